@@ -1,0 +1,1 @@
+"""The two papers' mathematics, on flat vectors. Nothing here knows about pictures."""

@@ -1,0 +1,1 @@
+"""Separation of pictures. It knows arrays, and nothing of files, click or threads."""
