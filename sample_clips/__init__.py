@@ -1,0 +1,1 @@
+"""Small drawn clips with exact masks. `python -m sample_clips` draws them again."""
