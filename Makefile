@@ -1,0 +1,52 @@
+# Each target sets up what it needs. ARGS goes to the target's program:
+#   make test ARGS='-k batch'        make speed ARGS=--help
+PYTHON ?= python3
+FOOTAGE ?= ../shared/footage
+VENV := .venv
+BENCH := .venv-benchmarks
+INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint accuracy speed papers samples
+
+demo: $(VENV)/.product
+	$(VENV)/bin/reprocs-video separate sample_clips/courtyard/video.mp4 --out demo-output --overwrite
+	$(VENV)/bin/reprocs-video score demo-output/mask.mkv sample_clips/courtyard/truth.mkv
+
+test: $(VENV)/.tools
+	$(VENV)/bin/python -m pytest $(ARGS)
+
+lint: $(VENV)/.tools
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+accuracy: $(BENCH)/.peers
+	$(BENCH)/bin/python -m benchmarks.accuracy --footage "$(FOOTAGE)" $(ARGS)
+
+speed: $(BENCH)/.peers
+	$(BENCH)/bin/python -m benchmarks.speed --footage "$(FOOTAGE)" $(ARGS)
+
+papers: $(VENV)/.tools
+	$(VENV)/bin/python -m benchmarks.papers $(ARGS)
+
+samples: $(VENV)/.product
+	$(VENV)/bin/python -m sample_clips
+	$(VENV)/bin/python -m sample_clips.readme_picture
+
+$(VENV)/.product: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python $(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.tools: $(VENV)/.product
+	$(VENV)/bin/python $(INSTALL) --editable '.[cluster,dev]'
+	@touch $@
+
+# GSOC is only in OpenCV's contrib build. Both builds own `cv2`, so the plain one must go first.
+$(BENCH)/.peers: pyproject.toml
+	$(PYTHON) -m venv --clear $(BENCH)
+	$(BENCH)/bin/python $(INSTALL) --editable .
+	$(BENCH)/bin/python -m pip uninstall --quiet --yes opencv-python-headless
+	$(BENCH)/bin/python $(INSTALL) --no-deps opencv-contrib-python-headless
+	@touch $@
