@@ -1,0 +1,4 @@
+from reprocs_video.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="reprocs-video")

@@ -1,0 +1,60 @@
+"""The `reprocs-video` command. Only this package prints or exits."""
+
+import os
+import signal
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from reprocs_video.errors import ReprocsError, SettingsError
+from reprocs_video.version import VERSION
+
+_COMMANDS = ("separate", "batch", "live", "report", "hotspots", "score")
+
+
+class _Commands(click.Group):
+    """Finds each command in the module of its name, and turns our errors into exit codes."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ReprocsError as error:
+            _leave(ctx, f"Error: {error}", 2 if isinstance(error, SettingsError) else 1)
+        except MemoryError:
+            _leave(ctx, "Error: out of memory; close other programs, or ask for fewer outputs", 1)
+        except KeyboardInterrupt:
+            _leave(ctx, "Interrupted.", 128 + signal.SIGINT)
+
+
+def _leave(ctx: click.Context, message: str, code: int) -> NoReturn:
+    say(message)
+    ctx.exit(code)
+
+
+def say(message: str) -> None:
+    """Print one line on standard error, whatever characters a file's name brought into it."""
+    click.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), err=True)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  reprocs-video separate door.mp4 --out door
+  reprocs-video report door
+  reprocs-video batch recordings --out results --jobs 4
+  reprocs-video live""",
+)
+@click.version_option(VERSION, prog_name="reprocs-video")
+def main() -> None:
+    """Split a video into its background and its moving objects."""
+    # OpenBLAS starts a spinning thread for each core as it loads, and we use none of them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

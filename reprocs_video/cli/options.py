@@ -1,0 +1,202 @@
+"""Options that several commands share, and the records that their values become."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reprocs_video.outputs import FILE_NAMES, QUALITIES, OutputOptions
+from reprocs_video.settings import Settings
+
+if TYPE_CHECKING:
+    from reprocs_video.pipeline import Job
+
+Decorator = Callable[[Any], Any]
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
+
+
+class Seconds(click.ParamType):
+    """Seconds, mm:ss or hh:mm:ss."""
+
+    name = "seconds"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        match = _CLOCK.fullmatch(str(value).strip())
+        if match and not (match[1] and int(match[2]) > 59):
+            return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
+        try:
+            return float(value)
+        except ValueError:
+            self.fail(f"{value!r} is not a time; write seconds (90.5) or hh:mm:ss", param, ctx)
+
+
+class _Rate(click.ParamType):
+    """A number or a ratio, such as 30000/1001, or 1/60 for a picture a minute."""
+
+    name = "rate"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        frames, slash, seconds = str(value).partition("/")
+        try:
+            return float(frames) / float(seconds if slash else 1)
+        except (ValueError, ZeroDivisionError):
+            self.fail(f"{value!r} is not a rate; write 25, 0.5 or 1/60", param, ctx)
+
+
+SECONDS = Seconds()
+
+
+class _SectionOption(click.Option):
+    def __init__(self, *args: Any, section: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.section = section
+
+
+class SectionedCommand(click.Command):
+    """A command whose help lists the shared options under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                title = param.section if isinstance(param, _SectionOption) else "Options"
+                sections.setdefault(title, []).append(record)
+        for title in sorted(sections, key=lambda title: title == _PAPER):
+            with formatter.section(title):
+                formatter.write_dl(sections[title])
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _option(section: str, *names: str, **kwargs: Any) -> Decorator:
+    return click.option(*names, cls=_SectionOption, section=section, **kwargs)
+
+
+def _field(section: str, record: type, name: str, text: str, **kwargs: Any) -> Decorator:
+    """The option for one field of `record`, which holds its default."""
+    flag, default = "--" + name.replace("_", "-"), getattr(record, name)
+    return _option(section, flag, default=default, show_default=True, help=text, **kwargs)
+
+
+def _split_outputs(
+    _: click.Context, __: click.Parameter, lists: tuple[str, ...]
+) -> tuple[str, ...]:
+    names = re.findall(r"[^\s,]+", ",".join(lists).lower())
+    if not names:
+        raise click.BadParameter("name at least one output")
+    groups = {"default": OutputOptions.outputs, "all": tuple(FILE_NAMES)}
+    return tuple(output for name in names for output in groups.get(name, (name,)))
+
+
+_FINDING, _SCENE, _WRITING, _READING = "Finding objects", "Areas and models", "Outputs", "Input"
+_PAPER = "The paper's knobs (rarely needed)"
+
+# fmt: off
+settings_options = _together(
+    _field(_FINDING, Settings, "sensitivity", metavar="FACTOR",
+           text="2 finds fainter objects, 0.5 only bold ones."),
+    _field(_FINDING, Settings, "min_size", metavar="PIXELS",
+           text="Drop objects of a smaller area, in pixels of the input."),
+    _field(_FINDING, Settings, "hold", type=SECONDS,
+           text="How long a motionless object stays foreground; inf for ever."),
+    _field(_FINDING, Settings, "working_size", metavar="PIXELS",
+           text="Reduce frames until their longer side is at most this. Outputs keep their size."),
+    _field(_FINDING, Settings, "training_window", type=SECONDS,
+           text="The stretch of a file that is sampled to learn the scene."),
+    _field(_FINDING, Settings, "lookahead", type=SECONDS,
+           text="The same stretch for a pipe or a camera."),
+    _field(_SCENE, Settings, "freeze", is_flag=True,
+           text="Learn nothing more once the model is trained or loaded."),
+    _field(_PAPER, Settings, "training_frames", metavar="N",
+           text="t_train: frames sampled from the training window."),
+    _field(_PAPER, Settings, "rank", metavar="N",
+           text="The most learned directions in the basis P."),
+    _field(_PAPER, Settings, "solver_steps", metavar="N",
+           text="The most FISTA steps for one frame."),
+    _field(_PAPER, Settings, "block_seconds", type=SECONDS,
+           text="alpha: the length of one round of projection PCA."),
+    _field(_PAPER, Settings, "rounds", metavar="N",
+           text="K: rounds after which new directions become permanent."),
+)
+"""The fields of `Settings`. Its frame rate is `--fps`, among `span_options`."""
+
+output_options = _together(
+    _option(_WRITING, "--outputs", metavar="NAMES", multiple=True, default=["default"],
+            callback=_split_outputs,
+            help=f"What to write, with commas between: {', '.join(FILE_NAMES)}; or default, or "
+                 f"all.  [default: {','.join(OutputOptions.outputs)}]"),
+    _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
+           text="Of the MP4s. Masks are always lossless."),
+    _option(_WRITING, "--sound/--no-sound", default=OutputOptions.sound, show_default=True,
+            help="Keep the input's sound in every video but the mask."),
+    _field(_WRITING, OutputOptions, "min_duration", type=SECONDS,
+           text="The least movement that makes an event."),
+    _field(_WRITING, OutputOptions, "merge_gap", type=SECONDS,
+           text="A pause up to this long does not end an event."),
+    _field(_WRITING, OutputOptions, "clip_margin", type=SECONDS,
+           text="What a clip shows before and after its event."),
+)
+"""The fields of `OutputOptions`."""
+
+scene_options = _together(
+    _option(_SCENE, "--region", "regions", metavar="AREA", multiple=True,
+            help="Look only here: x,y,w,h, or a picture that is white there. Can be repeated."),
+    _option(_SCENE, "--ignore", "ignores", metavar="AREA", multiple=True,
+            help="Never look here. Written like --region."),
+    _option(_SCENE, "--model", metavar="FILE.npz", type=click.Path(path_type=Path, readable=False),
+            help="Start from this saved model instead of training."),
+)
+"""Gives `regions`, `ignores` and `model`."""
+
+save_model_option = _option(
+    _SCENE, "--save-model", metavar="FILE.npz", type=click.Path(path_type=Path, readable=False),
+    help="Save the learned scene at the end, for --model.",
+)
+
+span_options = _together(
+    _option(_READING, "--start", type=SECONDS, metavar="TIME",
+            help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
+    _option(_READING, "--end", type=SECONDS, metavar="TIME", help="Stop before this time."),
+    _option(_READING, "--fps", type=_Rate(),
+            help=f"Frames a second of stills, such as 10 or 1/60.  [default: {Settings.frame_rate:g}]"),
+)
+"""Gives `start`, `end` and `fps`."""
+# fmt: on
+
+job_options = _together(output_options, span_options, settings_options, scene_options)
+"""All that `build_job` needs."""
+
+
+def build_settings(values: dict[str, Any]) -> Settings:
+    rate = {} if values.get("fps") is None else {"frame_rate": values["fps"]}
+    return Settings(**_pick(Settings, values) | rate)
+
+
+def build_output(values: dict[str, Any]) -> OutputOptions:
+    return OutputOptions(**_pick(OutputOptions, values))
+
+
+def build_job(source: str | Path, out: Path, values: dict[str, Any]) -> "Job":
+    """Make a job from a command's keyword arguments. Those that are not a job's are ignored."""
+    from reprocs_video.pipeline import Job
+
+    records = {"settings": build_settings(values), "output": build_output(values)}
+    return Job(**_pick(Job, values) | records | {"input": source, "out": out})
+
+
+def _pick(record: type, values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(record) if field.name in values}

@@ -1,0 +1,122 @@
+"""`reprocs-video separate`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reprocs_video.cli import say
+from reprocs_video.cli.options import SectionedCommand, build_job, job_options, save_model_option
+
+if TYPE_CHECKING:
+    from reprocs_video.pipeline import Job, Progress, Summary
+
+_EXAMPLES = """\b
+Examples:
+  reprocs-video separate door.mp4 --out door
+  reprocs-video separate road.mkv --out road --start 1:30:00 --outputs events,clips
+  reprocs-video separate stills/ --fps 1/60 --out timelapse --ignore 0,0,400,40
+  reprocs-video separate empty.mp4 --out empty --save-model arena.npz
+  reprocs-video separate mouse.mp4 --out mouse --model arena.npz --freeze
+  ffmpeg -i door.mp4 -c copy -f matroska - | reprocs-video separate - --out door
+
+\b
+Exit codes: 0 complete, 1 failed, 2 wrong command line, 3 damaged input (every readable
+frame is written), 130 or 143 interrupted."""
+_PARTIAL = 3
+
+
+@click.command("separate", cls=SectionedCommand, epilog=_EXAMPLES)
+@click.argument("source", metavar="INPUT", type=click.Path(allow_dash=True, readable=False))
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path, readable=False),
+    help="The folder for the results.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace results that are already there.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary on standard output.")
+@job_options
+@save_model_option
+@click.pass_context
+def command(
+    ctx: click.Context, source: str, out: Path, quiet: bool, as_json: bool, **values: Any
+) -> None:
+    """Separate one video into background, foreground, masks and events.
+
+    INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
+    """
+    from reprocs_video.pipeline import Stop, run_job
+
+    job, stop = build_job(source, out, values), Stop()
+    with stop.on_signals():
+        try:
+            with _progress_display(quiet) as show:
+                summary = run_job(job, progress=show, stop=stop)
+        except KeyboardInterrupt:
+            say("Interrupted before the first frame; nothing was written.")
+            ctx.exit(128 + stop.signal_number)
+        _tell(job, summary, quiet)
+        if as_json:
+            click.echo(summary.to_json())
+    codes = {"complete": 0, "partial": _PARTIAL, "interrupted": 128 + stop.signal_number}
+    ctx.exit(codes[summary.status])
+
+
+def announce_compiling() -> None:
+    """Explain the wait, if this run has to compile the engine."""
+    from reprocs_video.engine.kernels import are_cached
+
+    if not are_cached():
+        say("Compiling the engine for this machine. Later runs start at once.")
+
+
+@contextmanager
+def _progress_display(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
+    """A bar that appears once the input is open, and only on a terminal."""
+    from tqdm import tqdm
+
+    bar = None
+
+    def show(progress: "Progress") -> None:
+        nonlocal bar
+        if bar is None:
+            announce_compiling()
+            total = progress.expected_frames
+            bar = tqdm(desc="Learning", total=total, unit=" frames", leave=False, disable=None)
+            stack.enter_context(bar)
+        elif progress.frames == 1:
+            bar.set_description("Separating", refresh=False)
+            bar.reset()  # training would spoil the estimate of the time left
+        bar.update(progress.frames - bar.n)
+
+    with ExitStack() as stack:
+        yield None if quiet else show
+
+
+def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
+    if not quiet:
+        for warning in summary.warnings:
+            say(f"Warning: {warning}")
+        say(_closing_line(job, summary))
+    if summary.status == "partial":
+        say(f"Partial result: {summary.error}")
+
+
+def _closing_line(job: "Job", summary: "Summary") -> str:
+    verb = "Interrupted after" if summary.status == "interrupted" else "Separated"
+    line = (
+        f"{verb} {_count(summary.frames, 'frame')} in {summary.timings['seconds']:.1f} s, "
+        f"with {_count(summary.events, 'event')}. "
+        f"Wrote {', '.join([*summary.files, 'summary.json'])} to {job.out}"
+    )
+    return f"{line}, and {job.save_model}" if job.save_model and summary.finished else line
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,52 @@
+"""Write files so that a failure is one clear line and loses nothing."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from reprocs_video.errors import ReprocsError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path` into a `ReprocsError`."""
+    try:
+        yield
+    except OSError as error:
+        advice = "free some space or write" if error.errno in _NO_ROOM else "write"
+        cause = error.strerror or error
+        raise ReprocsError(f"{path}: cannot write ({cause}); {advice} somewhere else") from error
+
+
+def draft_of(path: Path) -> Path:
+    """Where `replacing` keeps the new content of `path` until it is whole."""
+    return path.with_name(f".{path.name}.part")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` only once it is wholly written."""
+    draft = draft_of(path)
+    with writing_to(path):
+        try:
+            draft.unlink(missing_ok=True)
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """Whether both exist and are one file, through any links."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False

@@ -1,0 +1,65 @@
+"""Save and load a `Model`: an .npz of plain arrays, with a format version and no pickle."""
+
+import zipfile
+import zlib
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import replacing
+from reprocs_video.frame import Frame, Matrix
+from reprocs_video.model import Model
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2 << 30  # unpacked; an 8K scene at the default working size takes 55 MB
+_DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+def save_model(model: Model, path: Path) -> None:
+    with replacing(path) as file:
+        np.savez_compressed(
+            file,
+            format_version=FORMAT_VERSION,
+            y=model.plate.y,
+            u=model.plate.u,
+            v=model.plate.v,
+            matrix=model.plate.matrix,
+            basis=model.basis.astype(np.float32),
+            noise=model.noise.astype(np.float32),
+        )
+
+
+def load_model(path: Path) -> Model:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
+                raise ReprocsError(f"{path}: over {MAX_BYTES >> 30} GB, too large for a model")
+            if int(stored["format_version"]) > FORMAT_VERSION:
+                raise ReprocsError(f"{path}: saved by a newer release; upgrade reprocs-video")
+            return _unpack(stored)
+    except OSError as error:
+        cause = error.strerror or "unreadable"
+        raise ReprocsError(f"{path}: {cause}; name a file made by --save-model") from error
+    except _DAMAGE as error:
+        raise ReprocsError(
+            f"{path}: damaged, or not a model; make one with --save-model"
+        ) from error
+
+
+def _unpack(stored: np.lib.npyio.NpzFile) -> Model:
+    """Raise `ValueError` unless the arrays are safe to hand to compiled code."""
+    y, u, v, basis, noise = (stored[name] for name in ("y", "u", "v", "basis", "noise"))
+    matrix = stored["matrix"].item()
+    if not (
+        all(plane.dtype == np.uint8 and plane.ndim == 2 for plane in (y, u, v))
+        and all(array.dtype == np.float32 and np.isfinite(array).all() for array in (basis, noise))
+        and (noise >= 0).all()
+        and matrix in get_args(Matrix)
+    ):
+        raise ValueError("wrong kinds of array")
+    try:
+        return Model(Frame(y, u, v, matrix=matrix), basis, noise)
+    except ReprocsError as error:
+        raise ValueError(str(error)) from error

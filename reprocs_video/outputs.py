@@ -1,0 +1,56 @@
+"""What a user can ask to have written. Each default lives here, once."""
+
+import math
+from dataclasses import dataclass
+
+from reprocs_video.errors import SettingsError
+from reprocs_video.settings import check_range
+
+FILE_NAMES = {
+    "background": "background.mp4",
+    "foreground": "foreground.mp4",
+    "mask": "mask.mkv",
+    "metrics": "metrics.csv",
+    "events": "events.csv",
+    "plate": "background.png",
+    "pngs": "masks",
+    "overlay": "overlay.mp4",
+    "side-by-side": "side-by-side.mp4",
+    "alpha": "alpha.mov",
+    "boxes": "boxes.csv",
+    "clips": "clips",
+}
+"""The file or folder of each name in `--outputs`."""
+QUALITIES = ("low", "medium", "high", "best")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    """What goes into a result folder. Times are seconds of footage."""
+
+    outputs: tuple[str, ...] = ("background", "foreground", "mask", "metrics", "events", "plate")
+    quality: str = "medium"
+    """Of the MP4s. Masks are always lossless."""
+    sound: bool = True
+    """Whether every video but the mask keeps the input's sound."""
+    min_duration: float = 0.5
+    """The least movement that makes an event."""
+    merge_gap: float = 2.0
+    """A pause up to this long does not end an event."""
+    clip_margin: float = 1.0
+    """What a clip shows before and after its event."""
+
+    def __post_init__(self) -> None:
+        for name in self.outputs:
+            if name not in FILE_NAMES:
+                raise SettingsError(f"no output is called {name!r}; use {', '.join(FILE_NAMES)}")
+        if self.quality not in QUALITIES:
+            raise SettingsError(f"quality must be {', '.join(QUALITIES)}, not {self.quality!r}")
+        for name in ("min_duration", "merge_gap", "clip_margin"):
+            check_range(name, getattr(self, name), 0, math.inf)
+        # The order and repeats of the names must not make two requests differ.
+        object.__setattr__(self, "outputs", tuple(n for n in FILE_NAMES if n in self.outputs))
+
+    @property
+    def file_names(self) -> list[str]:
+        return [FILE_NAMES[name] for name in self.outputs]

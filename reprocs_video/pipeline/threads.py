@@ -1,0 +1,34 @@
+"""Share the cores between the decoder, the engine and the encoders."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+_MOST_ENCODER_THREADS = 4  # each keeps frames of its own, and more would outrun the engine
+
+
+def count_cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def encoder_threads(cores: int) -> int:
+    """Threads for each encoder. Several run at once, beside the decoder and the engine."""
+    return max(1, min(cores // 3, _MOST_ENCODER_THREADS))
+
+
+@contextmanager
+def single_threaded_maths() -> Iterator[None]:
+    """Hold BLAS and OpenCV to one thread: on our small arrays, their pools only spin."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)

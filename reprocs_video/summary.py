@@ -1,0 +1,95 @@
+"""`summary.json`: what a run was given, and how it went."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import replacing
+from reprocs_video.version import VERSION
+
+SUMMARY_NAME = "summary.json"
+FORMAT_VERSION = 1
+Status = Literal["running", "complete", "partial", "interrupted", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """The footage that a result came from."""
+
+    name: str
+    width: int
+    height: int
+    frame_rate: float
+    path: str | None = None
+    """Absolute. None for pipes and cameras."""
+    duration: float | None = None
+    bit_depth: int = 8
+    has_audio: bool = False
+    origin: float = 0.0
+    """The container's timestamp at time 0."""
+    start_clock: str | None = None
+    """The wall-clock time at time 0, in ISO 8601."""
+    fingerprint: str | None = None
+    """Changes when the input does."""
+
+    def clock_at(self, time: float) -> str | None:
+        if self.start_clock is None:
+            return None
+        moment = datetime.fromisoformat(self.start_clock) + timedelta(seconds=time)
+        return moment.isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The content of `summary.json`. docs/outputs.md explains each field."""
+
+    format_version: int = FORMAT_VERSION
+    version: str = VERSION
+    status: Status = "running"
+    frames: int = 0
+    events: int = 0
+    start: float = 0.0
+    """The source's time at the first frame, which is time 0 in the videos."""
+    end: float = 0.0
+    input: Source
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Everything but the input that shapes the result, by the name of its option."""
+    files: list[str] = field(default_factory=list)
+    timings: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+    """Why it failed, or where a partial input broke."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether every readable frame was processed."""
+        return self.status in ("complete", "partial")
+
+    def to_json(self, indent: int | None = None) -> str:
+        return json.dumps(asdict(self), indent=indent, allow_nan=False)
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / SUMMARY_NAME) as file:
+            file.write(self.to_json(indent=2).encode() + b"\n")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Summary":
+        """Raise a `ReprocsError` if `folder` holds no summary that we can read."""
+        path = folder / SUMMARY_NAME
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise ReprocsError(f"{path}: written by a newer release; upgrade reprocs-video")
+            source = Source(**_known(Source, stored["input"]))
+            return cls(**_known(cls, stored) | {"input": source})
+        except OSError as error:
+            raise ReprocsError(f"{path}: {error.strerror}; name a result folder") from error
+        except (ValueError, TypeError, KeyError) as error:
+            raise ReprocsError(f"{path}: damaged, or not ours; separate the video again") from error
+
+
+def _known(record: type, stored: dict[str, Any]) -> dict[str, Any]:
+    return {f.name: stored[f.name] for f in fields(record) if f.name in stored}
