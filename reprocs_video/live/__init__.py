@@ -1,0 +1,4 @@
+"""Separate a camera's pictures as they happen.
+
+source ─> feed ─> session ─> preview, recorder and events
+"""

@@ -1,0 +1,127 @@
+"""What the session shows to the page, and what the page asks of the session."""
+
+import time
+from collections import deque
+from dataclasses import asdict, dataclass
+from threading import Condition, Event, Lock
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from reprocs_video.frame import Bytes, Frame
+from reprocs_video.separation import Separation
+
+State = Literal["connecting", "learning", "watching", "activity", "reconnecting"]
+
+TRACE_SECONDS = 120
+_TRACE_STEP = 0.25
+_PANE_SIDE = 960
+_RATE_SECONDS = 3.0
+_LISTED_EVENTS = 6
+
+
+@dataclass
+class Status:
+    """The figures that the page shows."""
+
+    source: str
+    sensitivity: float
+    state: State = "connecting"
+    outage: str | None = None
+    can_relearn: bool = True
+    recording: str | None = None
+    frames: int = 0
+    dropped: int = 0
+    events: int = 0
+    objects: int = 0
+    delay: float = 0.0
+
+
+class Board:
+    """Shared by the session's thread and the server's. Its size never grows."""
+
+    def __init__(self, status: Status) -> None:
+        self.status = status
+        self.relearn_asked = Event()
+        self._changed = Condition()
+        self._latest: Separation | None = None
+        self._shown_at: deque[float] = deque(maxlen=256)
+        self._trace: deque[tuple[int, float, bool]] = deque(maxlen=int(TRACE_SECONDS / _TRACE_STEP))
+        self._events: deque[dict[str, Any]] = deque(maxlen=_LISTED_EVENTS)
+        self._drawing = Lock()
+        self._drawn = (0, b"")
+
+    def show(self, separation: Separation, delay: float) -> None:
+        now = time.monotonic()
+        step, share = int(now / _TRACE_STEP), separation.foreground_fraction
+        with self._changed:
+            if self._trace and self._trace[-1][0] == step:
+                share = max(share, self._trace.pop()[1])
+            self._trace.append((step, share, self.status.state == "activity"))
+            self._shown_at.append(now)
+            self._latest = separation
+            self.status.frames += 1
+            self.status.objects, self.status.delay = len(separation.blobs), delay
+            self._changed.notify_all()
+
+    def list_event(self, event: dict[str, Any]) -> None:
+        """List an event that starts, or replace its entry when it ends."""
+        with self._changed:
+            if self._events and self._events[0]["id"] == event["id"]:
+                self._events.popleft()
+            self._events.appendleft(event)
+            self.status.events = event["id"]
+
+    def snapshot(self) -> dict[str, Any]:
+        """The status, with the trace as (seconds ago, foreground fraction, in an event)."""
+        now = time.monotonic()
+        with self._changed:
+            return asdict(self.status) | {
+                "frame_rate": self._frame_rate(now),
+                "size": self._latest.frame.size if self._latest else None,
+                "trace_seconds": TRACE_SECONDS,
+                "trace": [
+                    (round(now - step * _TRACE_STEP, 2), round(share, 6), active)
+                    for step, share, active in self._trace
+                ],
+                "recent_events": list(self._events),
+            }
+
+    def picture(self, after: int, timeout: float) -> tuple[int, bytes] | None:
+        """Wait for a frame past number `after`; return its number and its three panes as a JPEG.
+
+        Pictures are drawn here, in the asker's thread, so they cost nothing while nobody looks.
+        """
+        with self._changed:
+            if not self._changed.wait_for(lambda: self.status.frames > after, timeout):
+                return None
+            number, separation = self.status.frames, self._latest
+        with self._drawing:
+            if separation and number > self._drawn[0]:
+                self._drawn = number, _draw_panes(separation)
+            return self._drawn
+
+    def _frame_rate(self, now: float) -> float:
+        recent = [moment for moment in self._shown_at if now - moment < _RATE_SECONDS]
+        span = recent[-1] - recent[0] if recent else 0.0
+        return (len(recent) - 1) / span if span else len(recent) / _RATE_SECONDS
+
+
+def _draw_panes(separation: Separation) -> bytes:
+    """Stack input, background and foreground, so that the page shows one moment in all three."""
+    frames = separation.frame, separation.background_frame, separation.foreground_frame
+    stack = cv2.cvtColor(np.vstack([_reduced(frame) for frame in frames]), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", stack, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def _reduced(frame: Frame) -> Bytes:
+    scale = _PANE_SIDE / max(frame.size)
+    if scale >= 1:
+        return frame.rgb()
+    width, height = (max(1, round(side * scale / 2)) for side in frame.size)
+    y, u, v = (
+        np.asarray(cv2.resize(plane, (width * n, height * n), interpolation=cv2.INTER_AREA), "u1")
+        for plane, n in zip(frame.planes, (2, 1, 1), strict=True)
+    )
+    return Frame(y, u, v, matrix=frame.matrix).rgb()
