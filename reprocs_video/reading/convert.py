@@ -1,0 +1,173 @@
+"""Turn decoded pictures into `Frame`s: upright, at their displayed size, in 8-bit YUV 4:2:0."""
+
+import copy
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
+from reprocs_video.reading.depth import Curve, Deep, Exposure
+
+# FFmpeg's numbers for colour matrices and transfer curves.
+_UNTAGGED, _BT601_TAGS, _BT709_TAG, _WIDE_TAGS, _HDR_TAGS = 2, (2, 5, 6), 1, (4, 7, 9), (16, 18)
+_LIMITED_LUMA = (BLACK + np.arange(256) * (WHITE - BLACK) / 255).round().astype(np.uint8)
+
+NARROW_RANGE = 0.5  # of the possible values; grey or RGB data that uses less is stretched
+_NARROW_VIDEO_RANGE = 0.25  # YUV is mostly ordinary video, which keeps its look
+
+
+class Converter:
+    """Converts one stream's pictures to the size and orientation of its first. Not thread-safe."""
+
+    def __init__(self, first: av.VideoFrame, sample_aspect_ratio: Fraction | None = None) -> None:
+        self.stored_size = first.width, first.height
+        aspect = float(sample_aspect_ratio or 1)
+        width = max(1, round(first.width * aspect)) if 0.1 <= aspect <= 10 else first.width
+        self._unturned = width, first.height
+        self._transpose, self._flip = _orientation(first)
+        self.size = (first.height, width) if self._transpose else self._unturned
+        """The displayed width and height."""
+        layout = first.format
+        self.bit_depth = 8 if layout.is_bayer else max(8, *(c.bits for c in layout.components))
+        self.is_hdr = first.color_trc in _HDR_TAGS
+        is_709 = _is_yuv(first) and first.colorspace in (_BT709_TAG, *_WIDE_TAGS)
+        self.matrix: Matrix = "bt709" if is_709 else "bt601"
+        self._curve: Curve | None = None
+        self._chroma_curve: Curve | None = None
+        self._scaler = VideoReformatter()
+
+    def __call__(self, picture: av.VideoFrame, time: float) -> Frame:
+        """Limited-range yuv420p that needs no turning or scaling is not copied."""
+        if self._curve is not None:
+            planes = self._stretched(picture, self._curve)
+        else:
+            if not self._is_ready(picture):
+                picture = self._to_yuv420(picture)
+            planes = [_view(plane) for plane in picture.planes]
+        if self._transpose or self._flip is not None:
+            planes = [self._upright(plane) for plane in planes]
+        return Frame(planes[0], planes[1], planes[2], time, self.matrix)
+
+    def copy(self) -> "Converter":
+        """Return a converter that gives the same frames, for another thread."""
+        twin = copy.copy(self)
+        twin._scaler = VideoReformatter()
+        return twin
+
+    def fit_depth(self, first: av.VideoFrame, others: Iterable[av.VideoFrame]) -> Curve | None:
+        """Stretch from now on, if these deep pictures use a narrow part of their range."""
+        exposure, tint = Exposure(), 0.0
+        is_float, is_yuv = _is_float(first), _is_yuv(first)
+        top = 1.0 if is_float else float((1 << (16 if first.format.is_rgb else self.bit_depth)) - 1)
+        for picture in chain([first], others):
+            pixels, *chroma = self._deep_planes(picture)
+            exposure.add(pixels)
+            tint = max([tint, *(float(np.abs(plane - (top + 1) / 2).max()) for plane in chroma)])
+            is_wide = exposure.most - exposure.least >= _NARROW_VIDEO_RANGE * top
+            if is_yuv and is_wide and tint > top / 64:
+                return None  # ordinary colour video, so the rest need not be decoded
+        if is_yuv and exposure.least == exposure.most:
+            return None  # a black leader says nothing of what follows
+        curve = exposure.curve(top, _NARROW_VIDEO_RANGE if is_yuv else NARROW_RANGE, not is_float)
+        if curve.stretched is None:
+            return None
+        self._curve = curve
+        reach = max((curve.stretched[1] - curve.stretched[0]) / 2, tint)
+        self._chroma_curve = Curve(((top + 1) / 2 - reach, (top + 1) / 2 + reach), (16.0, 240.0))
+        return curve
+
+    def _is_ready(self, picture: av.VideoFrame) -> bool:
+        return (
+            picture.format.name == "yuv420p"
+            and picture.color_range != ColorRange.JPEG
+            and (picture.width, picture.height) == self._unturned
+            and picture.colorspace not in _WIDE_TAGS
+            and picture.planes[0].line_size > 0
+        )
+
+    def _to_yuv420(self, picture: av.VideoFrame) -> av.VideoFrame:
+        if picture.colorspace not in (_BT709_TAG, *_BT601_TAGS, *_WIDE_TAGS):
+            picture.colorspace = _UNTAGGED  # the scaler refuses tags that it does not know
+        if picture.format.name == "yuv420p" and picture.planes[0].line_size < 0:
+            picture = picture.reformat(format="yuv444p")  # stored bottom up
+        keeps_matrix = _is_yuv(picture) and picture.colorspace not in _WIDE_TAGS
+        target = "ITU709" if self.matrix == "bt709" else "ITU601"
+        return self._scaler.reformat(
+            picture,
+            *self._unturned,
+            format="yuv420p",
+            dst_colorspace=None if keeps_matrix else target,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+
+    def _deep_planes(self, picture: av.VideoFrame) -> list[Deep]:
+        """Return the true values: one grey or RGB array, or Y, U and V."""
+        if picture.format.is_rgb:
+            layout = "gbrpf32le" if _is_float(picture) else "rgb48le"
+            return [self._scaler.reformat(picture, format=layout, threads=1).to_ndarray()]
+        if _is_float(picture):
+            return [self._scaler.reformat(picture, format="grayf32le", threads=1).to_ndarray()]
+        layout = f"{'yuv420p' if _is_yuv(picture) else 'gray'}{self.bit_depth}le"
+        picture = self._scaler.reformat(picture, format=layout, threads=1)
+        return [_view(plane, np.dtype("<u2")) for plane in picture.planes]
+
+    def _stretched(self, picture: av.VideoFrame, curve: Curve) -> list[Bytes]:
+        pixels, *chroma = self._deep_planes(picture)
+        planes = list(frame_from_pixels(fitted(curve(pixels), self._unturned), 0.0).planes)
+        if chroma and self._chroma_curve is not None:
+            half = planes[1].shape[1], planes[1].shape[0]
+            planes[1:] = [fitted(self._chroma_curve(plane), half) for plane in chroma]
+        return planes
+
+    def _upright(self, plane: Bytes) -> Bytes:
+        turned = cv2.transpose(plane) if self._transpose else plane
+        return np.asarray(turned if self._flip is None else cv2.flip(turned, self._flip), np.uint8)
+
+
+def frame_from_pixels(pixels: Bytes, time: float) -> Frame:
+    """Convert 8-bit RGB or grey pixels. The frame is in colour either way, as a video's are."""
+    if pixels.ndim == 3:
+        return Frame.from_array(pixels, time)
+    height, width = pixels.shape
+    chroma = np.full(((height + 1) // 2, (width + 1) // 2), NEUTRAL, np.uint8)
+    return Frame(np.asarray(cv2.LUT(pixels, _LIMITED_LUMA), np.uint8), chroma, chroma, time)
+
+
+def fitted(pixels: Bytes, size: tuple[int, int]) -> Bytes:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _view(plane: VideoPlane, dtype: np.dtype[Any] = np.dtype(np.uint8)) -> NDArray[Any]:  # noqa: B008
+    strides = plane.line_size, dtype.itemsize
+    return np.ndarray((plane.height, plane.width), dtype, memoryview(plane), 0, strides)
+
+
+def _is_yuv(picture: av.VideoFrame) -> bool:
+    layout = picture.format
+    return len(layout.components) >= 3 and not layout.is_rgb and not layout.is_bayer
+
+
+def _is_float(picture: av.VideoFrame) -> bool:
+    return "f32" in picture.format.name or "f16" in picture.format.name
+
+
+def _orientation(picture: av.VideoFrame) -> tuple[bool, int | None]:
+    """Return whether to transpose, and then OpenCV's code for the flip, if there is one."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, None
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    transpose = abs(b) > abs(a)
+    columns, rows = (c < 0, b < 0) if transpose else (a < 0, d < 0)
+    return transpose, {(True, True): -1, (True, False): 1, (False, True): 0}.get((columns, rows))

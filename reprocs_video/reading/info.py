@@ -1,0 +1,100 @@
+"""What is known about an input, and what reading finds out."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Matrix
+
+MAX_SIDE = 16384
+MAX_PIXELS = 8192 * 8192
+TIME_TOLERANCE = 1e-6  # times that are sums of floats still count as on a boundary
+
+
+@dataclass(frozen=True, kw_only=True)
+class VideoInfo:
+    """An input's facts. Those that come from a header are estimates: headers can lie."""
+
+    name: str
+    """What to call the input in messages."""
+    path: Path | None
+    """None for a pipe or standard input, which cannot be opened again."""
+    width: int
+    height: int
+    frame_rate: float
+    duration: float | None
+    """Seconds between `start` and `end`, which is all of the input by default."""
+    expected_frames: int | None
+    bit_depth: int = 8
+    matrix: Matrix = "bt601"
+    has_audio: bool = False
+    origin: float = 0.0
+    """The container's time of the source's first frame, which we call time 0."""
+    start_clock: datetime | None = None
+    """The wall-clock time of time 0."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """The times from `start` up to, but without, `end`."""
+
+    start: float = 0.0
+    end: float = math.inf
+
+    def is_ahead(self, time: float) -> bool:
+        return time < self.start - TIME_TOLERANCE
+
+    def is_over(self, time: float) -> bool:
+        return time >= self.end - TIME_TOLERANCE
+
+    def __contains__(self, time: float) -> bool:
+        return not self.is_ahead(time) and not self.is_over(time)
+
+    def within(self, other: "Span") -> "Span":
+        return Span(max(self.start, other.start), min(self.end, other.end))
+
+    @property
+    def length(self) -> float:
+        return max(0.0, self.end - self.start)
+
+
+@dataclass
+class Findings:
+    """The warnings and the damage met so far, in memory that does not grow with the input."""
+
+    warnings: list[str] = field(default_factory=list)
+    _first_fault: str | None = None
+    _last_place: str | None = None
+    _cut: str | None = None
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def fault(self, place: str, cause: str) -> None:
+        if self._first_fault is None:
+            self._first_fault = f"damaged at {place} ({cause})"
+        elif place not in self._first_fault:
+            self._last_place = place
+
+    def cut(self, description: str) -> None:
+        self._cut = f"cut short {description}"
+
+    @property
+    def damage(self) -> str | None:
+        last = self._last_place and f"last at {self._last_place}"
+        return ", and ".join(filter(None, [self._first_fault, last, self._cut])) or None
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise too_large(name, f"{width}x{height}")
+
+
+def too_large(name: str, size: str = "the picture") -> ReprocsError:
+    return ReprocsError(
+        f"{name}: {size} is past the limit of {MAX_PIXELS // 10**6} megapixels and "
+        f"{MAX_SIDE} pixels a side; scale it down first"
+    )

@@ -1,0 +1,145 @@
+"""Pick frames that are spread over a span, and decode little else."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.video.codeccontext import VideoCodecContext
+
+from reprocs_video.reading.decoders import DecoderFactory
+from reprocs_video.reading.info import Span
+from reprocs_video.reading.packets import Coded
+
+Sample = tuple[float, av.VideoFrame]
+
+ENOUGH_KEYFRAMES = 0.75  # of the samples asked for
+_REORDERING = 8  # packets past the span after which none inside it can follow
+
+
+class Entry(NamedTuple):
+    """A packet, by its place among those surveyed."""
+
+    time: float
+    place: int
+    key_place: int
+    """The keyframe that decoding must start from."""
+
+
+def survey(timed: Iterable[tuple[float, Coded]], span: Span) -> list[Entry]:
+    """List the packets in `span` that can be decoded, by time."""
+    entries: dict[float, Entry] = {}
+    keys: deque[tuple[float, int]] = deque(maxlen=2)
+    beyond = 0
+    for place, (time, coded) in enumerate(timed):
+        if coded.is_key or coded.number == 0:
+            keys.append((time, place))
+        if keys and time in span and not coded.packet.is_discard:
+            # In an open group, frames shown before a keyframe lean on the keyframe before it.
+            key_place = keys[-1][1] if keys[-1][0] <= time else keys[0][1]
+            entries.setdefault(time, Entry(time, place, key_place))
+        beyond = beyond + 1 if span.is_over(time) else 0
+        if beyond > _REORDERING:
+            break
+    return sorted(entries.values())
+
+
+def choose(entries: list[Entry], count: int) -> list[Entry]:
+    """Pick `count` entries evenly, or nearly as many keyframes if those are spread as well."""
+    if len(entries) <= count:
+        return entries
+    targets = np.linspace(0, len(entries) - 1, count).round().astype(int).tolist()
+    keys = [at for at, entry in enumerate(entries) if entry.place == entry.key_place]
+    reach = len(entries) / count / 2
+    snapped = [_nearest(keys, target, reach) for target in targets]
+    on_keys = set(snapped).intersection(keys)
+    if len(entries) > 4 * count and len(on_keys) >= ENOUGH_KEYFRAMES * count:
+        return [entries[at] for at in sorted(on_keys)]
+    return [entries[at] for at in sorted(set(snapped))]
+
+
+def _nearest(keys: list[int], target: int, reach: float) -> int:
+    after = bisect_left(keys, target)
+    near = [key for key in keys[max(0, after - 1) : after + 1] if abs(key - target) < reach - 0.5]
+    return min(near, key=lambda key: abs(key - target), default=target)
+
+
+def decode_chosen(
+    packets: Iterable[Coded], chosen: list[Entry], factory: DecoderFactory
+) -> Iterator[Sample]:
+    """Decode `chosen` from the packets that were surveyed, skipping all that they don't need."""
+    runs = _runs(chosen, spare=int(factory.has_fields))
+    times = {entry.place: entry.time for entry in chosen}
+    picker = _Picker(factory)
+    for place, coded in enumerate(packets):
+        if not runs:
+            break
+        if place >= runs[0][0] or not picker.trusts_keyframes:
+            yield from picker.feed(coded, times.get(place))
+        if place == runs[0][1]:
+            runs.popleft()
+            if picker.trusts_keyframes:
+                yield from picker.drain()
+    yield from picker.drain()
+
+
+def _runs(chosen: list[Entry], spare: int) -> deque[tuple[int, int]]:
+    """Return the first and last place of each stretch that must be decoded."""
+    runs: deque[tuple[int, int]] = deque()
+    for first, last in sorted((entry.key_place, entry.place + spare) for entry in chosen):
+        if runs and first <= runs[-1][1]:
+            first, last = runs[-1][0], max(last, runs.pop()[1])
+        runs.append((first, last))
+    return runs
+
+
+class _Picker:
+    """A decoder that gives only the frames that were asked for."""
+
+    def __init__(self, factory: DecoderFactory) -> None:
+        self.trusts_keyframes = True
+        self._factory = factory
+        self._decoder = factory(fast=True)
+        self._wanted: set[int] = set()
+        self._times: list[float] = []
+        self._last = -1.0
+
+    def feed(self, coded: Coded, time: float | None) -> Iterator[Sample]:
+        if time is not None:
+            self._wanted.add(coded.number)
+            self._times.append(time)
+        skips = time is None and not self._factory.has_fields
+        self._decoder.skip_frame = "NONREF" if skips else "DEFAULT"
+        return self._decode(coded.packet)
+
+    def drain(self) -> Iterator[Sample]:
+        yield from self._decode(None)
+        self._decoder.flush_buffers()
+        # With gradual refresh, a "keyframe" gives no picture until many more have followed.
+        self.trusts_keyframes &= not self._wanted
+        self._wanted.clear()
+        self._times.clear()
+
+    def _decode(self, packet: av.Packet | None) -> Iterator[Sample]:
+        for frame in decode_quietly(self._decoder, packet):
+            number = frame.pts or 0
+            if number not in self._wanted and self._factory.has_fields:
+                number += 1
+            if number in self._wanted:
+                self._wanted.remove(number)
+                # Without true timestamps, packets are not in the order that they are shown.
+                time = min(self._times)
+                self._times.remove(time)
+                if time > self._last and not frame.is_corrupt:
+                    self._last = time
+                    yield time, frame
+
+
+def decode_quietly(decoder: VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """Samples can do without a damaged frame; iteration will report it."""
+    with suppress(av.FFmpegError):
+        return decoder.decode(packet)
+    return []
