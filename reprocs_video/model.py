@@ -12,6 +12,8 @@ class Model:
 
     plate: Frame
     """The empty scene at the input's size."""
+    mean: Floats
+    """(3, h, w): the same at the working size, as Y, U and V."""
     basis: Floats
     """(rank, h, w): the learned directions of luma, each scaled by its spread in grey levels."""
     noise: Floats
@@ -26,6 +28,7 @@ class Model:
             or self.noise.ndim != 3
             or len(self.noise) != 3
             or not self.noise.size
+            or self.mean.shape != self.noise.shape
             or self.basis.shape[1:] != self.noise.shape[1:]
         ):
             raise ReprocsError("the model's arrays do not fit each other")

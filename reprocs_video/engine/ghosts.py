@@ -1,0 +1,21 @@
+"""Tells the place that an object has left from an object."""
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.support import Piece
+
+GHOST_RATIO = 0.6  # a ghost's outline is this much weaker in the picture than in the model
+
+
+def is_ghost(piece: Piece, picture: Plane, model: Plane, ratio: float = GHOST_RATIO) -> bool:
+    """A ghost's outline is in the model, and not in the picture."""
+    rim = cv2.morphologyEx(piece.cells, cv2.MORPH_GRADIENT, square(5))
+    seen, expected = (cv2.mean(_edges(side[:, *piece.box]), rim)[0] for side in (picture, model))
+    return seen < ratio * expected
+
+
+def _edges(picture: Plane) -> Plane:
+    y, u, v = (cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square(3)) for plane in picture)
+    return y.astype(np.float32) + u + v

@@ -1,0 +1,107 @@
+"""The reduced size that the engine works at.
+
+A *picture* in the engine is (3, h, w): Y, U and V, all at that size. A *cell* is one of its pixels.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reprocs_video.frame import Bytes, Frame
+
+Plane = NDArray[Any]
+Box = tuple[slice, slice]
+
+LEAST_SIDE = 16  # cells: smaller pictures are padded, so that every filter fits
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells of `factor` x `factor` pixels, which cover a frame of `size` (width, height)."""
+
+    size: tuple[int, int]
+    factor: int
+
+    @classmethod
+    def within(cls, size: tuple[int, int], longest_side: int) -> "Grid":
+        return cls(size, ceil(max(size) / longest_side))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        width, height = (max(ceil(side / self.factor), LEAST_SIDE) for side in self.size)
+        return height, width
+
+    def reduce(self, frame: Frame) -> Bytes:
+        picture = np.empty((3, *self.shape), np.uint8)
+        picture[0] = self.reduce_luma(frame.y)
+        for plane, chroma in zip(picture[1:], (frame.u, frame.v), strict=True):
+            chroma = _padded(chroma, *((side * self.factor + 1) // 2 for side in self.shape))
+            if self.factor % 2 == 0:
+                plane[:] = _shrunk(chroma, self.factor // 2)
+            else:
+                method = cv2.INTER_LINEAR if self.factor == 1 else cv2.INTER_AREA
+                cv2.resize(chroma, self.shape[::-1], plane, interpolation=method)
+        return picture
+
+    def reduce_luma(self, luma: Plane) -> Plane:
+        return _shrunk(_padded(luma, *(side * self.factor for side in self.shape)), self.factor)
+
+    def enlarge(self, cells: Plane, chroma: bool = False) -> Plane:
+        """Scale cells to the size of the frame's luma, or of its chroma."""
+        return enlarged(cells, self.factor, chroma)[self.pixels_of(whole(cells), chroma)]
+
+    def pixels_of(self, box: Box, chroma: bool = False) -> Box:
+        """The pixels under a box of cells. For chroma the box must start at even cells."""
+        step = 2 if chroma else 1
+        rows, columns = (
+            slice(span.start * self.factor // step, ceil(min(span.stop * self.factor, end) / step))
+            for span, end in zip(box, self.size[::-1], strict=True)
+        )
+        return rows, columns
+
+
+def enlarged(cells: Plane, factor: int, chroma: bool = False) -> Plane:
+    if chroma and factor % 2:
+        cells = _padded(cells, *(side + side % 2 for side in cells.shape))
+    height, width = (side * factor // (2 if chroma else 1) for side in cells.shape)
+    return cv2.resize(cells, (width, height))
+
+
+def whole(plane: Plane) -> Box:
+    return slice(0, plane.shape[0]), slice(0, plane.shape[1])
+
+
+def box_around(rectangle: Any, margin: int, shape: tuple[int, ...]) -> Box:
+    """Widen OpenCV's (x, y, width, height), within a plane of `shape`."""
+    x, y, width, height = rectangle
+    return (
+        slice(max(y - margin, 0), min(y + height + margin, shape[0])),
+        slice(max(x - margin, 0), min(x + width + margin, shape[1])),
+    )
+
+
+def as_bytes(picture: Plane) -> Bytes:
+    return np.clip(picture + 0.5, 0, 255).astype(np.uint8)
+
+
+def square(side: int) -> Bytes:
+    return np.ones((side, side), np.uint8)
+
+
+def _padded(plane: Plane, height: int, width: int) -> Plane:
+    below, beside = height - plane.shape[0], width - plane.shape[1]
+    if not (below or beside):
+        return plane
+    return cv2.copyMakeBorder(plane, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+
+
+def _shrunk(plane: Plane, factor: int) -> Plane:
+    while factor > 1:
+        step = factor if factor % 2 else 2  # OpenCV halves several times faster than it quarters
+        size = plane.shape[1] // step, plane.shape[0] // step
+        plane, factor = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), factor // step
+    return plane

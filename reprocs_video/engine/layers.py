@@ -1,0 +1,78 @@
+"""Draws the background and the foreground of one frame, at the input's size."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.detail import sharpened
+from reprocs_video.engine.grid import Box, Grid, Plane, box_around, enlarged, square
+from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame
+
+FEATHER = 7  # cells over which the model fades into the frame
+
+
+@dataclass(frozen=True)
+class FrameLayers:
+    frame: Frame
+    full_mask: Bytes
+    cover: Plane
+    prediction: Bytes
+    detail: Plane
+    grid: Grid
+
+    def mask(self) -> Bytes:
+        return self.full_mask
+
+    def background(self) -> Frame:
+        """l = m − s: the frame itself, with the model only where objects hide or shade it."""
+        widened = cv2.dilate(self.cover, square(FEATHER))
+        contours = cv2.findContours(widened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        if not contours:
+            return self.frame
+        opacity = cv2.blur(widened, (FEATHER, FEATHER))
+        y, u, v = planes = [plane.copy() for plane in self.frame.planes]
+        for contour in contours:
+            box = box_around(cv2.boundingRect(contour), FEATHER, opacity.shape)
+            rows, columns = (slice(span.start // 2 * 2, span.stop) for span in box)
+            for channel, plane in enumerate(planes):
+                self._paint(plane, channel, (rows, columns), opacity)
+        return Frame(y, u, v, self.frame.time, self.frame.matrix)
+
+    def _paint(self, plane: Bytes, channel: int, box: Box, opacity: Plane) -> None:
+        pixels = self.grid.pixels_of(box, chroma=channel > 0)
+        seen = self.frame.planes[channel][pixels]
+        if not seen.size:
+            return
+        model, weight = (
+            enlarged(cells[box], self.grid.factor, channel > 0)[: seen.shape[0], : seen.shape[1]]
+            for cells in (self.prediction[channel], opacity)
+        )
+        if channel == 0:
+            model = sharpened(model, self.detail[pixels])
+        plane[pixels] = cv2.add(
+            cv2.multiply(model, weight, scale=1 / 255), cv2.multiply(seen, ~weight, scale=1 / 255)
+        )
+
+    def foreground(self, mask: Bytes) -> Frame:
+        frame = self.frame
+        y, u, v = (
+            np.full(plane.shape, level, np.uint8)
+            for plane, level in zip(frame.planes, (BLACK, NEUTRAL, NEUTRAL), strict=True)
+        )
+        left, top, width, height = cv2.boundingRect(mask)
+        if width:
+            box = np.s_[top // 2 * 2 : top + height, left // 2 * 2 : left + width]
+            cv2.copyTo(frame.y[box], mask[box], y[box])
+            share = enlarged(mask[box], 1, chroma=True)
+            half = np.s_[top // 2 : top // 2 + len(share), left // 2 : left // 2 + share.shape[1]]
+            inside = cv2.threshold(share, 127, 255, cv2.THRESH_BINARY)[1]
+            cv2.copyTo(frame.u[half], inside, u[half])
+            cv2.copyTo(frame.v[half], inside, v[half])
+        return Frame(y, u, v, frame.time, frame.matrix)
+
+
+def plate_of(cells: Bytes, detail: Plane, grid: Grid, like: Frame) -> Frame:
+    """The model alone, as a frame."""
+    u, v = (np.ascontiguousarray(grid.enlarge(plane, chroma=True)) for plane in cells[1:])
+    return Frame(sharpened(grid.enlarge(cells[0]), detail), u, v, matrix=like.matrix)

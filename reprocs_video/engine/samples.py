@@ -1,0 +1,81 @@
+"""Brings the training samples to one view and one light, and drops those of another scene."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine import camera
+from reprocs_video.engine.background import Background
+from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.views import same_view
+from reprocs_video.frame import BLACK, NEUTRAL, Bytes
+
+RELIGHT_STEPS = 30  # of FISTA, which starts cold here
+MATCH = 4  # grey levels within which two cells match
+BETTER_MATCH = 1.3  # times as many cells must match for a change of light to be believed
+OTHER_LIGHT = 1.8  # ratio of brightness or colourfulness at which day has become night
+LARGEST_ZOOM = 0.05  # share by which a sample's scale may differ
+SHAKY_SHARE = 0.5  # of the samples that must have moved for the camera to count as shaky
+
+
+class Samples(NamedTuple):
+    pictures: Bytes
+    """(count, 3, h, w), in the view and light of the first."""
+    seen: Plane
+    """(count, h, w): false where a moved sample has no data."""
+    kept: list[int]
+    """Which of the given pictures these are."""
+    poses: list[Plane]
+
+    @property
+    def shaky(self) -> bool:
+        return sum(pose is not camera.HOME for pose in self.poses) > SHAKY_SHARE * len(self.poses)
+
+
+def matched(pictures: list[Bytes]) -> Samples:
+    first = pictures[0]
+    corners = camera.find_corners(first[0])
+    found = [(first, np.ones(first.shape[1:], bool), 0, camera.HOME)]
+    for index, picture in enumerate(pictures[1:], 1):
+        pose = camera.find_pose(first[0], picture[0], corners, camera.HOME)
+        if pose is not camera.HOME:
+            picture = camera.warped(picture, pose, to_model=True)
+        if abs(camera.zoom_of(pose) - 1) > LARGEST_ZOOM or not same_view(first[0], picture[0]):
+            continue
+        relit = _relit(picture, first)
+        if not (_lost_or_gained_colour(picture, first) or _much_relit(picture, relit)):
+            found.append((relit, camera.in_view(first.shape[1:], pose, to_model=True), index, pose))
+    steady, seen, kept, poses = zip(*found, strict=True)
+    return Samples(np.stack(steady), np.stack(seen), list(kept), list(poses))
+
+
+def _relit(picture: Bytes, target: Bytes) -> Bytes:
+    """`picture` in the light of `target`, unless the fit only chased the objects."""
+    matching = _matching(picture, target)
+    if matching * BETTER_MATCH > 1:
+        return picture
+    background = Background(picture.astype(np.float32))
+    background.explain(target, np.zeros_like(target[0]), RELIGHT_STEPS)
+    better = _matching(background.prediction, target) > BETTER_MATCH * matching
+    return background.prediction if better else picture
+
+
+def _matching(picture: Bytes, other: Bytes) -> float:
+    apart = cv2.absdiff(cv2.blur(picture[0], (5, 5)), cv2.blur(other[0], (5, 5)))
+    return np.count_nonzero(apart < MATCH) / apart.size
+
+
+def _much_relit(picture: Bytes, relit: Bytes) -> bool:
+    return _far_apart(*(max(cv2.mean(p[0])[0] - BLACK, 0) + MATCH for p in (picture, relit)))
+
+
+def _lost_or_gained_colour(picture: Bytes, other: Bytes) -> bool:
+    least, most = sorted(
+        np.abs(p[1:, ::4, ::4] - np.float32(NEUTRAL)).mean() for p in (picture, other)
+    )
+    return bool(least < 0.75 and most > 2)
+
+
+def _far_apart(one: float, other: float) -> bool:
+    return max(one, other) > OTHER_LIGHT * min(one, other)

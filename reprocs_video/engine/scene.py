@@ -1,0 +1,184 @@
+"""One view of one camera, and the stages that each of its pictures goes through."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.background import Background
+from reprocs_video.engine.camera import HOME, Camera, warped
+from reprocs_video.engine.clock import Every
+from reprocs_video.engine.directions import DirectionLearner
+from reprocs_video.engine.evidence import Evidence
+from reprocs_video.engine.ghosts import is_ghost
+from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.rest import Rest
+from reprocs_video.engine.support import Piece, Support, find_support, with_shadows
+from reprocs_video.engine.switches import light_was_switched, relit_mean
+from reprocs_video.engine.views import same_view
+from reprocs_video.frame import Bytes, Floats
+from reprocs_video.settings import Settings
+
+LEARNING_PERIOD = 0.08  # seconds between updates of the mean and the noise
+REVIEW_PERIOD = 0.16  # seconds between looks for ghosts and settled scenery
+REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
+CROWDED = 0.15  # share of the cells over the threshold, at which we ask if the view has changed
+
+
+class Finding(NamedTuple):
+    """One picture, split. All planes are cells, in the picture's own view."""
+
+    mask: Plane
+    moving: Plane
+    """The part of the mask that is not at rest."""
+    cover: Plane
+    """Where the background is hidden or shaded."""
+    prediction: Bytes
+    residual: float
+    solver_steps: int
+
+
+class Scene:
+    def __init__(
+        self, mean: Floats, directions: Floats, noise: Floats, settings: Settings, shaky: bool
+    ) -> None:
+        self.learner = DirectionLearner(directions, settings)
+        self.background = Background(mean, self.learner.directions())
+        self.background.prediction = np.clip(mean, 0, 255).astype(np.uint8)
+        self.evidence = Evidence(noise)
+        self.camera = Camera(mean[0], noise[0], shaky)
+        self.rest = Rest(mean.shape[1:])
+        self.cover: Plane = np.zeros(mean.shape[1:], np.uint8)
+        self.moved_by: Plane = HOME
+        """The pose by which the last step moved the whole model."""
+        self.rewritten = False
+        """Whether the last step replaced a part of the mean outright."""
+        self._solver_steps = 0
+        self._learning, self._review = Every(LEARNING_PERIOD), Every(REVIEW_PERIOD)
+        self._refresh = Every(REFRESH_PERIOD)
+
+    def step(
+        self, picture: Bytes, elapsed: float, settings: Settings, insist: bool = False
+    ) -> Finding | None:
+        """Split `picture` and learn from it. Return None if it is of another view, unless told."""
+        self.moved_by, self.rewritten = HOME, False
+        last_prediction, last_pose = self.background.prediction, self.camera.pose
+        steady, support = self._align_and_explain(picture, settings)
+        lost = self._is_crowded(support) and not same_view(last_prediction[0], steady[0])
+        if lost and not insist:
+            self.background.prediction, self.camera.pose = last_prediction, last_pose
+            return None
+        learns = not (settings.freeze or lost)
+        if learns and light_was_switched(last_prediction, self.background, support, self.cover):
+            self._restart_from(relit_mean(steady, self.background.prediction, self.cover))
+            support = self._explain(steady, settings)
+        mask, moving = self._review_objects(support, steady, elapsed, settings)
+        self.cover = with_shadows(mask, self.evidence.shade)
+        finding = self._finding(picture, mask, moving)
+        if learns:
+            self._learn(support, elapsed)
+            if self.camera.has_left():
+                self._move_to(picture, finding, settings)
+        return finding
+
+    def _align_and_explain(self, picture: Bytes, settings: Settings) -> tuple[Bytes, Support]:
+        """A still camera is tracked only once the picture suggests that it has moved."""
+        model, tracked = self.background.prediction, self.camera.restless
+        if tracked:
+            self.camera.follow(model[0], picture[0], self.cover)
+        steady = self._steadied(picture, model)
+        support = self._explain(steady, settings)
+        if (
+            not tracked
+            and self.camera.may_have_moved(support.above, self.cover)
+            and self.camera.follow(model[0], picture[0], self.cover)
+        ):
+            steady = self._steadied(picture, model)
+            support = self._explain(steady, settings)
+        return steady, support
+
+    def _steadied(self, picture: Bytes, model: Bytes) -> Bytes:
+        if self.camera.at_home:
+            return picture
+        return warped(picture, self.camera.pose, to_model=True, beyond=model)
+
+    def _explain(self, picture: Bytes, settings: Settings) -> Support:
+        background = self.background
+        self._solver_steps = background.explain(picture, self.cover, settings.solver_steps)
+        moving = self.camera.restless or not self.camera.at_home
+        self.evidence.weigh(
+            background.prediction, background.residual, self.cover, background.cells, moving
+        )
+        return find_support(self.evidence.score, settings.sensitivity)
+
+    def _is_crowded(self, support: Support) -> bool:
+        return (
+            cv2.countNonZero(support.above) > CROWDED * support.above.size
+            or self.evidence.unrest > 2
+        )
+
+    def _review_objects(
+        self, support: Support, picture: Bytes, elapsed: float, settings: Settings
+    ) -> tuple[Plane, Plane]:
+        """Mark what moves, and give ghosts and long-settled things to the background."""
+        background, mask, moving = self.background, support.mask, np.zeros_like(support.mask)
+        due = self._review.due(elapsed) and not settings.freeze
+        for piece in support.pieces:
+            if self.rest.observe(piece, background.residual, self.evidence.noise, elapsed):
+                moving[piece.box] |= piece.cells
+            elif due and (
+                self.rest.has_rested(piece, settings.hold)
+                or is_ghost(piece, picture, background.prediction)
+            ):
+                self._absorb(piece)
+                mask[piece.box] &= ~piece.cells
+        return mask, moving
+
+    def _absorb(self, piece: Piece) -> None:
+        inside = cv2.dilate(piece.cells, square(5)) > 0
+        residual = self.background.residual[:, *piece.box]
+        self.background.mean[:, *piece.box] += residual * inside
+        residual *= ~inside
+        self.rewritten = True
+
+    def _finding(self, picture: Bytes, mask: Plane, moving: Plane) -> Finding:
+        background, cover, prediction = self.background, self.cover, self.background.prediction
+        missed = background.residual[0].reshape(-1).take(background.cells)
+        missed = missed[cover.reshape(-1).take(background.cells) == 0]
+        residual = float(np.sqrt(missed @ missed / max(len(missed), 1)))
+        if not self.camera.at_home:
+            marks = warped(np.array([mask, moving, cover]), self.camera.pose)
+            mask, moving, cover = (cv2.compare(m, 127, cv2.CMP_GT) for m in marks)
+            prediction = warped(prediction, self.camera.pose, beyond=picture)
+        return Finding(mask, moving, cover, prediction, residual, self._solver_steps)
+
+    def _learn(self, support: Support, elapsed: float) -> None:
+        background = self.background
+        self.learner.observe(background, self.cover, elapsed)
+        if span := self._learning.due(elapsed):
+            self.evidence.learn(
+                background.mean, background.residual, self.cover, support.above, span
+            )
+        if self._refresh.due(elapsed):
+            background.refresh()
+            self.rest.forget_outside(self.cover)
+        self.camera.tick(background.mean[0], self.evidence.noise[0], elapsed)
+
+    def _restart_from(self, mean: Floats) -> None:
+        self.background.restart_from(mean)
+        self.evidence.unrest, self.rewritten = 1.0, True
+
+    def _move_to(self, picture: Bytes, finding: Finding, settings: Settings) -> None:
+        """Carry all that was learned over to the picture's view."""
+        pose, shape = self.camera.pose, picture.shape[1:]
+        directions = self.background.directions
+        directions = warped(directions.reshape(-1, *shape), pose).reshape(directions.shape)
+        self.learner.restart_from(directions, settings)
+        self.background.use_directions(self.learner.directions())
+        self._restart_from(np.where(finding.cover, finding.prediction, picture).astype(np.float32))
+        self.background.prediction, self.cover = finding.prediction, finding.cover
+        self.evidence.noise = warped(self.evidence.noise, pose)
+        self.evidence.blinking = warped(self.evidence.blinking[None], pose)[0]
+        self.rest.state = warped(self.rest.state, pose)
+        self.camera = Camera(self.background.mean[0], self.evidence.noise[0], shaky=True)
+        self.moved_by = pose

@@ -1,0 +1,72 @@
+"""Learns a scene's mean, directions and noise from samples of it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.algorithms.subspace import projection_pca
+from reprocs_video.engine.evidence import Evidence, residual_features
+from reprocs_video.engine.first_background import average, first_background
+from reprocs_video.engine.grid import Plane, as_bytes
+from reprocs_video.engine.samples import Samples
+from reprocs_video.engine.support import find_support, with_shadows
+from reprocs_video.frame import Bytes, Floats
+
+SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
+NOISE_PATCH = 5  # cells to a side over which the first noise is pooled
+WIDE_PATCH = 0.3  # share of the picture's width over which a first, cautious noise is pooled
+EXPLAINED = 0.5  # share of the samples' own fit that the directions will reach on new frames
+
+
+class Training(NamedTuple):
+    mean: Floats
+    directions: Floats
+    noise: Floats
+    showing: Plane
+    """(count, h, w): where each sample shows the empty scene."""
+
+
+def train(samples: Samples, rank: int) -> Training:
+    pictures = samples.pictures
+    mean, showing = first_background(pictures, samples.seen)
+    noise = _noise(pictures, mean, showing)
+    showing = _outside_objects(pictures, mean, noise) & samples.seen & showing
+    mean = average(pictures, showing, mean)
+    centred = ((pictures[:, 0] - mean[0]) * showing).reshape(len(pictures), -1)
+    rank = min(rank, len(pictures) // SAMPLES_PER_DIRECTION)
+    basis, variances = projection_pca(centred, centred[:0], rank)
+    directions = (basis * np.sqrt(variances)[:, None]).astype(np.float32)
+    return Training(mean, directions, _noise(pictures, mean, showing), showing)
+
+
+def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
+    """Objects that entered the first noise still stand out from that of their surroundings."""
+    evidence = Evidence(np.minimum(noise, 2 * np.array([_wide_median(plane) for plane in noise])))
+    prediction, nothing = as_bytes(mean), np.zeros(mean.shape[1:], np.uint8)
+    cells = np.arange(0, nothing.size, 37)
+    clear = []
+    for picture in pictures:
+        evidence.weigh(prediction, picture - mean, nothing, cells, moving=False)
+        clear.append(with_shadows(find_support(evidence.score, 1.0).mask, nothing) == 0)
+    return np.array(clear)
+
+
+def _wide_median(variance: Floats) -> Floats:
+    spread = cv2.resize(as_bytes(8 * np.sqrt(variance)), None, fx=0.25, fy=0.25)
+    side = int(WIDE_PATCH * spread.shape[1]) | 1
+    wide = cv2.resize(cv2.medianBlur(spread, side), variance.shape[::-1])
+    return np.square((wide + np.float32(1)) / 8)
+
+
+def _noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
+    features, total = np.empty_like(mean), np.zeros_like(mean)
+    for picture, shown in zip(pictures, showing, strict=True):
+        residual_features((picture - mean) * shown, features)
+        total += features
+    patch = NOISE_PATCH, NOISE_PATCH
+    freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), patch)
+    pooled = np.array([cv2.blur(plane, patch) for plane in total])
+    usual = pooled.sum((1, 2), keepdims=True) / max(float(freedom.sum()), 1)
+    # A cell that few samples show leans on the noise of the whole picture.
+    return np.maximum((pooled + 0.5 * usual) / (freedom + 0.5), 0).astype(np.float32)
