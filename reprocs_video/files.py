@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,14 @@ def writing_to(path: Path) -> Iterator[None]:
         advice = "free some space or write" if error.errno in _NO_ROOM else "write"
         cause = error.strerror or error
         raise ReprocsError(f"{path}: cannot write ({cause}); {advice} somewhere else") from error
+
+
+def check_writable(folder: Path) -> None:
+    """Raise unless `folder` takes files or can be made. Leave no trace."""
+    with writing_to(folder):
+        folder = folder.absolute()
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
 
 
 def draft_of(path: Path) -> Path:

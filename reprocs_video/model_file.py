@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import replacing
+from reprocs_video.files import replacing, writing_to
 from reprocs_video.frame import Frame, Matrix
 from reprocs_video.model import Model
 
@@ -18,6 +18,8 @@ _DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZ
 
 
 def save_model(model: Model, path: Path) -> None:
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
         np.savez_compressed(
             file,
@@ -26,6 +28,7 @@ def save_model(model: Model, path: Path) -> None:
             u=model.plate.u,
             v=model.plate.v,
             matrix=model.plate.matrix,
+            mean=model.mean.astype(np.float32),
             basis=model.basis.astype(np.float32),
             noise=model.noise.astype(np.float32),
         )
@@ -50,16 +53,17 @@ def load_model(path: Path) -> Model:
 
 def _unpack(stored: np.lib.npyio.NpzFile) -> Model:
     """Raise `ValueError` unless the arrays are safe to hand to compiled code."""
-    y, u, v, basis, noise = (stored[name] for name in ("y", "u", "v", "basis", "noise"))
+    y, u, v = (stored[name] for name in "yuv")
+    learned = {name: stored[name] for name in ("mean", "basis", "noise")}
     matrix = stored["matrix"].item()
     if not (
         all(plane.dtype == np.uint8 and plane.ndim == 2 for plane in (y, u, v))
-        and all(array.dtype == np.float32 and np.isfinite(array).all() for array in (basis, noise))
-        and (noise >= 0).all()
+        and all(a.dtype == np.float32 and np.isfinite(a).all() for a in learned.values())
+        and (learned["noise"] >= 0).all()
         and matrix in get_args(Matrix)
     ):
         raise ValueError("wrong kinds of array")
     try:
-        return Model(Frame(y, u, v, matrix=matrix), basis, noise)
+        return Model(Frame(y, u, v, matrix=matrix), **learned)
     except ReprocsError as error:
         raise ValueError(str(error)) from error

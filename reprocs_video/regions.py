@@ -11,6 +11,7 @@ from reprocs_video.errors import ReprocsError, SettingsError
 
 _NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
 _BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
+_WHITE = 224  # in every channel: JPEG's white passes, and scenery left around the paint does not
 _SHAPE_TOLERANCE = 0.02  # a picture may be a scaled copy, give or take rounding
 
 
@@ -62,14 +63,14 @@ def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
 
     from reprocs_video.reading import read_picture
 
-    grey = cv2.cvtColor(read_picture(path), cv2.COLOR_RGB2GRAY)
+    grey = read_picture(path).min(axis=2)
     height, width = grey.shape
     if abs(width * size[1] / (height * size[0]) - 1) > _SHAPE_TOLERANCE:
         raise ReprocsError(
             f"{path}: is {width}x{height}, but the video is {size[0]}x{size[1]}; "
-            "paint the area on a copy of background.png"
+            "paint the area white on black, at the video's size"
         )
-    chosen = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA)) > 127
+    chosen = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA)) >= _WHITE
     if not chosen.any():
         raise ReprocsError(f"{path}: has no white, so it chooses nothing; paint the area white")
     return chosen

@@ -172,7 +172,8 @@ span_options = _together(
             help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
     _option(_READING, "--end", type=SECONDS, metavar="TIME", help="Stop before this time."),
     _option(_READING, "--fps", type=_Rate(),
-            help=f"Frames a second of stills, such as 10 or 1/60.  [default: {Settings.frame_rate:g}]"),
+            help="Frames a second of stills, such as 10 or 1/60.  "
+                 f"[default: {Settings.frame_rate:g}]"),
 )
 """Gives `start`, `end` and `fps`."""
 # fmt: on

@@ -1,17 +1,19 @@
 """Run one job: reader, engine, writers."""
 
 import time
+import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import is_same_file, writing_to
+from reprocs_video.files import check_writable, is_same_file
 from reprocs_video.model_file import load_model, save_model
 from reprocs_video.pipeline.clips import cut_clips
 from reprocs_video.pipeline.job import Job
-from reprocs_video.pipeline.stop import Interrupted, Stop
+from reprocs_video.pipeline.stop import Stop
 from reprocs_video.pipeline.threads import count_cores, encoder_threads, single_threaded_maths
 from reprocs_video.reading import Video, open_video
 from reprocs_video.regions import build_region
@@ -39,7 +41,9 @@ def run_job(
     """
     started, stop = time.time(), stop or Stop()
     report = progress or (lambda _: None)
-    _check_destinations(job)
+    check_folder(job.out, job.output.file_names, job.overwrite, job.files_read)
+    if job.save_model:
+        _check_model_target(job, job.save_model)
     with ExitStack() as stack:
         with stop.interruptible():
             video = stack.enter_context(
@@ -49,46 +53,32 @@ def run_job(
             separator = _separator(job, video)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
-            separations = separator.run(video)
-            first = next(separations, None)
-        if first is None:
-            raise ReprocsError(f"{video.info.name}: no frames; check --start and --end")
-        stack.enter_context(results).write(first)
-        del first
-        whole = False
-        with suppress(Interrupted):
-            report(Progress(1, video.info.expected_frames))
-            for separation in _until_stopped(separations, stop):
+            separations = _primed(separator.run(video))
+        stack.enter_context(results)
+        with stop.waking(video.interrupt):
+            for separation in separations:
                 results.write(separation)
                 report(Progress(results.frames, video.info.expected_frames))
-            whole = True
-        return _finish(job, video, separator, results, stop, whole)
+                if stop.requested:
+                    break
+        return _finish(job, video, separator, results, stop)
 
 
-def _until_stopped(separations: Iterator[Separation], stop: Stop) -> Iterator[Separation]:
-    while True:
-        with stop.interruptible():
-            separation = next(separations, None)
-        if separation is None:
-            return
-        yield separation
+def _primed(separations: Iterator[Separation]) -> Iterator[Separation]:
+    """Train and separate the first frame now, so that a failure there spares the old results."""
+    return chain(iter(list(islice(separations, 1))), separations)
 
 
-def _check_destinations(job: Job) -> None:
+def _check_model_target(job: Job, target: Path) -> None:
     """Refuse now what would otherwise fail after hours of work."""
-    check_folder(job.out, job.output.file_names, job.overwrite, job.files_read)
-    if job.save_model is None:
-        return
-    target = job.save_model
-    ours = [(job.out / name).resolve() for name in (*job.output.file_names, SUMMARY_NAME)]
+    ours = [(job.out / name).resolve() for name in ("", *job.output.file_names, SUMMARY_NAME)]
     if target.resolve() in ours or any(is_same_file(target, path) for path in job.files_read):
         raise ReprocsError(f"{target}: this run needs that file; give --save-model another name")
-    with writing_to(target):
-        if target.exists():
-            if not job.overwrite:
-                raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
-            if target.suffix.lower() != ".npz" or target.is_dir():
-                raise ReprocsError(f"{target}: is not a model; give --save-model another name")
+    check_writable(target.parent)
+    if target.exists() and not (target.is_file() and zipfile.is_zipfile(target)):
+        raise ReprocsError(f"{target}: is not a model; give --save-model another name")
+    if target.exists() and not job.overwrite:
+        raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
 
 
 def _separator(job: Job, video: Video) -> "Separator":
@@ -132,8 +122,9 @@ def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
 
 
 def _finish(
-    job: Job, video: Video, separator: "Separator", results: ResultFolder, stop: Stop, whole: bool
+    job: Job, video: Video, separator: "Separator", results: ResultFolder, stop: Stop
 ) -> Summary:
+    whole = not stop.requested
     results.close_streams()
     for warning in video.warnings:
         results.warn(warning)

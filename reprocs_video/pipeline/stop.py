@@ -1,7 +1,7 @@
 """End a run early, between frames."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -15,10 +15,13 @@ class Stop:
     def __init__(self) -> None:
         self.requested = False
         self.signal_number: int = signal.SIGINT
-        self._waiting = False
+        self._interruptible = False
+        self._wake: Callable[[], None] | None = None
 
     def request(self) -> None:
         self.requested = True
+        if wake := self._wake:
+            wake()
 
     @contextmanager
     def on_signals(self) -> Iterator["Stop"]:
@@ -37,22 +40,28 @@ class Stop:
                 signal.signal(number, handler)
 
     @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """Mark work that writes nothing, which a signal may cut short with `Interrupted`.
+    def waking(self, wake: Callable[[], None]) -> Iterator[None]:
+        """Have a request call `wake`, which frees a run that waits on a stalled pipe."""
+        self._wake = wake
+        try:
+            yield
+        finally:
+            self._wake = None
 
-        A stalled pipe or a long training would otherwise ignore Ctrl-C.
-        """
-        self._waiting = True
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Mark work that can be abandoned: a signal ends it at once with `Interrupted`."""
+        self._interruptible = True
         try:
             if self.requested:
                 raise Interrupted
             yield
         finally:
-            self._waiting = False
+            self._interruptible = False
 
     def _handle(self, number: int, _: object) -> None:
         if not self.requested:
-            self.requested, self.signal_number = True, number
-        if self._waiting:
-            self._waiting = False
+            self.signal_number = number
+            self.request()
+        if self._interruptible:
             raise Interrupted

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import draft_of, is_same_file, writing_to
+from reprocs_video.files import check_writable, draft_of, is_same_file, writing_to
 from reprocs_video.outputs import FILE_NAMES
 from reprocs_video.summary import SUMMARY_NAME, Summary
 
@@ -39,6 +39,7 @@ def check_folder(
             f"{folder}: already holds results ({old[-1].name}); "
             "add --overwrite to replace them, or choose another --out"
         )
+    check_writable(folder)
     return old
 
 

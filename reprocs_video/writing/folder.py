@@ -136,13 +136,16 @@ class ResultFolder:
         source, rate = self._source, self._source.frame_rate
         if name == "mask":
             return VideoFile(path, codecs.for_masks(rate, self._threads), rate)
-        encoding = codecs.for_watching(self._options.quality, rate, self._threads)
+        if name == "alpha":
+            encoding = codecs.for_editing(rate)
+        else:
+            encoding = codecs.for_watching(self._options.quality, rate, self._threads)
         sound = None
         if self._options.sound and source.has_audio and source.path:
             sound = Sound(Path(source.path), source.origin, self.warn)
         elif self._options.sound and source.has_audio:
             self.warn("sound is kept only from files, so the videos are silent")
-        return VideoFile(path, codecs.for_editing() if name == "alpha" else encoding, rate, sound)
+        return VideoFile(path, encoding, rate, sound)
 
     def _clear(self, old: list[Path]) -> None:
         """At no moment does the summary call a half-removed result finished, or forget a file."""
