@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from itertools import count as count_from
-from itertools import tee
 
 from reprocs_video.reading.decoders import DecoderFactory
 from reprocs_video.reading.info import Span
@@ -57,11 +56,9 @@ class PacketBuffer:
             anchor = anchor._replace(number=self._first)
             if anchor.stamp is None:
                 anchor = anchor._replace(time=span.start)
-        surveyed, again = tee(self._affordable(anchor.number))
-        chosen = choose(survey(packet_times(surveyed, anchor, step), span), count)
-        last = max((entry.place for entry in chosen), default=-1) + factory.has_fields
-        needed = (coded for _, coded in zip(range(last + 1), again, strict=False))
-        return decode_chosen(needed, chosen, factory)
+        timed = packet_times(self._affordable(anchor.number), anchor, step)
+        chosen = choose(survey(timed, span, factory.reorders), count)
+        return decode_chosen(lambda: self.starting_at(anchor.number), chosen, factory)
 
     def _affordable(self, number: int) -> Iterator[Coded]:
         budget = AHEAD_BYTES

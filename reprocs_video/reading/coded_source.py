@@ -15,10 +15,10 @@ from reprocs_video.reading.convert import Converter
 from reprocs_video.reading.decoders import DecoderFactory, configure
 from reprocs_video.reading.decoding import Decoded, Decoding
 from reprocs_video.reading.depth import DEPTH_SAMPLES, depth_warning
-from reprocs_video.reading.info import Findings, Span, VideoInfo, check_size, too_large
+from reprocs_video.reading.info import SIZE_CHANGE, Findings, Span, VideoInfo, check_size, too_large
 from reprocs_video.reading.inlets import Inlet, PipeInlet
 from reprocs_video.reading.integrity import ends_early, watched
-from reprocs_video.reading.layout import check_head, index_comes_last
+from reprocs_video.reading.layout import check_head, declared_size, index_comes_last
 from reprocs_video.reading.packets import Anchor, Coded, Demuxer
 from reprocs_video.reading.sampling import Sample
 from reprocs_video.reading.seeking import Cursor, FileSampler
@@ -26,6 +26,7 @@ from reprocs_video.reading.timeline import Timeline, true_rate
 from reprocs_video.settings import Settings
 
 _HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
+_SEEK_ATTEMPTS = 3
 _LEAD_IN_PACKETS = 1000  # searched for the first keyframe
 
 
@@ -43,7 +44,11 @@ class CodedSource:
         self._cursor: Cursor | None = None
         self._sampler: FileSampler | None = None
         self._buffer: PacketBuffer | None = None
-        self._time = 0.0
+        self._timed: Iterator[tuple[float, Decoded]] = iter(())
+        self._span, self._time = Span(), 0.0
+        self._offset: float | None = None
+        self._avi_delay: float | None = None
+        self._entry: Coded | None = None
         try:
             # In this thread, Ctrl-C would be lost inside FFmpeg's calls back into Python.
             with ThreadPoolExecutor(1, "opener") as pool:
@@ -57,6 +62,7 @@ class CodedSource:
             raise
 
     def frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
+        self._span = span
         anchor = self._skip_towards(span.start)
         for time, (picture, coded) in self._timed:
             if span.is_over(time):
@@ -88,7 +94,7 @@ class CodedSource:
 
     def close(self) -> None:
         self._timed = iter(())  # these refer back to us, and hold the decoders' threads
-        self._buffer = None
+        self._buffer = self._entry = None
         if self._sampler is not None:
             self._sampler.close()
         if self._cursor is not None:
@@ -105,16 +111,18 @@ class CodedSource:
         self._cursor = Cursor(self._inlet, _open_demuxer(self._inlet), 0.0)
         packets = self._demuxer.packets()
         head = self._read_head(packets)
-        rate = self._frame_rate(head, fps)
+        model = self._demuxer.stream.codec_context
+        self._factory = DecoderFactory(model, head[0].packet)
+        rate = float(model.framerate) if self._factory.has_fields else self._frame_rate(head, fps)
         self._step = self._cursor.step = 1 / rate
-        self._factory = DecoderFactory(self._demuxer.stream.codec_context, head[0].packet)
         packets = chain(iter(head), packets)
         if not self.seekable:
             self._buffer = PacketBuffer(packets, head[0].number)
             packets = self._buffer.starting_at(head[0].number)
-        self._offset: float | None = None
         self._start_decoding(packets, Timeline(self._step))
-        picture, coded = self._peek()
+        if (first := self._peek()) is None:
+            raise self._no_frames()
+        picture, coded = first[1]
         origin = coded.stamp or 0.0
         self._offset = -origin
         lead = (head[0].stamp or 0.0) - origin
@@ -160,6 +168,8 @@ class CodedSource:
             decoder.flush_buffers()
         else:
             configure(decoder, fast=True)
+        self._entry = next(packets, None)
+        packets = chain([self._entry] if self._entry else [], packets)
         packets = watched(packets, self._demuxer, self._step, self._note_fault)
         decoded = Decoding(decoder, self._factory, self._note_fault).frames(packets)
         self._timeline = timeline
@@ -167,22 +177,22 @@ class CodedSource:
 
     def _stamped(self, decoded: Iterator[Decoded]) -> Iterator[tuple[float | None, Decoded]]:
         # An AVI counts packets, so the nth frame shown takes the time of the nth packet read.
-        counts_packets, tick, delay = self._demuxer.format == "avi", self._demuxer.tick, None
+        tick = self._demuxer.tick
         for picture, coded in decoded:
             stamp = coded.stamp
-            if counts_packets and picture.dts is None:
+            if coded.is_counted and picture.dts is None:
                 stamp = None
-            elif counts_packets and picture.dts is not None and stamp is not None:
-                delay = picture.dts * tick - stamp if delay is None else delay
-                stamp = picture.dts * tick - delay
+            elif coded.is_counted and picture.dts is not None and stamp is not None:
+                if self._avi_delay is None:
+                    self._avi_delay = picture.dts * tick - stamp
+                stamp = picture.dts * tick - self._avi_delay
             yield stamp, (picture, coded)
 
-    def _peek(self) -> Decoded:
+    def _peek(self) -> tuple[float, Decoded] | None:
         first = next(self._timed, None)
-        if first is None:
-            raise self._no_frames()
-        self._timed = chain(iter([first]), self._timed)
-        return first[1]
+        if first is not None:
+            self._timed = chain(iter([first]), self._timed)
+        return first
 
     def _no_frames(self) -> ReprocsError:
         name = self._inlet.name
@@ -194,7 +204,9 @@ class CodedSource:
         container, stream = self._demuxer.container, self._demuxer.stream
         self._converter = Converter(picture, stream.sample_aspect_ratio)
         check_size(self._inlet.name, *self._converter.size)
-        duration = declared_duration(container, stream) if self._demuxer.has_stamps else None
+        is_unfinished_avi = self._demuxer.format == "avi" and not declared_size(self._inlet.head)
+        has_length = self._demuxer.has_stamps and not is_unfinished_avi
+        duration = declared_duration(container, stream) if has_length else None
         if self.seekable:
             self._sampler = FileSampler(self._inlet, self._factory, self._step, duration)
         if self._converter.bit_depth > 8:
@@ -230,26 +242,46 @@ class CodedSource:
         return self._buffer.sample(anchor, span, count, self._factory, self._step)
 
     def _skip_towards(self, start: float) -> Anchor:
-        """Go on from the last keyframe before `start`, in an input that can seek."""
-        if self._cursor is None or not self.seekable or not start:
+        """Go on from the last keyframe before `start`, where that keeps the times exact."""
+        must_count = self._first.stamp is None and self._factory.reorders
+        if self._cursor is None or not self.seekable or not start or must_count:
             return self._first
-        anchor = self._cursor.keyframe_before(start, self._first)
-        self._offset = anchor.time - (anchor.stamp or 0.0)
-        self._time = anchor.time
-        timeline: Timeline[Decoded] = Timeline(self._step, first_time=max(0.0, anchor.time))
-        self._start_decoding(self._cursor.packets(anchor), timeline)
-        return anchor
+        target = start
+        for _ in range(_SEEK_ATTEMPTS):
+            anchor = self._cursor.keyframe_before(target, self._first)
+            self._resume_at(anchor, self._cursor.packets(anchor))
+            # With gradual refresh, pictures begin only some way after a keyframe.
+            first = self._peek()
+            if first and (first[1][1].is_key or (anchor.stamp is not None and first[0] <= start)):
+                return anchor
+            target = anchor.time - self._step
+        self._resume_at(self._first, self._cursor.packets(self._first))
+        return self._first
+
+    def _resume_at(self, anchor: Anchor, packets: Iterator[Coded]) -> None:
+        self._time, self._offset = anchor.time, anchor.time - (anchor.stamp or 0.0)
+        # Frames that are shown before the keyframe may follow it in the file.
+        lead = 0 if anchor.stamp is None else _HEAD_PACKETS * self._step
+        self._start_decoding(packets, Timeline(self._step, self._offset, anchor.time - lead))
 
     def _convert(self, picture: av.VideoFrame, time: float) -> Frame:
         if (picture.width, picture.height) != self._converter.stored_size:
-            self.findings.warn("the picture changes size; every frame is scaled to the first one's")
+            self.findings.warn(SIZE_CHANGE)
         return self._converter(picture, time)
 
     def _note_fault(self, coded: Coded, cause: str) -> None:
         time = self._time
         if coded.stamp is not None and self._offset is not None and not self._timeline.repaired:
             time = max(0.0, coded.stamp + self._offset)
-        self.findings.fault(f"{time:.2f} s", cause)
+        if not self._span.is_over(time) and not self._leans_on_unread(coded):
+            self.findings.fault(time, cause)
+
+    def _leans_on_unread(self, coded: Coded) -> bool:
+        """Say whether a frame is shown before the keyframe at which decoding began."""
+        entry = self._entry
+        if entry is None or entry.stamp is None or coded.stamp is None:
+            return False
+        return coded.stamp < entry.stamp and coded.number < entry.number + _HEAD_PACKETS
 
     def _check_end(self) -> None:
         if not self._inlet.interrupted and ends_early(self._demuxer, self._inlet, self._step):

@@ -77,7 +77,7 @@ def declared_duration(container: InputContainer, stream: VideoStream) -> float |
         start = float((stream.start_time or 0) * (stream.time_base or 0))
         if 0 < (tagged := hours * 3600 + minutes * 60 + seconds - start) < 1e9:
             return tagged
-    return container.duration / av.time_base if (container.duration or 0) > 0 else None
+    return max(0, container.duration or 0) / av.time_base or None
 
 
 def start_clock(container: InputContainer, stream: VideoStream) -> datetime | None:

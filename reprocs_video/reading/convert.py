@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 from av.video.plane import VideoPlane
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
@@ -99,7 +99,7 @@ class Converter:
         if picture.format.name == "yuv420p" and picture.planes[0].line_size < 0:
             picture = picture.reformat(format="yuv444p")  # stored bottom up
         keeps_matrix = _is_yuv(picture) and picture.colorspace not in _WIDE_TAGS
-        target = "ITU709" if self.matrix == "bt709" else "ITU601"
+        target = Colorspace.ITU709 if self.matrix == "bt709" else Colorspace.ITU601
         return self._scaler.reformat(
             picture,
             *self._unturned,

@@ -35,8 +35,10 @@ class DecoderFactory:
                 self._fields[name] = getattr(model, name)
         # A palette travels with the first packet alone.
         self._primer = first_packet if first_packet.has_sidedata("palette") else None
-        self.has_fields = model.field_order > 1
-        """Whether a frame may come as two packets."""
+        frames = (first_packet.duration or 0) * first_packet.time_base * (model.framerate or 0)
+        self.has_fields = model.name == "h264" and model.field_order > 1 and 0 < frames < 0.75
+        """Whether a frame comes as two packets."""
+        self.reorders = bool(model.has_b_frames)
 
     def __call__(self, *, fast: bool) -> VideoCodecContext:
         decoder = av.CodecContext.create(self._codec, "r")
@@ -44,7 +46,8 @@ class DecoderFactory:
         for name, value in self._fields.items():
             if value is not None:
                 setattr(decoder, name, value)
-        configure(decoder, fast=fast)
+        # Opened now, since some decoders keep for good the `skip_frame` that they open with.
+        configure(decoder, fast=fast).open()
         if self._primer is not None:
             with suppress(av.FFmpegError):
                 decoder.decode(self._primer)

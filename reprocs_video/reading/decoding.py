@@ -11,6 +11,7 @@ from reprocs_video.reading.packets import Coded
 
 _REPLAY_BYTES = 64 << 20
 _MOST_PENDING = 64  # more than any decoder holds back; older packets gave no picture
+_H264_HEADERS = (6, 7, 8, 9)  # the types of unit that hold no picture
 
 Decoded = tuple[av.VideoFrame, Coded]
 
@@ -52,7 +53,7 @@ class Decoding:
             if self._fast and self._can_start_again():
                 yield from self._start_again(coded, at_end=packet is None)
             else:
-                self._on_fault(coded, "a frame cannot be decoded")
+                self._note_failure(coded)
             return
         for frame in frames:
             yield self._claim(frame, coded)
@@ -64,6 +65,10 @@ class Decoding:
         if coded.is_key:
             self._forget_before(coded.number)
         return frame, coded
+
+    def _note_failure(self, coded: Coded) -> None:
+        if self._decoder.name != "h264" or not _is_header_alone(coded):
+            self._on_fault(coded, "a frame cannot be decoded")
 
     def _remember(self, coded: Coded) -> None:
         self._pending[coded.number] = coded
@@ -91,6 +96,11 @@ class Decoding:
                 frames = self._decoder.decode(coded.packet if coded else None)
             except av.FFmpegError:
                 if coded is None or coded.number in self._pending:
-                    self._on_fault(coded or latest, "a frame cannot be decoded")
+                    self._note_failure(coded or latest)
                 continue
             yield from (self._claim(new, latest) for new in frames if new.pts in self._pending)
+
+
+def _is_header_alone(coded: Coded) -> bool:
+    """Some recorders give H.264's headers a packet of their own, which the decoder refuses."""
+    return 4 < coded.size < 128 and bytes(coded.packet)[4] & 0x1F in _H264_HEADERS

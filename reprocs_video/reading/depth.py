@@ -99,7 +99,7 @@ class Exposure:
 
 
 def _stretch(low: float, high: float, reach: float) -> Curve:
-    """Run straight from `low` to `high`, with logarithmic tails that clip nothing within `reach`."""
+    """Run straight from `low` to `high`, with logarithmic tails as long as `reach`."""
     knee = (high - low) / 16
     shares = np.linspace(0, 1, _TAIL_KNOTS)
     tail = knee * np.expm1(shares * np.log1p(reach / knee))

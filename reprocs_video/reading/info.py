@@ -10,6 +10,7 @@ from reprocs_video.frame import Matrix
 
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
+SIZE_CHANGE = "the frames differ in size; each is scaled to the size of the first"
 TIME_TOLERANCE = 1e-6  # times that are sums of floats still count as on a boundary
 
 
@@ -65,27 +66,28 @@ class Findings:
     """The warnings and the damage met so far, in memory that does not grow with the input."""
 
     warnings: list[str] = field(default_factory=list)
-    _first_fault: str | None = None
-    _last_place: str | None = None
+    _faults: list[tuple[float, str]] = field(default_factory=list)
     _cut: str | None = None
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
 
-    def fault(self, place: str, cause: str) -> None:
-        if self._first_fault is None:
-            self._first_fault = f"damaged at {place} ({cause})"
-        elif place not in self._first_fault:
-            self._last_place = place
+    def fault(self, time: float, cause: str) -> None:
+        """Note damage. Only the earliest and the latest are kept."""
+        faults = [*self._faults, (time, cause)]
+        self._faults = [min(faults), max(faults)]
 
     def cut(self, description: str) -> None:
         self._cut = f"cut short {description}"
 
     @property
     def damage(self) -> str | None:
-        last = self._last_place and f"last at {self._last_place}"
-        return ", and ".join(filter(None, [self._first_fault, last, self._cut])) or None
+        if not self._faults:
+            return self._cut
+        (first, cause), (last, _) = self._faults
+        place = f"at {first:.2f} s" if first == last else f"between {first:.2f} and {last:.2f} s"
+        return f"damaged {place} ({cause})" + (f", and {self._cut}" if self._cut else "")
 
 
 def check_size(name: str, width: int, height: int) -> None:

@@ -1,5 +1,6 @@
 """A video track's packets, numbered, with their timestamps in seconds."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,10 +28,14 @@ class Coded:
     """When it is shown, in the container's seconds."""
     order: float | None
     """When it is decoded, which never goes back in a sound file."""
+    position: int | None
+    """The byte from which reading comes to this packet."""
     size: int
     is_key: bool
     after_junk: bool
     """Whether the demuxer skipped bytes that it could not read, just before this."""
+    is_counted: bool
+    """Whether `stamp` only counts packets, as in AVI, whatever order they are shown in."""
 
 
 class Anchor(NamedTuple):
@@ -43,7 +48,7 @@ class Anchor(NamedTuple):
 
     @classmethod
     def at(cls, time: float, coded: Coded) -> "Anchor":
-        return cls(time, coded.number, coded.stamp, coded.packet.pos)
+        return cls(time, coded.number, coded.stamp, coded.position)
 
 
 class Demuxer:
@@ -58,8 +63,8 @@ class Demuxer:
             self.container.close()
             raise
         self.format = self.container.format.name.split(",")[0]
-        flags = Flags(self.container.format.flags & sum(flag.value for flag in Flags))
-        self.has_stamps = Flags.no_timestamps not in flags and not self.format.endswith("_pipe")
+        is_bare = self.container.format.flags & Flags.no_timestamps.value
+        self.has_stamps = not is_bare and not self.format.endswith("_pipe")
         self.is_bytestream = not self.has_stamps or self.format in ("mpegts", "mpeg")
         """Whether reading can start at any byte. Such files can be joined, so times can recur."""
         self.tick = float(self.stream.time_base or 0)
@@ -67,6 +72,8 @@ class Demuxer:
         self.failure: str | None = None
         self._last_packets: dict[int, tuple[int | None, int | None]] = {}
         self._numbers = count()
+        # A program stream's chunks cut across pictures, so a picture is entered a little early.
+        self._positions: deque[int] = deque(maxlen=4 if self.format == "mpeg" else 1)
 
     def packets(self) -> Iterator[Coded]:
         """Yield the video's packets from the present place on."""
@@ -95,6 +102,7 @@ class Demuxer:
     def seek_time(self, stamp: float) -> bool:
         """Go to the keyframe at or before `stamp`, and say whether the container could."""
         self.bytes_reached = 0
+        self._positions.clear()
         with suppress(av.FFmpegError, OverflowError, ZeroDivisionError):
             self.container.seek(round(stamp / self.tick), stream=self.stream)
             return True
@@ -102,6 +110,7 @@ class Demuxer:
 
     def seek_byte(self, position: int) -> bool:
         self.bytes_reached = 0
+        self._positions.clear()
         with suppress(av.FFmpegError):
             self.container.seek(position, unsupported_byte_offset=True)
             return True
@@ -128,11 +137,15 @@ class Demuxer:
                 failures += 1
 
     def _numbered(self, packet: av.Packet, after_junk: bool) -> Coded:
-        stamp = order = None
+        stamp, order, is_counted = None, None, self.format == "avi"
         if self.has_stamps:
-            # AVI stores no presentation times, and those that FFmpeg makes up are out of order.
-            pts, dts = None if self.format == "avi" else packet.pts, packet.dts
+            pts, dts = None if is_counted else packet.pts, packet.dts
             order = None if dts is None else dts * self.tick
             stamp = order if pts is None else pts * self.tick
         packet.pts = number = next(self._numbers)
-        return Coded(packet, number, stamp, order, packet.size, packet.is_keyframe, after_junk)
+        if packet.pos is not None:
+            self._positions.append(packet.pos)
+        position, is_key = min(self._positions, default=None), packet.is_keyframe
+        return Coded(
+            packet, number, stamp, order, position, packet.size, is_key, after_junk, is_counted
+        )

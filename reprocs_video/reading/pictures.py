@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import imageio.v3 as iio
 import numpy as np
+from imageio.plugins.pillow import PillowPlugin
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes
@@ -33,7 +34,7 @@ def read_pixels(path: Path, page: int = 0) -> Deep:
     with refusing_bad_pictures(str(path)), path.open("rb") as file:
         is_deep_png = (head := file.read(26)).startswith(b"\x89PNG") and head[24:25] == b"\x10"
         file.seek(0)
-        with iio.imopen(file, "r", plugin="pillow") as image:
+        with iio.imopen(file, "r", plugin=PillowPlugin) as image:
             height, width = image.properties(index=page).shape[:2]
             check_size(str(path), width, height)
             if is_deep_png and head[25]:  # Pillow would keep only the high byte of each colour

@@ -37,13 +37,17 @@ class ReadAhead(Generic[Item]):
         self._places.put(None)
         return item
 
+    @property
+    def is_finished(self) -> bool:
+        return self._stopped and not self._thread.is_alive()
+
     def stop(self) -> None:
         """End the iteration, without waiting for the thread."""
         self._stopped = True
         self._places.put(None)
         self._ready.put(_End())
 
-    def join(self, timeout: float | None = None) -> bool:
+    def join(self, timeout: float) -> bool:
         """Wait for the thread, drop what it left, and say whether it has ended."""
         if self._thread is not threading.current_thread():
             self._thread.join(timeout)

@@ -1,9 +1,11 @@
 """Pick frames that are spread over a span, and decode little else."""
 
+import math
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import av
@@ -29,7 +31,7 @@ class Entry(NamedTuple):
     """The keyframe that decoding must start from."""
 
 
-def survey(timed: Iterable[tuple[float, Coded]], span: Span) -> list[Entry]:
+def survey(timed: Iterable[tuple[float, Coded]], span: Span, reorders: bool) -> list[Entry]:
     """List the packets in `span` that can be decoded, by time."""
     entries: dict[float, Entry] = {}
     keys: deque[tuple[float, int]] = deque(maxlen=2)
@@ -39,7 +41,9 @@ def survey(timed: Iterable[tuple[float, Coded]], span: Span) -> list[Entry]:
             keys.append((time, place))
         if keys and time in span and not coded.packet.is_discard:
             # In an open group, frames shown before a keyframe lean on the keyframe before it.
-            key_place = keys[-1][1] if keys[-1][0] <= time else keys[0][1]
+            is_untimed = reorders and (coded.stamp is None or coded.is_counted)
+            may_lead = is_untimed and 0 < place - keys[-1][1] <= _REORDERING
+            key_place = keys[0][1] if may_lead or time < keys[-1][0] else keys[-1][1]
             entries.setdefault(time, Entry(time, place, key_place))
         beyond = beyond + 1 if span.is_over(time) else 0
         if beyond > _REORDERING:
@@ -68,15 +72,26 @@ def _nearest(keys: list[int], target: int, reach: float) -> int:
 
 
 def decode_chosen(
-    packets: Iterable[Coded], chosen: list[Entry], factory: DecoderFactory
+    packets: Callable[[], Iterable[Coded]], chosen: list[Entry], factory: DecoderFactory
 ) -> Iterator[Sample]:
     """Decode `chosen` from the packets that were surveyed, skipping all that they don't need."""
-    runs = _runs(chosen, spare=int(factory.has_fields))
+    last = -math.inf
+    for fast in (True, False):  # threads conceal damage differently from run to run
+        left = [entry for entry in chosen if entry.time > last]
+        with suppress(av.FFmpegError):
+            for time, frame in _decode_runs(packets(), left, _Picker(factory, fast)):
+                if time > last:
+                    last = time
+                    yield time, frame
+            return
+
+
+def _decode_runs(
+    packets: Iterable[Coded], chosen: list[Entry], picker: "_Picker"
+) -> Iterator[Sample]:
+    runs = _runs(chosen, spare=int(picker.has_fields))
     times = {entry.place: entry.time for entry in chosen}
-    picker = _Picker(factory)
-    for place, coded in enumerate(packets):
-        if not runs:
-            break
+    for place, coded in enumerate(islice(packets, runs[-1][1] + 1 if runs else 0)):
         if place >= runs[0][0] or not picker.trusts_keyframes:
             yield from picker.feed(coded, times.get(place))
         if place == runs[0][1]:
@@ -99,19 +114,17 @@ def _runs(chosen: list[Entry], spare: int) -> deque[tuple[int, int]]:
 class _Picker:
     """A decoder that gives only the frames that were asked for."""
 
-    def __init__(self, factory: DecoderFactory) -> None:
-        self.trusts_keyframes = True
-        self._factory = factory
-        self._decoder = factory(fast=True)
+    def __init__(self, factory: DecoderFactory, fast: bool) -> None:
+        self.trusts_keyframes, self.has_fields = True, factory.has_fields
+        self._decoder, self._fast = factory(fast=fast), fast
         self._wanted: set[int] = set()
         self._times: list[float] = []
-        self._last = -1.0
 
     def feed(self, coded: Coded, time: float | None) -> Iterator[Sample]:
         if time is not None:
             self._wanted.add(coded.number)
             self._times.append(time)
-        skips = time is None and not self._factory.has_fields
+        skips = time is None and not self.has_fields
         self._decoder.skip_frame = "NONREF" if skips else "DEFAULT"
         return self._decode(coded.packet)
 
@@ -124,17 +137,17 @@ class _Picker:
         self._times.clear()
 
     def _decode(self, packet: av.Packet | None) -> Iterator[Sample]:
-        for frame in decode_quietly(self._decoder, packet):
+        decoder = self._decoder
+        for frame in decoder.decode(packet) if self._fast else decode_quietly(decoder, packet):
             number = frame.pts or 0
-            if number not in self._wanted and self._factory.has_fields:
+            if number not in self._wanted and self.has_fields:
                 number += 1
             if number in self._wanted:
                 self._wanted.remove(number)
                 # Without true timestamps, packets are not in the order that they are shown.
                 time = min(self._times)
                 self._times.remove(time)
-                if time > self._last and not frame.is_corrupt:
-                    self._last = time
+                if not frame.is_corrupt:
                     yield time, frame
 
 

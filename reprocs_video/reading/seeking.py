@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, dropwhile, islice
 
 import numpy as np
@@ -45,9 +46,9 @@ class FileSampler:
                 yield from self._decode_keyframes(cursor.demuxer, stamps)
             else:
                 anchor = cursor.keyframe_before(span.start, anchor)
-                entries = survey(packet_times(cursor.packets(anchor), anchor, self._step), span)
-                chosen = choose(entries, count)
-                yield from decode_chosen(cursor.packets(anchor), chosen, self._factory)
+                timed = packet_times(cursor.packets(anchor), anchor, self._step)
+                chosen = choose(survey(timed, span, self._factory.reorders), count)
+                yield from decode_chosen(partial(cursor.packets, anchor), chosen, self._factory)
         finally:
             self._idle.append(cursor.demuxer)
 
@@ -115,36 +116,28 @@ class Cursor:
         for key_time, coded in packet_times(self.packets(known), known, self.step):
             if key_time > time:
                 break
-            if coded.is_key and coded.packet.pos is not None:
+            if coded.is_key:
                 best = Anchor.at(key_time, coded)
         return best
 
     def packets(self, anchor: Anchor) -> Iterator[Coded]:
         """Return the packets from `anchor` on."""
         if self._seek(anchor):
-            packets = self._skip_to(anchor)
-            first = next(packets, None)
-            if first is not None and self._is_at(first, anchor):
-                return chain([first], packets)
+            packets = self.demuxer.packets()
+            for coded in islice(packets, 2 * _LONGEST_GROUP):
+                if _is_at(coded, anchor):
+                    return chain([coded], packets)
         self.demuxer.close()
         self.demuxer = Demuxer(self._inlet)
-        return self._skip_to(anchor)
+        return dropwhile(lambda coded: not _is_at(coded, anchor), self.demuxer.packets())
 
     def _seek(self, anchor: Anchor) -> bool:
         if self.demuxer.is_bytestream:
             return anchor.position is not None and self.demuxer.seek_byte(anchor.position)
         return anchor.stamp is not None and self.demuxer.seek_time(anchor.stamp)
 
-    def _skip_to(self, anchor: Anchor) -> Iterator[Coded]:
-        def is_before(coded: Coded) -> bool:
-            if anchor.position is None or coded.packet.pos is None:
-                return (coded.stamp or 0.0) < (anchor.stamp or 0.0)
-            return coded.packet.pos < anchor.position or (
-                coded.packet.pos == anchor.position and not self._is_at(coded, anchor)
-            )
 
-        return dropwhile(is_before, self.demuxer.packets())
-
-    @staticmethod
-    def _is_at(coded: Coded, anchor: Anchor) -> bool:
-        return coded.stamp == anchor.stamp and coded.packet.pos == anchor.position
+def _is_at(coded: Coded, anchor: Anchor) -> bool:
+    if anchor.stamp is None:
+        return coded.position == anchor.position
+    return coded.stamp == anchor.stamp and (coded.position or 0) >= (anchor.position or 0)

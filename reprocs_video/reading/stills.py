@@ -13,7 +13,7 @@ from reprocs_video.frame import Frame
 from reprocs_video.reading.convert import NARROW_RANGE, fitted, frame_from_pixels
 from reprocs_video.reading.depth import DEPTH_SAMPLES, Curve, Deep, Exposure, depth_warning
 from reprocs_video.reading.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
-from reprocs_video.reading.info import TIME_TOLERANCE, Findings, Span, VideoInfo
+from reprocs_video.reading.info import SIZE_CHANGE, TIME_TOLERANCE, Findings, Span, VideoInfo
 from reprocs_video.reading.pictures import UnreadablePicture, list_pictures, read_pixels
 from reprocs_video.reading.tiff_stack import TiffStack
 from reprocs_video.settings import Settings
@@ -122,8 +122,8 @@ class StillsSource:
             try:
                 yield self._frame(index, self._album.read(index)), None
             except UnreadablePicture:
-                place = f"{index / self.info.frame_rate:.2f} s, in {self._album.name(index)}"
-                self.findings.fault(place, "the picture cannot be read")
+                cause = f"{self._album.name(index)} cannot be read"
+                self.findings.fault(index / self.info.frame_rate, cause)
 
     def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
         for index, pixels in self._readable(_spread(self._indices(span), count)):
@@ -161,7 +161,7 @@ class StillsSource:
             pixels = self._curve_for(pixels)(pixels)
         size = self.info.width, self.info.height
         if pixels.shape[1::-1] != size:
-            self.findings.warn("the pictures differ in size; each is scaled to the first one's")
+            self.findings.warn(SIZE_CHANGE)
         return frame_from_pixels(fitted(pixels, size), index / self.info.frame_rate)
 
     def _curve_for(self, example: Deep) -> Curve:

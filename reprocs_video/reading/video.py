@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.reading.info import TIME_TOLERANCE, Span, VideoInfo
+from reprocs_video.reading.info import SIZE_CHANGE, TIME_TOLERANCE, Span, VideoInfo
 from reprocs_video.reading.read_ahead import ReadAhead
 from reprocs_video.reading.source import Source
 
@@ -49,6 +49,11 @@ class Video:
     def warnings(self) -> list[str]:
         return self._source.findings.warnings
 
+    @property
+    def changes_size(self) -> bool:
+        """Whether any frame so far had to be scaled to the size of the first."""
+        return SIZE_CHANGE in self.warnings
+
     def __iter__(self) -> Iterator[Frame]:
         return self
 
@@ -72,7 +77,7 @@ class Video:
         current = self._frame
         span = Span(start, start + seconds + 2 * TIME_TOLERANCE).within(self._span)
         samples = ReadAhead(self._source.sample(self._bookmark, span, count), self._depth)
-        self._readers[1:] = [*(old for old in self._readers[1:] if not old.join(0)), samples]
+        self._readers[1:] = [*(old for old in self._readers[1:] if not old.is_finished), samples]
         try:
             first = next(samples, current if current.time in span else None)
             if first is not None:
@@ -112,7 +117,8 @@ def _limited(info: VideoInfo, span: Span) -> VideoInfo:
     if info.duration is None or span == Span():
         return info
     duration = span.within(Span(0, info.duration)).length
-    return replace(info, duration=duration, expected_frames=round(duration * info.frame_rate))
+    frames = round(duration * info.frame_rate)
+    return replace(info, duration=duration or None, expected_frames=frames or None)
 
 
 def _interrupt(source: Source, readers: list[ReadAhead[Any]]) -> None:
