@@ -22,7 +22,7 @@ _LISTED_EVENTS = 6
 
 
 @dataclass
-class Status:
+class Readout:
     """The figures that the page shows."""
 
     source: str
@@ -41,8 +41,8 @@ class Status:
 class Board:
     """Shared by the session's thread and the server's. Its size never grows."""
 
-    def __init__(self, status: Status) -> None:
-        self.status = status
+    def __init__(self, readout: Readout) -> None:
+        self.readout = readout
         self.relearn_asked = Event()
         self._changed = Condition()
         self._latest: Separation | None = None
@@ -58,11 +58,11 @@ class Board:
         with self._changed:
             if self._trace and self._trace[-1][0] == step:
                 share = max(share, self._trace.pop()[1])
-            self._trace.append((step, share, self.status.state == "activity"))
+            self._trace.append((step, share, self.readout.state == "activity"))
             self._shown_at.append(now)
             self._latest = separation
-            self.status.frames += 1
-            self.status.objects, self.status.delay = len(separation.blobs), delay
+            self.readout.frames += 1
+            self.readout.objects, self.readout.delay = len(separation.blobs), delay
             self._changed.notify_all()
 
     def list_event(self, event: dict[str, Any]) -> None:
@@ -71,13 +71,13 @@ class Board:
             if self._events and self._events[0]["id"] == event["id"]:
                 self._events.popleft()
             self._events.appendleft(event)
-            self.status.events = event["id"]
+            self.readout.events = event["id"]
 
     def snapshot(self) -> dict[str, Any]:
-        """The status, with the trace as (seconds ago, foreground fraction, in an event)."""
+        """The readout, with the trace as (seconds ago, foreground fraction, in an event)."""
         now = time.monotonic()
         with self._changed:
-            return asdict(self.status) | {
+            return asdict(self.readout) | {
                 "frame_rate": self._frame_rate(now),
                 "size": self._latest.frame.size if self._latest else None,
                 "trace_seconds": TRACE_SECONDS,
@@ -94,9 +94,9 @@ class Board:
         Pictures are drawn here, in the asker's thread, so they cost nothing while nobody looks.
         """
         with self._changed:
-            if not self._changed.wait_for(lambda: self.status.frames > after, timeout):
+            if not self._changed.wait_for(lambda: self.readout.frames > after, timeout):
                 return None
-            number, separation = self.status.frames, self._latest
+            number, separation = self.readout.frames, self._latest
         with self._drawing:
             if separation and number > self._drawn[0]:
                 self._drawn = number, _draw_panes(separation)

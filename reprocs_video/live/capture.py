@@ -35,6 +35,10 @@ class Source(Protocol):
         """Safe to show and to store: it holds no password."""
 
     @property
+    def frame_rate(self) -> float | None:
+        """What it declares, if anything. Known once it has given a frame."""
+
+    @property
     def damage(self) -> str | None:
         """After the last frame: where and how a recording broke."""
 

@@ -4,31 +4,17 @@ import json
 import re
 import stat
 import time
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from reprocs_video.errors import ReprocsError, SettingsError
+from reprocs_video.errors import ReprocsError
+from reprocs_video.outputs import FILE_NAMES
 
 RECEIPT = ".live-segment.json"
 """Says that we wrote a folder, under which name, from which source, and with which files."""
-LEAST_LIMIT = 10**6
-_SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE)
-
-
-def parse_size(text: str) -> int:
-    """Return the bytes in a size such as 500MB, 1.5T or 20GiB."""
-    found = _SIZE.fullmatch(text.strip())
-    # 30m could as well be minutes, and a wrong guess here deletes footage.
-    if not found or text.strip().endswith("m"):
-        raise SettingsError(f"--keep needs a size with its unit, such as 20GB, not {text!r}")
-    number, prefix, binary = found.groups()
-    size = float(number) * (1024 if binary else 1000) ** ("kmgt".index(prefix.lower()) + 1)
-    if not LEAST_LIMIT <= size < 1e21:
-        raise SettingsError(f"--keep must be at least 1MB and fit on a disk, not {text!r}")
-    return int(size)
+_MASK_PICTURE = re.compile(r"\d{6,}\.png")
 
 
 def write_receipt(folder: Path, source: str, files: Iterable[str]) -> None:
@@ -48,7 +34,7 @@ class Stored(NamedTuple):
 
     made: float
     folder: Path
-    files: tuple[Path, ...]
+    names: frozenset[str]
     size: int
 
 
@@ -58,49 +44,63 @@ def find_stored(folder: Path, source: str) -> Stored | None:
         receipt = json.loads((folder / RECEIPT).read_text(encoding="utf-8"))
         if folder.is_symlink() or (receipt["folder"], receipt["source"]) != (folder.name, source):
             return None
-        ours = {*receipt["files"], RECEIPT}
-        found = {path: path.lstat() for path in folder.iterdir() if path.name in ours}
-        sizes = {
-            path: facts.st_size for path, facts in found.items() if stat.S_ISREG(facts.st_mode)
-        }
-        return Stored(float(receipt["made"]), folder, tuple(sizes), sum(sizes.values()))
+        names = frozenset([*receipt["files"], RECEIPT])
+        size = sum(size for _, size in _our_files(folder, names))
+        return Stored(float(receipt["made"]), folder, names, size)
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _our_files(folder: Path, names: frozenset[str]) -> Iterator[tuple[Path, int]]:
+    """Yield the plain files that we wrote, with their sizes. Links are never followed."""
+    paths = [path for path in folder.iterdir() if path.name in names]
+    masks = folder / FILE_NAMES["pngs"]
+    if masks in paths and not masks.is_symlink():
+        paths += [path for path in masks.iterdir() if _MASK_PICTURE.fullmatch(path.name)]
+    # The receipt comes last, so that the next run can finish a deletion that a crash cut short.
+    for path in sorted(paths, key=lambda path: path.name == RECEIPT):
+        if stat.S_ISREG((facts := path.lstat()).st_mode):
+            yield path, facts.st_size
 
 
 class Retention:
     """Keeps one source's segments in `out`, those of earlier runs too, within `limit` bytes."""
 
     def __init__(self, out: Path, source: str, limit: int) -> None:
-        self._source, self._limit = source, limit
+        self.limit, self._source = limit, source
         found = (find_stored(folder, source) for folder in out.iterdir())
-        self._stored = deque(sorted(filter(None, found)))
+        self._sizes = {stored.folder: stored.size for stored in sorted(filter(None, found))}
 
     def add(self, folder: Path) -> None:
         """Count a segment that has been closed."""
         if stored := find_stored(folder, self._source):
-            self._stored.append(stored)
+            self._sizes[folder] = stored.size
 
-    def make_room(self, needed: int) -> None:
+    def make_room(self, needed: float) -> None:
         """Delete the oldest segments until `needed` more bytes fit."""
-        if self._used() + needed <= self._limit:
+        if sum(self._sizes.values()) + needed <= self.limit:
             return
         # The user may have moved some away, and then the others can stay.
-        self._stored = deque(each for each in self._stored if (each.folder / RECEIPT).exists())
-        while self._stored and self._used() + needed > self._limit:
-            if oldest := find_stored(self._stored.popleft().folder, self._source):
-                _delete(oldest)
-
-    def _used(self) -> int:
-        return sum(stored.size for stored in self._stored)
+        self._sizes = {path: size for path, size in self._sizes.items() if path.exists()}
+        excess = sum(self._sizes.values()) + needed - self.limit
+        for folder in list(self._sizes):
+            if excess <= 0:
+                break
+            excess -= self._sizes.pop(folder)
+            if stored := find_stored(folder, self._source):
+                _delete(stored)
 
 
 def _delete(segment: Stored) -> None:
-    # The receipt goes last, so that the next run can finish what a crash interrupted.
-    for path in sorted(segment.files, key=lambda path: path.name == RECEIPT):
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            raise ReprocsError(f"{path}: --keep cannot delete it: {error.strerror}") from error
+    try:
+        for path, _ in _our_files(segment.folder, segment.names):
+            path.unlink()
+    except OSError as error:
+        raise ReprocsError(
+            f"{segment.folder}: --keep cannot delete it ({error.strerror}); move it elsewhere"
+        ) from error
+    if FILE_NAMES["pngs"] in segment.names:
+        with suppress(OSError):
+            (segment.folder / FILE_NAMES["pngs"]).rmdir()
     with suppress(OSError):  # it stays if the user has put something in it
         segment.folder.rmdir()

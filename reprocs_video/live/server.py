@@ -117,7 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_picture(max(0, int(query.get("after", 0))))
             case "POST", "sensitivity":
                 checked = Settings(sensitivity=float(query.get("value", "")))
-                board.status.sensitivity = checked.sensitivity
+                board.readout.sensitivity = checked.sensitivity
                 self._send(HTTPStatus.NO_CONTENT)
             case "POST", "relearn":
                 board.relearn_asked.set()

@@ -26,6 +26,7 @@ class Webcam:
 
     def __init__(self, number: int) -> None:
         self.name = f"camera {number}"
+        self.frame_rate: float | None = None
         self._number = number
         self._size: tuple[int, int] | None = None
         # Say at once if there is none. macOS also asks for permission only on the main thread.
@@ -34,6 +35,8 @@ class Webcam:
 
     def captures(self, stop: Event) -> Iterator[Capture]:
         with self._opened() as device:
+            declared = device.get(cv2.CAP_PROP_FPS)
+            self.frame_rate = declared if declared > 0 else None
             while not stop.is_set():
                 worked, pixels = device.read()
                 arrived = time.monotonic()

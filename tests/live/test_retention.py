@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from reprocs_video.errors import SettingsError
-from reprocs_video.live.retention import RECEIPT, Retention, parse_size, write_receipt
+from reprocs_video.live.options import parse_size
+from reprocs_video.live.retention import RECEIPT, Retention, write_receipt
 
 SIZE = 10_000
 

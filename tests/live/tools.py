@@ -9,9 +9,9 @@ import pytest
 PATIENCE = 60  # seconds; generous, because only a failing test ever waits this long
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, patience=PATIENCE):
     """Return the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)

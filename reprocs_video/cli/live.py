@@ -1,0 +1,152 @@
+"""`reprocs-video live`."""
+
+import json
+import math
+import os
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reprocs_video.cli import say
+from reprocs_video.cli.options import (
+    SECONDS,
+    SectionedCommand,
+    build_output,
+    build_settings,
+    output_options,
+    scene_options,
+    settings_options,
+)
+from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.live.options import LiveOptions, parse_size
+from reprocs_video.outputs import FILE_NAMES
+
+if TYPE_CHECKING:
+    from reprocs_video.live.announcer import Notice
+    from reprocs_video.live.board import Readout
+    from reprocs_video.pipeline import Stop
+
+_EXAMPLES = """\b
+Examples:
+  reprocs-video live
+  reprocs-video live 'rtsp://USER:PASSWORD@HOST/stream' --out yard --keep 50GB
+  reprocs-video live door.mp4 --no-browser --json
+  ffmpeg -re -i door.mp4 -c copy -f mpegts - | reprocs-video live -
+
+\b
+Exit codes: 0 the source or --duration ended, 1 failed, 2 wrong command line, 3 damaged file,
+130 or 143 interrupted."""
+_FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
+
+
+@click.command(
+    "live", cls=SectionedCommand, epilog=_EXAMPLES, context_settings={"allow_extra_args": True}
+)
+@click.argument("source", default="0")
+@click.option(
+    "-o",
+    "--out",
+    metavar="DIR",
+    type=click.Path(path_type=Path, readable=False),
+    help="Record here, a result folder for each segment. Without it nothing is stored.",
+)
+@click.option(
+    "--segment",
+    type=SECONDS,
+    default=LiveOptions.segment,
+    show_default=True,
+    help="The length of a segment.",
+)
+@click.option(
+    "--keep",
+    metavar="SIZE",
+    help="Delete this source's oldest segments in DIR to stay under SIZE, such as 20GB.",
+)
+@click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
+@click.option("--json", "as_json", is_flag=True, help="Print events as they start and end.")
+@click.option("--no-browser", is_flag=True, help="Print the page's address, but don't open it.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="PORT",
+    help="The page's port on 127.0.0.1.  [default: any free one]",
+)
+@output_options
+@settings_options
+@scene_options
+@click.pass_context
+def command(
+    ctx: click.Context, source: str, as_json: bool, no_browser: bool, port: int, **values: Any
+) -> None:
+    """Watch a camera, and show its background and foreground in the browser.
+
+    SOURCE is a camera's number (by default 0, the first webcam), an RTSP or HTTP URL, - for
+    standard input, or a file, which is played at its own pace.
+    """
+    if ctx.args:  # click would repeat them, and they may hold a password
+        raise click.UsageError("give one source, and put a URL in quotes")
+    options = _build_options(values)
+
+    from reprocs_video.live.browser import open_in_browser
+    from reprocs_video.live.server import PreviewServer
+    from reprocs_video.live.session import Session
+    from reprocs_video.live.sources import open_source
+    from reprocs_video.pipeline import Stop
+
+    camera, stop = open_source(source), Stop()
+    announce = partial(_print_json, stop) if as_json else _say_event
+    session = Session(camera, options, tell=say, announce=announce)
+    with stop.on_signals(), PreviewServer(session.board, port) as server:
+
+        def invite() -> None:
+            say(f"Watching {camera.name}; Ctrl-C stops. The page is at {server.url}")
+            if not no_browser:
+                open_in_browser(server.url)
+
+        announce_compiling()
+        status = session.run(stop, on_first_frame=invite)
+        say(_closing_line(session.readout, options.out))
+    if status == "partial":
+        say(f"Partial result: {camera.damage}")
+    ctx.exit({"complete": 0, "partial": 3, "interrupted": 128 + stop.signal_number}[status])
+
+
+command.params = [param for param in command.params if param.name not in _FOR_FILES_ONLY]
+
+
+def _build_options(values: dict[str, Any]) -> LiveOptions:
+    output = build_output(values)
+    if len(output.outputs) == len(FILE_NAMES):  # "all" means all that a camera can give
+        output = replace(output, outputs=tuple(name for name in FILE_NAMES if name != "clips"))
+    return LiveOptions(
+        settings=build_settings(values),
+        output=output,
+        duration=math.inf if values["duration"] is None else values["duration"],
+        keep=None if values["keep"] is None else parse_size(values["keep"]),
+        **{name: values[name] for name in ("regions", "ignores", "model", "out", "segment")},
+    )
+
+
+def _closing_line(seen: "Readout", out: Path | None) -> str:
+    line = f"Frames: {seen.frames} separated, {seen.dropped} dropped. Events: {seen.events}."
+    return f"{line} Recorded in {out}" if out and seen.frames else line
+
+
+def _print_json(stop: "Stop", notice: "Notice") -> None:
+    try:
+        click.echo(json.dumps(notice))
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit complains
+        stop.request()
+
+
+def _say_event(notice: "Notice") -> None:
+    if notice["event"] == "start":
+        say(f"Event {notice['id']} started at {notice['start_clock'][:19].replace('T', ' ')}")
+    else:
+        say(f"Event {notice['id']} ended after {notice['end'] - notice['start']:.1f} s")
