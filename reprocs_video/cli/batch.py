@@ -1,0 +1,159 @@
+"""`reprocs-video batch`."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reprocs_video.cli import say
+from reprocs_video.cli.options import SectionedCommand, build_job, job_options
+from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.errors import ReprocsError, SettingsError
+
+if TYPE_CHECKING:
+    from reprocs_video.batch import Batch, Outcome
+    from reprocs_video.batch.outcome import Updates, Workers
+
+_EXAMPLES = """\b
+Examples:
+  reprocs-video batch recordings --out results
+  reprocs-video batch monday tuesday --out week --jobs 8 --outputs events,clips
+  reprocs-video batch /shared/recordings --out /shared/results --scheduler tcp://head:8786
+
+\b
+Exit codes: 0 all complete, 1 some failed or changed, 2 wrong command line, 3 some inputs
+were damaged, 130 or 143 interrupted."""
+_MOST_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
+_BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("batch", cls=SectionedCommand, epilog=_EXAMPLES)
+@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
+@click.option(
+    "-o", "--out", required=True, metavar="DIR", type=_PATH, help="The folder for all results."
+)
+@click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1),
+    help=f"Videos to separate at once.  [default: one for each core, up to {_MOST_DEFAULT_JOBS}]",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
+)
+@click.option(
+    "--overwrite", is_flag=True, help="Replace results whose input or settings have changed."
+)
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print a line for each input on standard output."
+)
+@job_options
+@click.pass_context
+def command(
+    ctx: click.Context,
+    sources: tuple[Path, ...],
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    quiet: bool,
+    as_json: bool,
+    **values: Any,
+) -> None:
+    """Separate many videos, each into its own folder.
+
+    An INPUT is a video, or a folder that is searched for videos. Run it again to go on where it
+    stopped: finished results are skipped. DIR/batch.csv says how each input fared.
+    """
+    from reprocs_video.batch import Batch
+    from reprocs_video.batch.table import row_of
+    from reprocs_video.pipeline import Stop
+
+    if Path("-") in sources:
+        raise SettingsError("batch reads files; give standard input to `separate -`")
+    if jobs and scheduler is not None:
+        raise SettingsError("--jobs counts local processes; leave it out with --scheduler")
+    batch, stop = Batch(sources, build_job(sources[0], out, values)), Stop()
+    with (
+        _workers(jobs, scheduler, silent=quiet or not batch.jobs) as workers,
+        stop.on_signals(),
+        closing(batch.run(workers, stop)) as updates,
+    ):
+        for outcome in _with_progress(updates, batch, quiet):
+            _tell(outcome, quiet)
+            if as_json:
+                click.echo(json.dumps(row_of(outcome, batch.out)))
+    if not quiet:
+        say(_closing_line(batch, out))
+    statuses = {outcome.status for outcome in batch.outcomes.values()}
+    if stop.requested:
+        ctx.exit(128 + stop.signal_number)
+    ctx.exit(1 if statuses - {"complete", "partial"} else 3 if "partial" in statuses else 0)
+
+
+@contextmanager
+def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
+    from reprocs_video.batch import LocalWorkers
+    from reprocs_video.pipeline import count_cores
+
+    if scheduler is None:
+        if not silent:
+            announce_compiling()
+        yield LocalWorkers(jobs or min(count_cores(), _MOST_DEFAULT_JOBS))
+        return
+    if not find_spec("distributed"):
+        raise ReprocsError("--scheduler needs Dask; in the checkout, run pip install '.[cluster]'")
+    from reprocs_video.batch.cluster import connect
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each row has its own cause
+    with connect(scheduler) as cluster:
+        if not silent and not cluster.has_workers():
+            say(f"Waiting for workers to join {scheduler}.")
+        yield cluster
+
+
+def _with_progress(updates: "Updates", batch: "Batch", quiet: bool) -> Iterator["Outcome"]:
+    """Pass on the outcomes, under one bar for all workers, which shows only on a terminal."""
+    from tqdm import tqdm
+
+    from reprocs_video.batch import Advance
+
+    total, left = len(batch.jobs), {job.out for job in batch.jobs}
+    shares: dict[Path, float] = {}
+    with tqdm(total=total, bar_format=_BAR, leave=False, disable=quiet or not left or None) as bar:
+        for update in updates:
+            if isinstance(update, Advance):
+                shares[update.folder] = update.share
+            else:
+                left.discard(update.folder)
+                shares.pop(update.folder, None)
+                bar.clear()
+                yield update
+            bar.n = total - len(left) + sum(shares.values())
+            bar.set_description_str(f"{total - len(left)} of {total} videos")
+
+
+def _tell(outcome: "Outcome", quiet: bool) -> None:
+    if outcome.summary and not outcome.skipped and not quiet:
+        for warning in outcome.summary.warnings:
+            say(f"Warning: {outcome.input}: {warning}")
+    if outcome.cause:
+        say(f"{outcome.status.capitalize()}: {outcome.cause}")
+
+
+def _closing_line(batch: "Batch", out: Path) -> str:
+    counts = Counter(
+        "skipped as already complete" if o.skipped and o.status == "complete" else o.status
+        for o in batch.outcomes.values()
+    )
+    tally = ", ".join(f"{number} {status}" for status, number in counts.items())
+    advice = "; run it again to go on" if counts["pending"] or counts["interrupted"] else ""
+    return f"{tally}. See {out / 'batch.csv'}{advice}"
