@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 from av.container import InputContainer
@@ -63,7 +63,7 @@ class Demuxer:
             self.container.close()
             raise
         self.format = self.container.format.name.split(",")[0]
-        is_bare = self.container.format.flags & Flags.no_timestamps.value
+        is_bare = self.container.format.flags & cast(int, Flags.no_timestamps.value)
         self.has_stamps = not is_bare and not self.format.endswith("_pipe")
         self.is_bytestream = not self.has_stamps or self.format in ("mpegts", "mpeg")
         """Whether reading can start at any byte. Such files can be joined, so times can recur."""

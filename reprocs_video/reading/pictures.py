@@ -35,14 +35,16 @@ def read_pixels(path: Path, page: int = 0) -> Deep:
         is_deep_png = (head := file.read(26)).startswith(b"\x89PNG") and head[24:25] == b"\x10"
         file.seek(0)
         with iio.imopen(file, "r", plugin=PillowPlugin) as image:
+            assert isinstance(image, PillowPlugin)
             height, width = image.properties(index=page).shape[:2]
             check_size(str(path), width, height)
             if is_deep_png and head[25]:  # Pillow would keep only the high byte of each colour
                 data = np.fromfile(path, np.uint8)
                 return np.asarray(cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB))
             tags = image.metadata(index=page, exclude_applied=False)
-            mode = None if tags["mode"] in _PLAIN_MODES else "RGBA"
-            return without_alpha(_upright(image.read(index=page, mode=mode), tags))
+            if tags["mode"] in _PLAIN_MODES:
+                return without_alpha(_upright(image.read(index=page), tags))
+            return without_alpha(_upright(image.read(index=page, mode="RGBA"), tags))
 
 
 def _upright(pixels: Deep, tags: dict[str, object]) -> Deep:

@@ -75,15 +75,22 @@ def decode_chosen(
     packets: Callable[[], Iterable[Coded]], chosen: list[Entry], factory: DecoderFactory
 ) -> Iterator[Sample]:
     """Decode `chosen` from the packets that were surveyed, skipping all that they don't need."""
-    last = -math.inf
-    for fast in (True, False):  # threads conceal damage differently from run to run
-        left = [entry for entry in chosen if entry.time > last]
-        with suppress(av.FFmpegError):
-            for time, frame in _decode_runs(packets(), left, _Picker(factory, fast)):
+    last, fast = -math.inf, True
+    while chosen := [entry for entry in chosen if entry.time > last]:
+        try:
+            for time, frame in _decode_runs(packets(), chosen, _Picker(factory, fast)):
                 if time > last:
                     last = time
                     yield time, frame
             return
+        except av.FFmpegError:
+            fast = False  # threads conceal damage differently from run to run
+        except _FalseKeyframe:
+            chosen = [entry._replace(key_place=0) for entry in chosen]
+
+
+class _FalseKeyframe(Exception):
+    """A keyframe gave no picture, as with gradual refresh, so nothing before it can be skipped."""
 
 
 def _decode_runs(
@@ -91,13 +98,14 @@ def _decode_runs(
 ) -> Iterator[Sample]:
     runs = _runs(chosen, spare=int(picker.has_fields))
     times = {entry.place: entry.time for entry in chosen}
-    for place, coded in enumerate(islice(packets, runs[-1][1] + 1 if runs else 0)):
-        if place >= runs[0][0] or not picker.trusts_keyframes:
+    for place, coded in enumerate(islice(packets, runs[-1][1] + 1)):
+        if place == runs[0][0] > 0:
+            picker.expect(coded)
+        if place >= runs[0][0]:
             yield from picker.feed(coded, times.get(place))
         if place == runs[0][1]:
             runs.popleft()
-            if picker.trusts_keyframes:
-                yield from picker.drain()
+            yield from picker.drain()
     yield from picker.drain()
 
 
@@ -115,10 +123,14 @@ class _Picker:
     """A decoder that gives only the frames that were asked for."""
 
     def __init__(self, factory: DecoderFactory, fast: bool) -> None:
-        self.trusts_keyframes, self.has_fields = True, factory.has_fields
+        self.has_fields = factory.has_fields
+        self._keyframe: int | None = None
         self._decoder, self._fast = factory(fast=fast), fast
         self._wanted: set[int] = set()
         self._times: list[float] = []
+
+    def expect(self, keyframe: Coded) -> None:
+        self._keyframe = keyframe.number
 
     def feed(self, coded: Coded, time: float | None) -> Iterator[Sample]:
         if time is not None:
@@ -131,8 +143,8 @@ class _Picker:
     def drain(self) -> Iterator[Sample]:
         yield from self._decode(None)
         self._decoder.flush_buffers()
-        # With gradual refresh, a "keyframe" gives no picture until many more have followed.
-        self.trusts_keyframes &= not self._wanted
+        if self._keyframe is not None:
+            raise _FalseKeyframe
         self._wanted.clear()
         self._times.clear()
 
@@ -140,6 +152,9 @@ class _Picker:
         decoder = self._decoder
         for frame in decoder.decode(packet) if self._fast else decode_quietly(decoder, packet):
             number = frame.pts or 0
+            if self._keyframe is not None and number > self._keyframe + _REORDERING:
+                raise _FalseKeyframe
+            self._keyframe = None
             if number not in self._wanted and self.has_fields:
                 number += 1
             if number in self._wanted:

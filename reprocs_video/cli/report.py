@@ -1,0 +1,41 @@
+"""`reprocs-video report`."""
+
+from pathlib import Path
+
+import click
+
+from reprocs_video.cli import say
+
+
+@click.command(
+    "report",
+    short_help="Write one HTML page about a result or a batch.",
+    epilog="""\b
+Examples:
+  reprocs-video report door
+  reprocs-video report results --out week.html""",
+)
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE.html",
+    help="Where to write the page.  [default: DIR/report.html]",
+)
+@click.option(
+    "--thorough",
+    is_flag=True,
+    help="Show every result and a picture of every event, however long that takes.",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Print errors only.")
+def command(folder: Path, out: Path | None, thorough: bool, quiet: bool) -> None:
+    """Write one HTML page about DIR, the --out of separate, batch or live.
+
+    It shows the empty scene, where and when things moved, each event, and any warnings. The page
+    needs no other file, so it can be sent on as it is.
+    """
+    from reprocs_video.report import write_report
+
+    path = write_report(folder, out, thorough)
+    if not quiet:
+        say(f"Wrote {path}")
