@@ -1,0 +1,1 @@
+"""The measurements behind the documented figures. The Makefile runs them."""

@@ -1,0 +1,1 @@
+"""F-measures on labelled scenes, for us and for OpenCV's subtractors."""

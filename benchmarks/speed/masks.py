@@ -1,0 +1,77 @@
+"""Masks from frames that are already in memory, on one core: the engine against its peers."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import ceil
+from pathlib import Path
+from statistics import median
+
+import cv2
+import numpy as np
+
+from benchmarks.peers import peer_masks
+from benchmarks.speed.bench import FULL_HD, LARGE_SCENE, SMALL_SCENES, Bench
+from benchmarks.speed.timing import Cost, Row, alternate, consume, on_cores, ratio
+from benchmarks.tools import pictures, use_one_thread
+from reprocs_video import Settings, separate
+
+OURS, REDUCED_MOG2 = "Masks", "MOG2 at our working size"
+PEER_FRAMES = 200  # GSOC would take minutes on whole scenes
+FULL_HD_FRAMES = 150
+
+
+def against_mog2(method: str) -> str:
+    return f"{method} against MOG2, median of the small scenes"
+
+
+def masks(bench: Bench) -> Iterator[Row]:
+    ratios = []
+    for scene in SMALL_SCENES:
+        ours, mog2 = _race(bench.clip(scene), [OURS, "MOG2"], bench.rounds)
+        ratios.append(ratio(f"Masks against MOG2, {scene}", ours, mog2))
+    yield from ratios
+    yield Row(against_mog2(OURS), median(row.value for row in ratios), "x", at_most=1.0)
+
+
+def peers(bench: Bench) -> Iterator[Row]:
+    names = ["MOG2", "KNN", "GSOC"]
+    races = [_race(bench.clip(scene, PEER_FRAMES), names, bench.rounds) for scene in SMALL_SCENES]
+    for place, name in enumerate(names[1:], start=1):
+        value = median(costs[place].seconds / costs[0].seconds for costs in races)
+        yield Row(against_mog2(name), value, "x", f"first {PEER_FRAMES} frames")
+
+
+def reduced(bench: Bench) -> Iterator[Row]:
+    clip = bench.clip(LARGE_SCENE, FULL_HD_FRAMES, FULL_HD)
+    ours, mog2, small_mog2 = _race(clip, [OURS, "MOG2", REDUCED_MOG2], bench.rounds)
+    yield ratio("Masks against MOG2, 1080p", ours, mog2)
+    yield ratio(f"Masks against {REDUCED_MOG2}, 1080p", ours, small_mog2)
+
+
+def _race(clip: Path, methods: list[str], rounds: int) -> list[Cost]:
+    frames = list(pictures(clip, "rgb24"))
+    use_one_thread()
+    with on_cores(1):
+        for method in methods:
+            _time(method, frames[:10])  # loads the code, which a process does only once
+        return alternate([partial(_time, method, frames) for method in methods], rounds)
+
+
+def _time(method: str, frames: list[np.ndarray]) -> Cost:
+    if method == OURS:
+        return consume(_our_masks(frames))
+    return consume(_reduced_mog2(frames) if method == REDUCED_MOG2 else peer_masks(method, frames))
+
+
+def _our_masks(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
+    for separation in separate(frames):
+        yield separation.mask
+
+
+def _reduced_mog2(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
+    height, width = frames[0].shape[:2]
+    factor = ceil(max(width, height) / Settings().working_size)
+    size = width // factor, height // factor
+    small = (cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames)
+    for mask in peer_masks("MOG2", small):
+        yield cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST)
