@@ -37,6 +37,7 @@ def save_model(model: Model, path: Path) -> None:
 def load_model(path: Path) -> Model:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            assert stored.zip
             if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
                 raise ReprocsError(f"{path}: over {MAX_BYTES >> 30} GB, too large for a model")
             if int(stored["format_version"]) > FORMAT_VERSION:

@@ -83,8 +83,8 @@ class Summary:
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise ReprocsError(f"{path}: written by a newer release; upgrade reprocs-video")
-            source = Source(**_known(Source, stored["input"]))
-            return cls(**_known(cls, stored) | {"input": source})
+            stored["input"] = Source(**_known(Source, stored["input"]))
+            return cls(**_known(cls, stored))
         except OSError as error:
             raise ReprocsError(f"{path}: {error.strerror}; name a result folder") from error
         except (ValueError, TypeError, KeyError) as error:

@@ -138,7 +138,7 @@ output_options = _together(
     _option(_WRITING, "--outputs", metavar="NAMES", multiple=True, default=["default"],
             callback=_split_outputs,
             help=f"What to write, with commas between: {', '.join(FILE_NAMES)}; or default, or "
-                 f"all.  [default: {','.join(OutputOptions.outputs)}]"),
+                 f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
            text="Of the MP4s. Masks are always lossless."),
     _option(_WRITING, "--sound/--no-sound", default=OutputOptions.sound, show_default=True,
@@ -196,7 +196,7 @@ def build_job(source: str | Path, out: Path, values: dict[str, Any]) -> "Job":
     from reprocs_video.pipeline import Job
 
     records = {"settings": build_settings(values), "output": build_output(values)}
-    return Job(**_pick(Job, values) | records | {"input": source, "out": out})
+    return Job(**_pick(Job, values | records | {"input": source, "out": out}))
 
 
 def _pick(record: type, values: dict[str, Any]) -> dict[str, Any]:

@@ -105,7 +105,7 @@ def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
             say(f"Warning: {warning}")
         say(_closing_line(job, summary))
     if summary.status == "partial":
-        say(f"Partial result: {summary.error}")
+        say(f"{summary.input.name}: {summary.error}. Every readable frame was separated.")
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:

@@ -43,8 +43,6 @@ class Job:
             raise SettingsError(f"--end ({self.end:g} s) must come after --start")
         if self.fps is not None:
             check_range("fps", self.fps, 1e-6, 1e6)
-        if self.input == STANDARD_INPUT and "clips" in self.output.outputs:
-            raise SettingsError("clips are cut from a file, and a pipe can't be read twice")
         for area in (*self.regions, *self.ignores):
             parse_area(area)
 

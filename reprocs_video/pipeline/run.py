@@ -96,6 +96,8 @@ def _separator(job: Job, video: Video) -> "Separator":
 
 def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
     info = video.info
+    if "clips" in job.output.outputs and info.path is None:
+        raise ReprocsError(f"{info.name}: clips can't be cut from a pipe; save it to a file first")
     source = Source(
         name=info.name,
         path=str(Path(info.path).absolute()) if info.path else None,

@@ -58,6 +58,8 @@ class Stop:
             yield
         finally:
             self._interruptible = False
+            if self.requested:  # a library may have swallowed the exception, or changed it
+                raise Interrupted
 
     def _handle(self, number: int, _: object) -> None:
         if not self.requested:

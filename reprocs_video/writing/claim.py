@@ -57,12 +57,10 @@ def remove_results(folder: Path, old: list[Path]) -> None:
 
 def _earlier_names(folder: Path) -> list[str]:
     """The files of the result that is there now. A summary can only name our own."""
-    if not (folder / SUMMARY_NAME).exists():
-        return []
     try:
         listed = Summary.read(folder).files
     except ReprocsError:
-        listed = list(FILE_NAMES.values())
+        return []  # nothing shows that any file here is ours
     return [name for name in FILE_NAMES.values() if name in listed] + [_REPORT_NAME]
 
 

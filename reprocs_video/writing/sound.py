@@ -1,19 +1,22 @@
 """Carry the input's sound into a video that we write."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
+from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.reading import open_container
 
-_SAMPLE_RATE = 48_000  # for sound that has to be encoded again
+_AAC_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
+_LEAST_STEP = 1e-3  # seconds between packets
 _SEEK_LEAD = 2.0  # seconds; containers seek roughly
 _JUMP_BACK = 0.5  # seconds; a larger step back means that the recorder's clock restarted
 
@@ -42,7 +45,7 @@ class SoundTrack:
         self._waiting: av.Packet | None = None
         try:
             source = self._closing.enter_context(open_container(sound.path))
-            self._packets = self._connect(source, start)
+            self._packets = _rising(self._connect(source, start))
         except (av.FFmpegError, ReprocsError, ValueError, IndexError):
             sound.warn("the input's sound cannot be read, so the videos are silent")
 
@@ -56,7 +59,10 @@ class SoundTrack:
     def copy_until(self, time: float) -> None:
         """Write the sound that ends by the video's `time`."""
         while (packet := self._next() if self._waiting is None else self._waiting) is not None:
-            if _start_of(packet) + float((packet.duration or 0) * packet.time_base) > time + 1e-3:
+            if (
+                _start_of(packet) + float((packet.duration or 0) * packet.time_base)
+                > time + _LEAST_STEP
+            ):
                 self._waiting = packet
                 return
             self._waiting = None
@@ -76,11 +82,20 @@ class SoundTrack:
         zero = self._sound.origin + start
         if start > _SEEK_LEAD:
             source.seek(round((zero - _SEEK_LEAD) * av.time_base))
+        for other in source.streams:
+            other.discard = Discard.default if other is stream else Discard.all
         packets = _retimed(source.demux(stream), zero)
-        if stream.codec_context.name == "aac":
+        # The muxer would hold back every picture while it waited for an empty track.
+        if (first := next(packets, None)) is None:
+            return packets
+        packets = chain([first], packets)
+        # AAC from a transport stream has no header, and MP4 needs one.
+        if stream.codec_context.name == "aac" and stream.codec_context.extradata:
             return _copied(packets, self._output.add_stream_from_template(stream))
         layout = "mono" if stream.channels == 1 else "stereo"
-        return _encoded(packets, self._output.add_stream("aac", _SAMPLE_RATE, layout=layout))
+        rate = stream.rate if stream.rate in _AAC_RATES else _AAC_RATES[-1]
+        target = self._output.add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout)
+        return _encoded(packets, target)
 
 
 def _start_of(packet: av.Packet) -> float:
@@ -88,19 +103,19 @@ def _start_of(packet: av.Packet) -> float:
 
 
 def _retimed(packets: Iterator[av.Packet], zero: float) -> Iterator[av.Packet]:
-    """Count time from the container's timestamp `zero`, always forwards."""
-    shift, last, expected = None, None, 0
+    """Count time from the container's timestamp `zero`, through any restart of the clock."""
+    shift, expected = None, None
     for packet in packets:
         if not packet.size:
             continue
         if shift is None:
             shift = -round(zero / packet.time_base)
-        pts = expected if packet.pts is None else packet.pts + shift
-        if last is not None and (expected - pts) * packet.time_base > _JUMP_BACK:
+        pts = (expected or 0) if packet.pts is None else packet.pts + shift
+        if expected is not None and (expected - pts) * packet.time_base > _JUMP_BACK:
             shift, pts = shift + expected - pts, expected
-        packet.pts = packet.dts = last = pts if last is None else max(pts, last + 1)
-        expected = last + (packet.duration or 1)
-        if last >= 0:
+        packet.pts = packet.dts = pts
+        expected = pts + (packet.duration or 1)
+        if pts >= 0:
             yield packet
 
 
@@ -112,41 +127,21 @@ def _copied(packets: Iterator[av.Packet], target: AudioStream) -> Iterator[av.Pa
 
 
 def _encoded(packets: Iterator[av.Packet], target: AudioStream) -> Iterator[av.Packet]:
-    graph = None
     for packet in packets:
-        for samples in packet.decode():
-            assert isinstance(samples, av.AudioFrame)
-            graph = graph or _resampler(samples, target)
-            graph.push(samples)
-            yield from _drain(graph, target)
-    if graph:
-        graph.push(None)
-        yield from _drain(graph, target)
-        yield from target.encode(None)
-
-
-def _resampler(first: av.AudioFrame, target: AudioStream) -> av.filter.Graph:
-    """Converts for the encoder, and fills gaps with silence so that sound keeps to the picture."""
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_abuffer(
-            sample_rate=first.sample_rate,
-            format=first.format.name,
-            layout=first.layout.name,
-            time_base=first.time_base or Fraction(1, first.sample_rate),
-        ),
-        graph.add("aresample", f"{_SAMPLE_RATE}:async=1:first_pts=0"),
-        graph.add("aformat", f"sample_fmts=fltp:channel_layouts={target.layout.name}"),
-        graph.add("abuffersink"),
-    ).configure()
-    return graph
-
-
-def _drain(graph: av.filter.Graph, target: AudioStream) -> Iterator[av.Packet]:
-    while True:
         try:
-            samples = graph.pull()
-        except (av.BlockingIOError, av.EOFError):
-            return
-        assert isinstance(samples, av.AudioFrame)
-        yield from target.encode(samples)
+            decoded = packet.decode()
+        except av.FFmpegError:
+            continue  # a moment of silence
+        for samples in decoded:
+            assert isinstance(samples, av.AudioFrame)
+            yield from target.encode(samples)
+    yield from target.encode(None)
+
+
+def _rising(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    """Drop what overlaps earlier sound, which the muxer would refuse."""
+    last = -math.inf
+    for packet in packets:
+        if _start_of(packet) > last + _LEAST_STEP:
+            last = _start_of(packet)
+            yield packet

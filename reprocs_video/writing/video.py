@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
+from av.container import OutputContainer
 from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
@@ -81,7 +83,7 @@ class VideoFile:
     def _encode(self, stream: VideoStream, picture: av.VideoFrame | None) -> None:
         for packet in stream.encode(picture):
             packet.duration = self._frame_ticks  # or players drop the last frame
-            stream.container.mux(packet)
+            cast(OutputContainer, stream.container).mux(packet)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

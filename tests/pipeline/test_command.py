@@ -83,7 +83,9 @@ def test_fps_gives_stills_their_rate(cli, tmp_path):
     assert read_video(tmp_path / "out" / "background.mp4")[0] == [0, 60, 120, 180]
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.mov", "pcm_mulaw"), ("a.ts", "aac")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mov", "pcm_mulaw"), ("a.ts", "aac"), ("a.mkv", "flac")]
+)
 def test_videos_for_watching_keep_the_sound_in_step(cli, tmp_path, name, codec):
     source = staging.write_clip(tmp_path / name, staging.visits(), 3, sound=codec, beep=(1, 2))
     cli("separate", source, "--out", tmp_path, "--outputs", "mask,overlay,side-by-side,alpha")

@@ -24,11 +24,11 @@ def usage():
 
 def whole_job(source, out):
     output = OutputOptions(outputs=tuple(FILE_NAMES))
-    assert run_job(Job(input=source, out=out, output=output, overwrite=True)).frames == 12
+    assert run_job(Job(input=source, out=out, output=output, overwrite=True)).frames == 6
 
 
 def to_the_end(source, _):
-    assert sum(1 for _ in separate(open_video(source))) == 12
+    assert sum(1 for _ in separate(open_video(source))) == 6
 
 
 def stop_inside_with(source, _):
@@ -44,7 +44,7 @@ def stop_and_walk_away(source, _):
 
 @pytest.mark.parametrize("run", [whole_job, to_the_end, stop_inside_with, stop_and_walk_away])
 def test_fifty_runs_leave_threads_files_and_memory_flat(tmp_path, run):
-    source = staging.write_clip(tmp_path / "in.mp4", staging.visits((0, 9)), 1.2, sound="aac")
+    source = staging.write_clip(tmp_path / "in.mp4", staging.visits((0, 9)), 0.6, sound="aac")
     for _ in range(5):
         run(source, tmp_path / "out")
     gc.collect()

@@ -1,6 +1,9 @@
 """Bad requests get one line and an exit code, and cost nothing that was there."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 import cv2
 import pytest
@@ -87,6 +90,21 @@ def test_results_do_not_go_among_the_stills_they_came_from(cli, tmp_path):
 def test_a_folder_that_cannot_be_made(cli, clip, tmp_path, out):
     (tmp_path / "file").write_text("mine")
     assert_refused(cli("separate", clip, "--out", tmp_path / out, "--quiet"), 1, "file")
+
+
+def test_a_read_only_folder(cli, clip, tmp_path):
+    tmp_path.chmod(0o500)
+    if os.access(tmp_path, os.W_OK):
+        pytest.skip("this user may write anywhere")
+    assert_refused(cli("separate", clip, "--out", tmp_path / "out"), 1, "Permission denied")
+
+
+def test_clips_cannot_be_cut_from_a_pipe(tmp_path):
+    source = staging.write_clip(tmp_path / "in.mkv", staging.visits(), 1)
+    arguments = ["separate", "-", "--out", tmp_path / "out", "--outputs", "clips"]
+    command = [sys.executable, "-m", "reprocs_video", *arguments]
+    run = subprocess.run(command, input=source.read_bytes(), capture_output=True)
+    assert run.returncode == 1 and b"from a pipe" in run.stderr
 
 
 def test_a_cut_file_is_partial(cli, tmp_path):
