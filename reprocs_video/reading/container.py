@@ -30,16 +30,17 @@ def open_container(path: str | Path) -> InputContainer:
 
 def open_local(target: Any, name: str) -> InputContainer:
     """Open a `file:` address or a file object."""
-    restrictions = {
+    options = {
         "protocol_whitelist": "file",
         "format_whitelist": _allowed_formats(),
         "pattern_type": "none",
+        "correct_ts_overflow": "0",  # it would read a clock that is set back as a day's leap
     }
     try:
         return av.open(
             target,
             "r",
-            container_options=restrictions,
+            container_options=options,
             options={"max_pixels": str(MAX_PIXELS)},
             metadata_errors="replace",
         )

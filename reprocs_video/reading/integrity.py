@@ -66,6 +66,8 @@ def ends_early(demuxer: Demuxer, inlet: Inlet, step: float) -> bool:
             return all(size % unit for size in sizes for unit in _TRANSPORT_PACKET_SIZES)
         case "yuv4mpegpipe":
             return unread > len(b"FRAME\n")
-        case "asf" | "mxf":
+        case "asf":
+            return inlet.size < (declared_size(inlet.head) or 0)
+        case "mxf":
             return seems_short
     return False

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reprocs_video.errors import ReprocsError
 
 _MATROSKA, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"v=0\n", b"v=0\r")
 
 
@@ -35,10 +36,13 @@ def _boxes(head: bytes) -> Iterator[bytes]:
 
 
 def declared_size(head: bytes) -> int | None:
-    """Return the bytes that a finished Matroska or AVI file says it has, at least."""
+    """Return the bytes that a finished Matroska, AVI or ASF file says it has, at least."""
     if head.startswith(b"RIFF"):
         size = int.from_bytes(head[4:8], "little")
         return size + 8 if 0 < size < 0xFFFFFFFF else None
+    if len(fields := head.partition(_ASF_PROPERTIES)[2]) > 72:
+        is_broadcast = fields[72] & 1
+        return None if is_broadcast else int.from_bytes(fields[24:32], "little")
     if head.startswith(_MATROSKA) and (field := head.partition(_SEGMENT)[2]):
         width = 9 - field[0].bit_length()  # the leading zeros count the bytes of the number
         unknown = (1 << 7 * width) - 1

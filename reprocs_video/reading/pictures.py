@@ -113,5 +113,5 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], path.name
 
 
-# Our own limit is lower than Pillow's, and is reported as an error.
-warnings.filterwarnings("ignore", "Image size .* exceeds limit", module="PIL")
+# Pillow warns of large pictures and bad tags. We report those that matter, in one line.
+warnings.filterwarnings("ignore", module=r"PIL\.")

@@ -19,6 +19,7 @@ from reprocs_video.reading.packets import Coded
 Sample = tuple[float, av.VideoFrame]
 
 ENOUGH_KEYFRAMES = 0.75  # of the samples asked for
+_SHORT = 16  # frames for each sample, up to which all the samples are worth their decoding
 _REORDERING = 8  # packets past the span after which none inside it can follow
 
 
@@ -60,7 +61,7 @@ def choose(entries: list[Entry], count: int) -> list[Entry]:
     reach = len(entries) / count / 2
     snapped = [_nearest(keys, target, reach) for target in targets]
     on_keys = set(snapped).intersection(keys)
-    if len(entries) > 4 * count and len(on_keys) >= ENOUGH_KEYFRAMES * count:
+    if len(entries) > _SHORT * count and len(on_keys) >= ENOUGH_KEYFRAMES * count:
         return [entries[at] for at in sorted(on_keys)]
     return [entries[at] for at in sorted(set(snapped))]
 

@@ -58,6 +58,8 @@ class TiffStack:
             if not is_plain or page.compression not in _BUILT_IN or page.bitspersample % 8:
                 return read_pixels(self._path, number)
             pixels = page.asarray()
+            if not pixels.size or page.axes not in ("YX", "YXS", "SYX"):
+                raise ValueError("not a flat picture")
             return without_alpha(np.moveaxis(pixels, 0, -1) if page.axes == "SYX" else pixels)
 
     def close(self) -> None:
@@ -70,6 +72,8 @@ class TiffStack:
 
     def _frame_pages(self) -> tuple[range, str | None]:
         """Return the pages that are frames, and the axes of which only the first place is read."""
+        if self.is_cut and self._file.is_imagej and self._first.is_contiguous:
+            return self._surviving_pages(), None
         if not (self._file.is_imagej or self._file.is_ome or self._file.is_shaped) or self.is_cut:
             return range(self._page_count), None
         series = self._file.series[0]
@@ -80,6 +84,14 @@ class TiffStack:
         time = max(0, axes.find("T"))
         stride = math.prod(sizes[time + 1 :])
         return range(0, sizes[time] * stride, stride), axes[:time] + axes[time + 1 :]
+
+    def _surviving_pages(self) -> range:
+        """ImageJ lists its pages after all their pixels, so a cut loses the list first."""
+        tags, first = self._file.imagej_metadata or {}, self._first
+        whole = (self._file.filehandle.size - first.dataoffsets[0]) // first.nbytes
+        stride = tags.get("channels", 1) * (tags.get("slices", 1) if "frames" in tags else 1)
+        count = min(whole, tags.get("images", 1))
+        return range(0, max(1, count), stride if stride < tags.get("images", 1) else 1)
 
     def _read_unlisted(self, number: int) -> Deep:
         """ImageJ lists only the first page of a stack over 4 GB; the others follow its data."""

@@ -1,0 +1,69 @@
+"""The whole command on the 58 inputs that ../shared/awkward/make_clips.py writes."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+MAKER = Path(__file__).resolve().parents[3] / "shared" / "awkward" / "make_clips.py"
+EXIT_CODES = {"same": 0, "partial": 3, "error": 1}
+
+pytestmark = pytest.mark.skipif(
+    not MAKER.exists() or not shutil.which("ffmpeg"),
+    reason="the 58 awkward inputs need ../shared/awkward and ffmpeg",
+)
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("awkward")
+    subprocess.run([sys.executable, MAKER, folder], check=True, capture_output=True)
+    rows = json.loads((folder / "manifest.json").read_text())
+    assert len(rows) == 58
+    yield folder, rows, np.load(folder / "truth.npy")
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("number", range(58))
+def test_awkward_input(cli, inputs, tmp_path, monkeypatch, number):
+    folder, rows, truth = inputs
+    row, out = rows[number], tmp_path / "out"
+    print(row)
+    monkeypatch.chdir(folder)
+    done = cli("separate", "--out", out, "--outputs", "mask,metrics", "--quiet", "--", row["path"])
+    assert done.exit_code == EXIT_CODES[row["expect"]], done.stderr
+    if row["expect"] == "error":
+        assert done.stderr.count("\n") == 1 and row["path"] in done.stderr
+        return
+
+    masks, times = read_result(out)
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["frames"] == len(masks) == len(times)
+    assert masks.shape[1:] == (row["height"], row["width"])
+    if row["expect"] == "partial":
+        assert summary["status"] == "partial"
+        assert len(masks) >= row["frames"] and times[-1] >= row["last_time"] - 0.002
+        return
+
+    shown = np.array(row.get("truth_frames", range(row["frames"])))
+    assert summary["status"] == "complete" and len(masks) == row["frames"]
+    if row["last_time"]:
+        assert times == pytest.approx(shown * row["last_time"] / shown[-1], abs=0.002)
+    if len(masks) > 20:
+        size = row["width"], row["height"]
+        true = np.array([cv2.resize(mask.view(np.uint8), size) > 0 for mask in truth[shown]])
+        assert 2 * (masks & true).sum() / (masks.sum() + true.sum()) >= 0.85
+
+
+def read_result(folder):
+    with av.open(str(folder / "mask.mkv")) as container:
+        masks = [frame.to_ndarray(format="gray") > 127 for frame in container.decode(video=0)]
+    with (folder / "metrics.csv").open(newline="") as file:
+        return np.array(masks), [float(row["time"]) for row in csv.DictReader(file)]
