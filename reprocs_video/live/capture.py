@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 
-STALE_SECONDS = 0.2
+STALE_SECONDS = 0.15
 """A frame that has waited this long gives way to a newer one."""
 
 

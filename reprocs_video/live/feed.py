@@ -67,10 +67,11 @@ class Feed:
         return self._ended and not self._waiting and self._error is None
 
     def take(self, timeout: float) -> Arrival | None:
-        """Return the oldest fresh frame, or else the newest; None if none comes in time."""
+        """Return the next frame, or the newest if that is stale; None if none comes in time."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._ended, timeout)
-            while len(self._waiting) > 1 and self._waiting[0].age > STALE_SECONDS:
+            behind = self._waiting and self._waiting[0].age > STALE_SECONDS
+            while behind and len(self._waiting) > 1:
                 self._drop_oldest()
             if self._waiting:
                 return self._waiting.popleft()

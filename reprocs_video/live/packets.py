@@ -13,6 +13,7 @@ from av.video.stream import VideoStream
 from reprocs_video.live.capture import STALE_SECONDS
 
 _MOST_WAITING = 1000
+_MOST_BARREN_PACKETS, _MOST_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
 _CATCH_UP_SPEED = 2.0
 _CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
 LEAP_SECONDS = 30.0
@@ -66,7 +67,9 @@ class Backlog:
                 self._waiting.clear()
                 self._in_step = False
             # Without their keyframe, pictures come out grey or smeared, and look like motion.
-            if packet.is_keyframe:
+            if packet.is_corrupt:
+                self._in_step = False
+            elif packet.is_keyframe:
                 self._started = self._in_step = True
             if self._in_step:
                 self._waiting.append(Delivery(packet, arrived))
@@ -91,6 +94,10 @@ class Backlog:
             yield delivery, skipped
 
 
+class Undecodable(Exception):
+    """Packets keep coming, and no picture comes of them."""
+
+
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that no delay hides in the socket's buffer.
 
@@ -103,6 +110,11 @@ class Receiver(Thread):
         self.error: Exception | None = None
         self.stop = Event()
         self._container, self._stream, self._pacer = container, stream, pacer
+        self.note_picture()
+
+    def note_picture(self) -> None:
+        """The decoder has given a picture."""
+        self._barren_since, self._barren_packets = time.monotonic(), 0
 
     def run(self) -> None:
         try:
@@ -110,12 +122,19 @@ class Receiver(Thread):
                 for packet in self._container.demux(self._stream):
                     if self.stop.wait(self._hold(packet)):
                         break
-                    if packet.size and not packet.is_corrupt:
-                        self.backlog.put(packet, time.monotonic())
+                    if packet.size:
+                        self._pass_on(packet, time.monotonic())
         except Exception as error:  # the decoder's thread reports it
             self.error = error
         finally:
             self.backlog.close()
+
+    def _pass_on(self, packet: av.Packet, now: float) -> None:
+        self._barren_packets += 1
+        is_long = now - self._barren_since > _MOST_BARREN_SECONDS
+        if is_long and self._barren_packets > _MOST_BARREN_PACKETS:
+            raise Undecodable
+        self.backlog.put(packet, now)
 
     def _hold(self, packet: av.Packet) -> float:
         if self._pacer is None or packet.dts is None:

@@ -96,17 +96,21 @@ class Session:
             self._watcher.resume(arrival.frame.time)
         self._obey_page()
         separation = self._watcher.step(arrival.frame)
-        if recorder := self._recorder:
-            if recorder.is_full(separation.time):
-                self._end_segment("complete")
-            if recorder.folder is None:
-                folder = recorder.begin(arrival, self._frame_rate, self.readout.sensitivity)
-                self.readout.recording = folder.name
-            recorder.write(separation)
+        if self._recorder:
+            self._choose_segment(self._recorder, arrival)
         self._announcer.update(separation, arrival.clock, self.readout.recording)
         calm: State = "learning" if self._watcher.engine.learning else "watching"
         self.readout.state = "activity" if self._announcer.active else calm
         self.board.show(separation, arrival.age)
+        if self._recorder:
+            self._recorder.write(separation)  # last, because it waits for slow encoders
+
+    def _choose_segment(self, recorder: Recorder, arrival: Arrival) -> None:
+        if recorder.is_full(arrival.frame.time):
+            self._end_segment("complete")
+        if recorder.folder is None:
+            folder = recorder.begin(arrival, self._frame_rate, self.readout.sensitivity)
+            self.readout.recording = folder.name
 
     def _obey_page(self) -> None:
         engine = self._watcher.engine

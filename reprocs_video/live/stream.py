@@ -1,26 +1,25 @@
 """Compressed video that arrives as it is made: over the network, or through a pipe."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from threading import Event
 
 import av
 from av.container import InputContainer
-from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.live.address import Address
-from reprocs_video.live.capture import STALE_SECONDS, Capture, SourceLost
-from reprocs_video.live.packets import LEAP_SECONDS, Backlog, Pacer, Receiver
+from reprocs_video.live.capture import Capture, SourceLost
+from reprocs_video.live.decoding import Decoding
+from reprocs_video.live.packets import Pacer, Receiver, Undecodable
 from reprocs_video.reading.container import video_stream
 from reprocs_video.reading.convert import Converter
-from reprocs_video.reading.info import MAX_PIXELS
 
 STALL_SECONDS = 5.0
 _OPENING_SECONDS = 15.0  # joining a stream means waiting for its next keyframe
-_HEAD_START_SECONDS = 5.0
+_LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
 _NO_TIMESTAMPS = 0x80  # FFmpeg's AVFMT_NOTIMESTAMPS
 _QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
 _NETWORK = {
@@ -32,6 +31,8 @@ _NETWORK = {
 
 class _Stream:
     """Decodes one connection after another, into frames of the first one's size."""
+
+    _failure: type[ReprocsError] = ReprocsError
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -45,23 +46,29 @@ class _Stream:
         """Raise whatever broke the connection, once all that came before it is decoded."""
         stream = video_stream(container, self.name)
         stamped = _has_timestamps(container)
-        if stamped and stream.guessed_rate and stream.guessed_rate < 1000:  # not a clock's rate
-            self.frame_rate = float(stream.guessed_rate)
+        declared = stream.codec_context.framerate or stream.average_rate
+        if stamped and declared and declared < 1000:  # more is a clock's rate
+            self.frame_rate = float(declared)
         receiver = Receiver(container, stream, pacer if stamped else None)
-        decoding = _Decoding(stream, stamped)
+        decoding = Decoding(stream, stamped)
         receiver.start()
         try:
             for picture, stamp, arrived, skipped in decoding.pictures(receiver.backlog, stop):
+                receiver.note_picture()
                 self._convert = self._convert or Converter(picture, decoding.aspect_ratio)
                 yield Capture(self._convert(picture, 0.0), stamp, arrived, skipped)
         finally:
             receiver.stop.set()
+        if isinstance(receiver.error, Undecodable):
+            raise self._failure(f"{self.name}: no picture can be decoded; choose H.264 or MJPEG")
         if receiver.error and not stop.is_set():
             raise receiver.error
 
 
 class NetworkCamera(_Stream):
     """An RTSP or HTTP stream, or a video file on a web server."""
+
+    _failure = SourceLost
 
     def __init__(self, address: Address) -> None:
         super().__init__(address.name)
@@ -110,6 +117,7 @@ class Pipe(_Stream):
         if path is None and os.isatty(0):
             raise ReprocsError(f"{name}: it is a terminal; pipe a video in, or name a source")
         self._target = "pipe:0" if path is None else f"file:{path}"
+        self._launched = time.monotonic() - _LAUNCH_SECONDS
 
     def captures(self, stop: Event) -> Iterator[Capture]:
         options = _QUICK_START | {"protocol_whitelist": self._target.partition(":")[0]}
@@ -118,57 +126,19 @@ class Pipe(_Stream):
                 self._target, "r", container_options=options, metadata_errors="replace"
             )
         except av.FFmpegError as error:
-            raise ReprocsError(
-                f"{self.name}: no video came; send a format that streams, as ffmpeg's -f mpegts"
-            ) from error
+            raise self._no_video() from error
+        pacer = Pacer(head_start=time.monotonic() - self._launched)
         try:
-            yield from self._play(container, Pacer(_HEAD_START_SECONDS), stop)
+            yield from self._play(container, pacer, stop)
         except av.FFmpegError as error:
             self.damage = f"it broke off ({error.strerror})"
+        if self._convert is None and not stop.is_set():
+            raise self._no_video()
 
-
-class _Decoding:
-    """One connection's decoder. It outlives the container, which the receiver closes."""
-
-    def __init__(self, stream: VideoStream, stamped: bool) -> None:
-        self.aspect_ratio = stream.sample_aspect_ratio
-        self._tick = float(stream.time_base or 0) if stamped else 0.0
-        self._codec = stream.codec_context
-        self._codec.thread_type = "SLICE"  # each frame thread would add a frame of delay
-        self._codec.options = {"max_pixels": str(MAX_PIXELS)}
-        self._last_stamp: float | None = None
-
-    def pictures(
-        self, backlog: Backlog, stop: Event
-    ) -> Iterator[tuple[av.VideoFrame, float | None, float, int]]:
-        """Yield the fresh ones, each with its stamp, its arrival and the frames lost before it."""
-        lost = 0
-        for (packet, arrived), skipped in backlog.drain(stop):
-            lost += skipped
-            if skipped:
-                self._codec.flush_buffers()
-            for picture in self._decode(packet):
-                if picture is None or (backlog and time.monotonic() - arrived > STALE_SECONDS):
-                    lost += 1
-                else:
-                    yield picture, self._stamp(picture), arrived, lost
-                    lost = 0
-        for picture in filter(None, self._decode(None)):
-            yield picture, self._stamp(picture), time.monotonic(), 0
-
-    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame | None]:
-        """None stands for a damaged picture, whose smears would look like motion."""
-        with suppress(av.FFmpegError):
-            return [None if each.is_corrupt else each for each in self._codec.decode(packet)]
-        return [None]
-
-    def _stamp(self, picture: av.VideoFrame) -> float | None:
-        """None also where the sender's clock has just jumped."""
-        if not self._tick or picture.pts is None:
-            return None
-        before, self._last_stamp = self._last_stamp, picture.pts * self._tick
-        is_steady = before is None or 0 < self._last_stamp - before < LEAP_SECONDS
-        return self._last_stamp if is_steady else None
+    def _no_video(self) -> ReprocsError:
+        return ReprocsError(
+            f"{self.name}: no video came; send a format that streams, such as ffmpeg's -f mpegts"
+        )
 
 
 def _has_timestamps(container: InputContainer) -> bool:
@@ -190,6 +160,6 @@ def _explain(error: av.FFmpegError) -> str:
         return f"no stream there ({error.strerror}); check the path of the URL"
     if isinstance(error, av.ExitError):
         return f"no answer in {_OPENING_SECONDS:g} s; check the address, and that the camera is on"
-    if isinstance(error, av.InvalidDataError):
-        return "it sends no video; give the URL of the stream, not of the camera's web page"
+    if isinstance(error, av.InvalidDataError | av.EOFError) or error.errno == errno.EIO:
+        return "it sends no video; the URL must be the stream's, not the camera's web page"
     return f"cannot connect ({error.strerror}); check the URL, and that the camera is on"

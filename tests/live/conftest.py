@@ -15,8 +15,12 @@ def no_proxy(monkeypatch):
 
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
-    """Five seconds of MPEG-TS, in which the visitor comes for the time of `VISIT`."""
-    path, scene = tmp_path_factory.mktemp("clip") / "visit.ts", Scene()
+    return write_clip(tmp_path_factory.mktemp("clip") / "visit.ts")
+
+
+def write_clip(path):
+    """Five seconds, in which the visitor comes for the time of `VISIT`."""
+    scene = Scene()
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", RATE, {"crf": "18", "g": str(RATE)})
         stream.width, stream.height = WIDTH, HEIGHT

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from tests.live.cameras import LOGIN, RATE, MjpegCamera, RtspCamera
-from tests.live.conftest import VISIT
+from tests.live.conftest import VISIT, write_clip
 from tests.live.running import Live, request, rows, segments, summary
 from tests.live.tools import program, wait_until
 
@@ -50,13 +50,23 @@ def test_ffmpeg_through_a_pipe(clip, tmp_path):
 
 
 def test_sigterm_ends_a_run_whose_pipe_has_stalled(clip, tmp_path):
-    with Live(tmp_path, "-", "--out", tmp_path / "out", stdin=subprocess.PIPE) as live:
-        with live.process.stdin as pipe:
-            pipe.write(clip.read_bytes())
-            pipe.flush()
-            live.watch(1)
-            assert live.stop(signal.SIGTERM) == 143
+    live = Live(tmp_path, "-", "--out", tmp_path / "out", stdin=subprocess.PIPE)
+    with live, live.process.stdin as pipe:
+        pipe.write(clip.read_bytes())
+        pipe.flush()
+        wait_until(lambda: live.status()["frames"] and not live.status()["frame_rate"], "the stall")
+        assert live.stop(signal.SIGTERM) == 143
     assert [summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["interrupted"]
+
+
+def test_a_file_that_is_cut_short_is_partial(cli, tmp_path):
+    whole, cut = tmp_path / "whole.mkv", tmp_path / "cut.mkv"
+    write_clip(whole)
+    cut.write_bytes(whole.read_bytes()[: whole.stat().st_size // 3])
+    result = cli("live", cut, "--no-browser", "--out", tmp_path / "out")
+    assert result.exit_code == 3
+    assert "cut short" in result.stderr
+    assert [summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["partial"]
 
 
 def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):

@@ -74,8 +74,8 @@ def test_frames_without_stamps_are_timed_by_arrival_and_always_differ():
 
 def test_retries_back_off_until_a_connection_has_lasted():
     brief, lasting = [Capture(PICTURE, None, time.monotonic())], [Capture(PICTURE, None, FRESH)]
-    run = read_whole(Scripted(brief, [], [], brief, [], [], [], lasting, [], brief))
-    assert run.pauses == [0.5, 1, 2, 4, 8, 15, 15, 0.5, 1]
+    run = read_whole(Scripted(brief, [], [], brief, [], [], [], lasting, brief))
+    assert run.pauses == [0.5, 1, 2, 4, 8, 15, 15, 0.5]
 
 
 @pytest.mark.parametrize(("script", "cause"), [([[], []], "gone"), ([[]], "without giving")])
@@ -87,13 +87,20 @@ def test_a_source_that_never_gave_a_picture_is_an_error(script, cause):
 def through_backlog(kinds, seconds_apart):
     backlog = Backlog()
     for index, kind in enumerate(kinds):
-        backlog.put(SimpleNamespace(is_keyframe=kind == "I", index=index), index * seconds_apart)
+        backlog.put(
+            SimpleNamespace(is_keyframe=kind == "I", is_corrupt=kind == "x", index=index),
+            index * seconds_apart,
+        )
     backlog.close()
     return [(delivery.packet.index, skipped) for delivery, skipped in backlog.drain(Event())]
 
 
 def test_decoding_starts_at_a_keyframe():
     assert through_backlog("PPIPI", 0.01) == [(2, 0), (3, 0), (4, 0)]
+
+
+def test_after_a_broken_packet_it_waits_for_a_keyframe():
+    assert [index for index, _ in through_backlog("IPxPPIP", 0.01)] == [0, 1, 5, 6]
 
 
 def test_a_decoder_that_is_behind_jumps_to_the_newest_keyframe():

@@ -101,6 +101,14 @@ def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
     assert "s3cr" not in result.output
 
 
+def test_a_stream_that_gives_no_picture_is_not_waited_on_for_ever(monkeypatch):
+    monkeypatch.setattr("reprocs_video.live.packets._MOST_BARREN_SECONDS", 0)
+    monkeypatch.setattr("reprocs_video.live.packets._MOST_BARREN_PACKETS", 5)
+    monkeypatch.setattr("reprocs_video.live.decoding.MAX_PIXELS", 100)
+    with MjpegCamera() as camera, pytest.raises(SourceLost, match="no picture can be decoded"):
+        next(open_source(camera.url).captures(threading.Event()))
+
+
 def assert_whole_clip(source):
     captures = list(source.captures(threading.Event()))
     assert sum(1 + capture.skipped for capture in captures) == CLIP_FRAMES
