@@ -1,7 +1,6 @@
 """‖U⊥ᵀQ‖₂ on the spike model, against samples, dimension, γ and the weight of the tails."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,14 @@ from reprocs_video.algorithms.vectors import Reals, subspace_error
 
 RUNS = 20
 DIMENSION = 500
-METHODS: dict[str, spike.Method] = {
+METHODS: dict[str, Callable[..., Reals]] = {
     "sparse PCA": spike.truncated,
     "sparse PCA by deflation": spike.deflated,
     "sparse PCA, no dense start": spike.truncated_from_the_start,
     "streaming PCA": spike.untruncated,
     "batch PCA": spike.batch,
     "sparse ECA": spike.elliptical,
+    "sparse PCA, B = samples / 10": spike.truncated_in_ten_blocks,
 }
 Trial = Callable[[str, Reals, float], Reals]
 
@@ -54,7 +54,7 @@ def show(axes: Axes, label: str, values: Sequence[float], errors: dict[str, Real
 
 def with_sparsity(name: str, samples: Reals, sparsity: float) -> Reals:
     method = METHODS[name]
-    return (partial(method, sparsity=sparsity) if "sparse" in name else method)(samples)
+    return method(samples, sparsity) if "sparse" in name else method(samples)
 
 
 def draw_spike_model(folder: Path) -> None:
@@ -65,6 +65,7 @@ def draw_spike_model(folder: Path) -> None:
 
     errors = sweep(names, counts, lambda rng, count: spike.draw(rng, count, DIMENSION))
     show(left, f"samples (p = {DIMENSION})", counts, errors)
+    names.remove("sparse PCA, B = samples / 10")
     errors = sweep(names, dimensions, lambda rng, size: spike.draw(rng, spike.SAMPLES, size))
     show(middle, f"dimension p ({spike.SAMPLES} samples)", dimensions, errors)
     names.remove("sparse PCA, no dense start")
@@ -74,7 +75,7 @@ def draw_spike_model(folder: Path) -> None:
     show(right, f"rows kept γ (p = {DIMENSION}, {spike.SAMPLES} samples)", sparsities, errors)
 
     left.set_ylabel(r"$\|U_\perp^T Q\|_2$")
-    figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=6)
     save(figure, folder / "sparse-pca.png")
 
 

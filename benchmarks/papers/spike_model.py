@@ -1,7 +1,5 @@
 """Samples with two sparse components, and the methods that are compared on them."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse.linalg import svds
 
@@ -35,6 +33,10 @@ def truncated(samples: Reals, sparsity: int = 2 * SUPPORT) -> Reals:
     return sparse_pca(samples, 2, sparsity=sparsity, block_size=BLOCK)
 
 
+def truncated_in_ten_blocks(samples: Reals) -> Reals:
+    return sparse_pca(samples, 2, sparsity=2 * SUPPORT, block_size=len(samples) // 10)
+
+
 def truncated_from_the_start(samples: Reals) -> Reals:
     return sparse_pca(samples, 2, sparsity=2 * SUPPORT, block_size=BLOCK, dense_blocks=0)
 
@@ -55,6 +57,3 @@ def elliptical(samples: Reals) -> Reals:
 
 def batch(samples: Reals) -> Reals:
     return svds(samples, 2, tol=1e-3, random_state=0)[2].T
-
-
-Method = Callable[[Reals], Reals]

@@ -1,0 +1,76 @@
+"""`reprocs-video hotspots`."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reprocs_video.cli import say
+from reprocs_video.cli.options import SectionedCommand, span_options
+
+if TYPE_CHECKING:
+    from reprocs_video.hotspots.search import Hotspot
+
+_PARTIAL = 3
+
+
+@click.command(
+    "hotspots",
+    cls=SectionedCommand,
+    short_help="Find clocks, screens and blinking lamps.",
+    epilog="""\b
+Examples:
+  reprocs-video hotspots door.mp4 --out spots
+  reprocs-video separate door.mp4 --out door --ignore spots/ignore.png""",
+)
+@click.argument("source", metavar="INPUT")
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path, readable=False),
+    help="The folder for hotspots.png, courses.csv and ignore.png.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace those files if they are there.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@click.option("--json", "as_json", is_flag=True, help="Print the hotspots on standard output.")
+@span_options
+@click.pass_context
+def command(
+    ctx: click.Context, source: str, out: Path, quiet: bool, as_json: bool, **values: Any
+) -> None:
+    """Find small places that keep changing, so that `separate` can ignore them.
+
+    INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
+    """
+    from tqdm import tqdm
+
+    from reprocs_video.hotspots.run import run_hotspots
+
+    with tqdm(desc="Sampling", unit=" frames", leave=False, disable=quiet or None) as bar:
+        findings = run_hotspots(source, out, on_frame=bar.update, **values)
+    if not quiet:
+        for warning in findings.warnings:
+            say(f"Warning: {warning}")
+        _tell(findings.hotspots, out)
+    if as_json:
+        listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in findings.hotspots]
+        click.echo(json.dumps({"hotspots": listed}))
+    if findings.damage:
+        say(f"{source}: {findings.damage}. The readable frames were searched.")
+        ctx.exit(_PARTIAL)
+
+
+def _tell(hotspots: list["Hotspot"], out: Path) -> None:
+    from reprocs_video.hotspots.output import IGNORE, PICTURE
+
+    if not hotspots:
+        say("Found no hotspots: no small place keeps changing, so there is nothing to ignore.")
+        return
+    for number, hotspot in enumerate(hotspots, 1):
+        say(f"{number}: {hotspot.kind} at {','.join(map(str, hotspot.box))} (x,y,w,h)")
+    option = f"--ignore {shlex.quote(str(out / IGNORE))}"
+    say(f"Check the marks in {out / PICTURE}, then give `separate` the option {option}")

@@ -1,0 +1,1 @@
+"""Find the small places that keep changing: a burnt-in clock, a screen, a blinking lamp."""
