@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from reprocs_video.separation import Blob
 
+_FLICKER = 0.25  # seconds; less movement than this, on its own, is noise
+_BURST_PAUSE = 0.5  # seconds; a slow or faint subject is seen to move only now and then
 _ROUNDING = 1e-6  # seconds; frame times are sums of floats
 
 
@@ -25,64 +27,85 @@ class Event:
     """x, y, width and height around what moved in the peak frame."""
 
 
+@dataclass(frozen=True)
+class _Stretch(Event):
+    moving_seconds: float
+    """Its length without its pauses."""
+
+
 class EventTracker:
-    """Give it every frame in order. Objects that have come to rest are not activity."""
+    """Give it every frame in order. Objects that have come to rest are not activity.
+
+    Moving frames form bursts, and bursts form events. A burst that is only a flicker, such as a
+    keyframe's jolt to a parked car, neither starts an event nor prolongs one.
+    """
 
     def __init__(self, min_duration: float, merge_gap: float, frame_rate: float) -> None:
-        self._min_duration = min_duration
-        self._merge_gap = merge_gap
+        self._min_duration = min_duration - _ROUNDING
+        self._merge_gap = merge_gap + _ROUNDING
         self._frame_seconds = 1 / frame_rate
-        self._candidate: Event | None = None
-        self._active_seconds = 0.0
+        self._event: _Stretch | None = None
+        self._burst: _Stretch | None = None
         self._just_moved = False
 
     @property
     def current(self) -> Event | None:
         """The event under way, once it has moved for long enough to count."""
-        return self._candidate if self._active_seconds + _ROUNDING >= self._min_duration else None
+        event = self._with_burst()
+        return event if event and event.moving_seconds >= self._min_duration else None
 
     def update(self, frame: int, time: float, blobs: Iterable[Blob]) -> Event | None:
         """Take one frame. Return the event that is now known to be over, if there is one."""
         moving = [blob for blob in blobs if blob.moving]
         self._end_last_frame(time, still_moving=bool(moving))
+        if self._burst and time - self._burst.end > min(_BURST_PAUSE, self._merge_gap):
+            self._event, self._burst = self._with_burst(), None
         ended = None
-        if self._candidate and time - self._candidate.end > self._merge_gap + _ROUNDING:
+        if self._event and not self._burst and time - self._event.end > self._merge_gap:
             ended = self.finish()
         if moving:
-            self._extend(_moment(frame, time, time + self._frame_seconds, moving))
+            self._burst = _joined(self._burst, _moment(frame, time, self._frame_seconds, moving))
         self._just_moved = bool(moving)
         return ended
 
     def finish(self) -> Event | None:
         """End the event under way, as at the end of the footage, and return it."""
         event = self.current
-        self._candidate, self._active_seconds, self._just_moved = None, 0.0, False
+        self._event = self._burst = None
         return event
+
+    def _with_burst(self) -> _Stretch | None:
+        if self._burst and self._burst.moving_seconds >= min(_FLICKER, self._min_duration):
+            return _joined(self._event, self._burst)
+        return self._event
 
     def _end_last_frame(self, time: float, still_moving: bool) -> None:
         """Correct the last frame's guessed length: frame rates vary."""
-        if not (self._candidate and self._just_moved):
+        if not (self._burst and self._just_moved):
             return
-        late = time - self._candidate.end
+        late = time - self._burst.end
         # A far later frame follows a break in the recording, of which nothing is known.
         if late < 0 or (still_moving and late <= max(self._merge_gap, self._frame_seconds)):
-            self._active_seconds += late
-            self._candidate = replace(self._candidate, end=time)
-
-    def _extend(self, moment: Event) -> None:
-        so_far = self._candidate or moment
-        self._active_seconds += self._frame_seconds
-        self._candidate = replace(
-            moment if moment.peak_area > so_far.peak_area else so_far,
-            start=so_far.start,
-            first_frame=so_far.first_frame,
-            end=moment.end,
-            last_frame=moment.last_frame,
-        )
+            seconds = self._burst.moving_seconds + late
+            self._burst = replace(self._burst, end=time, moving_seconds=seconds)
 
 
-def _moment(frame: int, start: float, end: float, blobs: list[Blob]) -> Event:
+def _joined(earlier: _Stretch | None, later: _Stretch) -> _Stretch:
+    if earlier is None:
+        return later
+    return replace(
+        later if later.peak_area > earlier.peak_area else earlier,
+        start=earlier.start,
+        first_frame=earlier.first_frame,
+        end=later.end,
+        last_frame=later.last_frame,
+        moving_seconds=earlier.moving_seconds + later.moving_seconds,
+    )
+
+
+def _moment(frame: int, time: float, seconds: float, blobs: list[Blob]) -> _Stretch:
     left, top = min(b.x for b in blobs), min(b.y for b in blobs)
     right, bottom = max(b.x + b.width for b in blobs), max(b.y + b.height for b in blobs)
     box = (int(left), int(top), int(right - left), int(bottom - top))
-    return Event(start, end, frame, frame, start, frame, int(sum(b.area for b in blobs)), box)
+    area = int(sum(blob.area for blob in blobs))
+    return _Stretch(time, time + seconds, frame, frame, time, frame, area, box, seconds)

@@ -63,7 +63,8 @@ def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
 
     from reprocs_video.reading import read_picture
 
-    grey = read_picture(path).min(axis=2)
+    pixels = read_picture(path)
+    grey = pixels.min(axis=2)
     height, width = grey.shape
     if abs(width * size[1] / (height * size[0]) - 1) > _SHAPE_TOLERANCE:
         raise ReprocsError(
@@ -71,6 +72,6 @@ def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
             "paint the area white on black, at the video's size"
         )
     chosen = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA)) >= _WHITE
-    if not chosen.any():
+    if pixels.any() and not chosen.any():  # plain black chooses nothing on purpose
         raise ReprocsError(f"{path}: has no white, so it chooses nothing; paint the area white")
     return chosen

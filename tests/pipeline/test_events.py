@@ -32,6 +32,15 @@ def test_flickers_do_not_add_up_to_an_event_by_their_pauses():
     assert spans([(1, 1.05), (2, 2.05), (3, 3.05), (10, 10.5)]) == [(10, 10.5)]
 
 
+def test_lone_flickers_do_not_stretch_an_event():
+    flickers = [(second, second + 0.15) for second in (2, 6, 8, 10)]
+    assert spans([(3, 5), *flickers]) == [(3, 5)]
+
+
+def test_a_subject_that_is_seen_to_move_now_and_then_is_one_event():
+    assert spans([(step / 2, step / 2 + 0.05) for step in range(2, 12)]) == [(1, 5.6)]
+
+
 def test_rules_of_zero_keep_every_frame_and_split_at_every_pause():
     active = [(1, 1.05), (1.2, 1.5)]
     assert spans(active, min_duration=0, merge_gap=0) == [(1, 1.1), (1.2, 1.5)]

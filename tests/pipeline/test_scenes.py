@@ -95,6 +95,16 @@ def test_a_picture_chooses_where_it_is_white(cli, three_lanes, tmp_path, name, s
     assert lanes == [False, True, False]
 
 
+@pytest.mark.parametrize(
+    ("option", "colour", "code"),
+    [("--ignore", (0, 0, 0), 0), ("--region", (0, 0, 0), 1), ("--ignore", (0, 0, 255), 1)],
+)
+def test_only_plain_black_may_choose_nothing(cli, clip, tmp_path, option, colour, code):
+    cv2.imwrite(str(tmp_path / "area.png"), np.full((120, 160, 3), colour, np.uint8))
+    run = cli("separate", clip, "--out", tmp_path, "--end", 1, option, tmp_path / "area.png")
+    assert (run.exit_code, "white" in run.stderr) == (code, code == 1)
+
+
 def test_a_picture_of_another_shape_is_refused(cli, clip, tmp_path):
     cv2.imwrite(str(tmp_path / "area.png"), np.full((160, 120), 255, np.uint8))
     run = cli("separate", clip, "--out", tmp_path, "--ignore", tmp_path / "area.png")
