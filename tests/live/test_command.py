@@ -23,7 +23,7 @@ def test_a_file_plays_at_its_own_pace_opens_the_page_and_records_nothing(clip, t
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" | tee "{tmp_path}/opened"')
     browser.chmod(0o755)
     environment = os.environ | {"BROWSER": str(browser)}
-    with Live(tmp_path, clip, browser=True, cwd=home, env=environment) as live:
+    with Live(tmp_path, clip, "--min-duration", 0, browser=True, cwd=home, env=environment) as live:
         url = live.url
         assert live.finish() == 0
     start, end = live.notices
@@ -41,12 +41,15 @@ def test_ffmpeg_through_a_pipe(clip, tmp_path):
         [program("ffmpeg", "as a sender"), *options, "-"], stdout=subprocess.PIPE
     )
     out = tmp_path / "out"
-    with ffmpeg, Live(tmp_path, "-", "--duration", 4, "--out", out, stdin=ffmpeg.stdout) as live:
+    with ffmpeg, Live(tmp_path, "-", "--out", out, stdin=ffmpeg.stdout) as live:
+        live.watch(1)
+        wait_until(lambda: live.notices, "an event")
+        ffmpeg.terminate()
         assert live.finish() == 0
-    assert [notice["event"] for notice in live.notices] == ["start", "end"]
+    assert [notice["event"] for notice in live.notices[:2]] == ["start", "end"]
     (facts,) = map(summary, segments(out))
     assert (facts["status"], facts["input"]["name"]) == ("complete", "standard input")
-    assert 3 < facts["end"] < 4.1
+    assert VISIT[0] - 0.3 < live.notices[0]["start"] % 5 < VISIT[1]
 
 
 def test_sigterm_ends_a_run_whose_pipe_has_stalled(clip, tmp_path):
