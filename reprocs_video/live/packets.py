@@ -1,5 +1,7 @@
 """Takes a stream's packets as they come, and skips some when the decoder falls behind."""
 
+import errno
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -119,7 +121,7 @@ class Receiver(Thread):
     def run(self) -> None:
         try:
             with self._container:
-                for packet in self._container.demux(self._stream):
+                for packet in self._packets():
                     if self.stop.wait(self._hold(packet)):
                         break
                     if packet.size:
@@ -128,6 +130,15 @@ class Receiver(Thread):
             self.error = error
         finally:
             self.backlog.close()
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """FFmpeg can hide a read's timeout, by handing out the packet that its parser held."""
+        patience, asked = self._container.read_timeout or math.inf, time.monotonic()
+        for packet in self._container.demux(self._stream):
+            if time.monotonic() - asked >= patience:
+                raise av.ExitError(errno.ETIMEDOUT, "timed out")
+            yield packet
+            asked = time.monotonic()
 
     def _pass_on(self, packet: av.Packet, now: float) -> None:
         self._barren_packets += 1

@@ -107,6 +107,7 @@ class RtspCamera:
         self._log = folder / "mediamtx.log"
         self._publishing = threading.Event()
         self.scene = Scene()
+        self.stalled = False
         self.place = f"{self._host}/yard"
         self.url = f"rtsp://{LOGIN}@{self.place}"
 
@@ -115,6 +116,7 @@ class RtspCamera:
         rights = [{"action": "publish"}, {"action": "read"}]
         config = dict.fromkeys(others, False) | {
             "rtspAddress": self._host,
+            "readTimeout": "10m",  # so that it is we who notice a stall
             "rtspTransports": ["tcp"],
             "authInternalUsers": [{"user": USER, "pass": PASSWORD, "permissions": rights}],
             "paths": {"yard": {}},
@@ -156,6 +158,7 @@ class RtspCamera:
         )
         with subprocess.Popen([self._ffmpeg, *options.split()], stdin=subprocess.PIPE) as ffmpeg:
             while self._publishing.is_set():
-                ffmpeg.stdin.write(self.scene.picture().tobytes())
-                ffmpeg.stdin.flush()
+                if not self.stalled:
+                    ffmpeg.stdin.write(self.scene.picture().tobytes())
+                    ffmpeg.stdin.flush()
                 time.sleep(1 / RATE)

@@ -12,7 +12,7 @@ import pytest
 
 from reprocs_video.live.capture import SourceLost
 from reprocs_video.live.sources import open_source
-from tests.live.cameras import HEIGHT, LOGIN, RATE, WIDTH, MjpegCamera
+from tests.live.cameras import HEIGHT, LOGIN, RATE, WIDTH, MjpegCamera, RtspCamera
 from tests.live.conftest import CLIP_FRAMES
 from tests.live.tools import free_port
 
@@ -99,6 +99,17 @@ def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
     assert result.exit_code == 1
     assert cause in result.stderr.splitlines()[-1]
     assert "s3cr" not in result.output
+
+
+def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
+    monkeypatch.setattr("reprocs_video.live.stream.STALL_SECONDS", 1.0)
+    with RtspCamera(tmp_path) as camera:
+        captures = open_source(camera.url).captures(threading.Event())
+        next(captures)
+        camera.stalled = True
+        threading.Timer(1.8, setattr, (camera, "stalled", False)).start()
+        with pytest.raises(SourceLost, match="stalled"):
+            list(islice(captures, 4 * RATE))
 
 
 def test_a_stream_that_gives_no_picture_is_not_waited_on_for_ever(monkeypatch):
