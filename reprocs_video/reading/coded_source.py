@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class CodedSource:
         self._entry: Coded | None = None
         try:
             # In this thread, Ctrl-C would be lost inside FFmpeg's calls back into Python.
-            with ThreadPoolExecutor(1, "opener") as pool:
+            with self._explaining(), ThreadPoolExecutor(1, "opener") as pool:
                 try:
                     pool.submit(self._open, fps).result()
                 except BaseException:
@@ -63,6 +64,12 @@ class CodedSource:
 
     def frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
         self._span = span
+        with self._explaining():
+            yield from self._frames(span)
+        if self._timeline.repaired:
+            self.findings.warn("timestamps repeat or jump back; those frames were timed evenly")
+
+    def _frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
         anchor = self._skip_towards(span.start)
         for time, (picture, coded) in self._timed:
             if span.is_over(time):
@@ -77,13 +84,12 @@ class CodedSource:
                 yield self._convert(picture, time), bookmark
         else:
             self._check_end()
-        if self._timeline.repaired:
-            self.findings.warn("timestamps repeat or jump back; those frames were timed evenly")
 
     def sample(self, bookmark: Bookmark, span: Span, count: int) -> Iterator[Frame]:
         converter = self._converter.copy()
-        for time, picture in self._sample(bookmark.anchor, span, count):
-            yield converter(picture, round(time, 9))
+        with self._explaining():
+            for time, picture in self._sample(bookmark.anchor, span, count):
+                yield converter(picture, time)
 
     def release(self, bookmark: Bookmark) -> None:
         if self._buffer is not None:
@@ -106,6 +112,16 @@ class CodedSource:
     def _demuxer(self) -> Demuxer:
         assert self._cursor is not None
         return self._cursor.demuxer
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise ReprocsError(
+                f"{self._inlet.name}: cannot be decoded ({error.strerror}); "
+                "check that it plays elsewhere"
+            ) from error
 
     def _open(self, fps: float | None) -> None:
         self._cursor = Cursor(self._inlet, _open_demuxer(self._inlet), 0.0)

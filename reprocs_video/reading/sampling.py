@@ -85,6 +85,8 @@ def decode_chosen(
                     yield time, frame
             return
         except av.FFmpegError:
+            if not fast:
+                raise
             fast = False  # threads conceal damage differently from run to run
         except _FalseKeyframe:
             chosen = [entry._replace(key_place=0) for entry in chosen]

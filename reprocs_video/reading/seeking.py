@@ -72,7 +72,7 @@ class FileSampler:
         for target in np.linspace(known.start, known.end - self._step, count) - offset:
             key = next(_from_keyframe(demuxer, target), None)
             if key and key.stamp is not None and key.stamp + offset in span:
-                found.setdefault(key.stamp + offset, target)
+                found.setdefault(round(key.stamp + offset, 9), target)
         return found
 
     def _decode_keyframes(self, demuxer: Demuxer, stamps: dict[float, float]) -> Iterator[Sample]:

@@ -91,7 +91,7 @@ def packet_times(
                 offset = latest + step - coded.stamp
             time = coded.stamp + offset
         latest, order = max(latest, time), order if coded.order is None else coded.order
-        yield time, coded
+        yield round(time, 9), coded
 
 
 def true_rate(declared: float | None, stamps: list[float]) -> float | None:

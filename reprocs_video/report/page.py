@@ -14,7 +14,7 @@ from reprocs_video.summary import SUMMARY_NAME, Summary
 from reprocs_video.version import VERSION
 
 REPORT_NAME = "report.html"
-DECODING_BUDGET = 2e10  # pixels, for the whole page
+DECODING_BUDGET = 5e10  # pixels, for the whole page
 MOST_SECTIONS = 30
 
 

@@ -25,7 +25,7 @@ from reprocs_video.summary import Summary
 Part = TypeVar("Part")
 
 _PLATE_SIDE, _HEAT_SIDE, _THUMBNAIL_SIDE = 1280, 640, 288
-_HEAT_SHARE = 0.3  # of the budget
+_HEAT_SHARE = 0.15  # of the budget
 _UNFINISHED = {
     "running": "The run has not ended, or was killed. This page shows what it has written so far.",
     "interrupted": "The run was interrupted, so the rest of the footage was not examined.",

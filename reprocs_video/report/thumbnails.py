@@ -12,7 +12,6 @@ from reprocs_video.frame import Bytes
 from reprocs_video.report.player import Player
 
 _ENCODING_COST = 2e6  # in decoded pixels; it also bounds the size of the page
-_PEAK_SHARE = 0.6  # of the budget; the rest is kept for keyframes
 
 
 class Thumbnail(NamedTuple):
@@ -27,25 +26,37 @@ def thumbnails(
     size: tuple[int, int],
     budget: float,
 ) -> Iterator[tuple[int, Thumbnail]]:
-    """Yield pictures by the event's place in `events`, the largest events first.
-
-    A peak may lie seconds of decoding past a keyframe. When the budget runs low, an event is
-    shown at a keyframe inside it, if it has one.
-    """
+    """Yield pictures by the event's place in `events`, for as many as `budget` allows."""
     leader = players.get("foreground") or players.get("overlay")
     if leader is None:
         return
     plate = None if plate is None else np.asarray(cv2.resize(plate, size), np.uint8)
-    reserve = 0.0 if np.isinf(budget) else budget * (1 - _PEAK_SHARE)
-    for place, event in sorted(enumerate(events), key=lambda pair: -pair[1].peak_area):
-        is_peak = budget > reserve
-        time = event.peak_time if is_peak else _keyframe_within(event, leader)
-        if time is None or budget <= 0:
-            continue
-        budget -= 2 * leader.cost(time, time) + leader.frame_cost + _ENCODING_COST
+    for place, time in _plan(events, leader, budget).items():
         pixels = _draw(time, players, plate, size)
         if pixels is not None:
-            yield place, Thumbnail(pixels, is_peak)
+            yield place, Thumbnail(pixels, time == events[place].peak_time)
+
+
+def _plan(events: list[Event], player: Player, budget: float) -> dict[int, float]:
+    """Give each event its cheapest moment, then its peak, the largest first, while it can be paid.
+
+    A peak may lie seconds of decoding past a keyframe.
+    """
+
+    def cost(time: float) -> float:
+        return 2 * player.cost(time, time) + player.frame_cost + _ENCODING_COST
+
+    times: dict[int, float] = {}
+    for place, event in sorted(enumerate(events), key=lambda pair: -pair[1].peak_area):
+        keyframe = _keyframe_within(event, player)
+        time = event.peak_time if keyframe is None else keyframe
+        if cost(time) <= budget:
+            times[place], budget = time, budget - cost(time)
+    for place, time in times.items():
+        extra = cost(events[place].peak_time) - cost(time)
+        if extra <= budget:
+            times[place], budget = events[place].peak_time, budget - extra
+    return times
 
 
 def _keyframe_within(event: Event, player: Player) -> float | None:

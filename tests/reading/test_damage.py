@@ -143,3 +143,11 @@ def test_a_local_playlist_never_reaches_the_network(tmp_path, text, name, opener
             opener(f"http://{host}/a.mp4")
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_decoder_that_cannot_start_is_one_clear_error(tmp_path):
+    path = clips.write(tmp_path / "a.mkv", 3, "ffv1", {"level": "3"})
+    with open_container(path) as container:
+        setup = container.streams.video[0].codec_context.extradata
+    with pytest.raises(ReprocsError, match=r"a\.mkv: .*decoded"):
+        open_video(saved(tmp_path, "a.mkv", path.read_bytes().replace(setup, setup[::-1])))

@@ -157,7 +157,7 @@ def test_damage_and_an_altered_table_are_warnings(report, result):
     assert "cut short after 15.90 s" in text and "events.csv: not as it was written" in text
 
 
-def test_a_small_budget_falls_back_on_keyframes_and_thorough_does_not(report, result, monkeypatch):
+def test_a_small_budget_leaves_pictures_out_and_thorough_does_not(report, result, monkeypatch):
     with (result / "events.csv").open(newline="") as file:
         rows = list(csv.reader(file))
     with (result / "events.csv").open("w", newline="") as file:
