@@ -11,14 +11,15 @@ from reprocs_video.engine.grid import Plane
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Floats
 
 FIT_CELLS = 2048  # cells that the fit looks at
-LIGHT_DEGREE = 4  # of the polynomial in x and y by which the light may vary
+LIGHT_DEGREE = 3  # of the polynomial in x and y by which the light may vary
 NOISE_LEVELS = (5.0, 2.0, 2.0)  # grey levels that the fit expects to miss Y, U and V by
 PENALTY = 1.5  # λ, in noise levels
-PENALTY_ON_SUPPORT = 0.2  # λ on the last frame's support, where objects probably still are
+PENALTY_ON_SUPPORT = 0.1  # λ on the last frame's support, where objects probably still are
 SUPPORT_LEVEL = 1.5  # ω for the recovered x, in noise levels
-WEIGHT_ON_SUPPORT = 0.05  # of the last frame's support in the least squares
+WEIGHT_ON_SUPPORT = 0.02  # of the last frame's support in the least squares
 TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
 GAIN_RIDGE, OFFSET_RIDGE, SHADING_RIDGE = 5e3, 0.5, 5e4  # squared grey levels for a unit of each
+STIFFENING = 1.5  # times the ridge for each degree of the polynomial
 LEARNED_RIDGE = 100.0  # squared grey levels for a direction at its usual spread
 
 _TERMS = np.array([(i, j) for i in range(LIGHT_DEGREE + 1) for j in range(LIGHT_DEGREE + 1 - i)]).T
@@ -54,7 +55,7 @@ class Background:
         """Rebuild the fixed directions from the mean, which drifts slowly."""
         sampled = self._sampled(self.mean)
         shading = self._shading * (sampled[0] - BLACK)
-        ridge = [GAIN_RIDGE, OFFSET_RIDGE] + [SHADING_RIDGE] * len(shading)
+        ridge = [GAIN_RIDGE, OFFSET_RIDGE] + list(SHADING_RIDGE * STIFFENING ** _TERMS.sum(0))
         self._projectors = []
         for channel, base in enumerate(sampled):
             learned = self._sampled_directions[: None if channel == 0 else 0]
@@ -75,7 +76,7 @@ class Background:
         trust = np.where(expected, F(WEIGHT_ON_SUPPORT), F(1))
         targets = self._sampled(picture) - self._sampled(self.mean)
         steps = [self._fit(c, targets[c], penalty, trust, max_steps) for c in range(3)]
-        self._predict(picture)
+        self.predict(picture)
         return max(steps)
 
     def learned_part(self) -> Floats:
@@ -95,7 +96,7 @@ class Background:
         self._coefficients[channel] = projector.fit(target, trust * ~support)
         return found.steps
 
-    def _predict(self, picture: Bytes) -> None:
+    def predict(self, picture: Bytes) -> None:
         light = np.array([c[:_FIXED] for c in self._coefficients], F)
         polynomial = np.zeros((3, LIGHT_DEGREE + 1, LIGHT_DEGREE + 1), F)
         polynomial[:, *_TERMS] = light[:, 2:]

@@ -15,12 +15,12 @@ HOME = np.eye(2, 3)
 TILES = 9  # to a side: the best corner of each tile is tracked
 LEAST_CORNER = 6.0  # squared grey levels a cell: the weaker slope of a corner worth tracking
 LEAST_CORNERS = 8  # that must agree on a pose
-AGREEING_SHARE = 0.35  # of the tracked corners, that must agree
-AGREEMENT = 1.0  # cells within which a corner agrees with a pose
+AGREEING_SHARE = 0.22  # of the tracked corners, that must agree
+AGREEMENT = 1.5  # cells within which a corner agrees with a pose
 WINDOW, LEVELS = 15, 3  # Lucas-Kanade's window in cells, and its pyramid
-CALMER = 0.9  # a new pose must leave at most this share of the misfit
+CALMER = 0.95  # a new pose must leave at most this share of the misfit
 LEAST_MOVE = 0.2  # cells: a pose nearer than this to home is home
-UPSET_SHARE = 0.3  # of the corners, that must differ from the model before we look for a move
+UPSET_SHARE = 0.25  # of the corners, that must differ from the model before we look for a move
 ALERT = 1.0  # seconds for which a camera that moved is tracked on every frame
 CORNER_PERIOD = 2.0  # seconds between choices of corners
 DRIFT_MEMORY = 0.7  # seconds over which the camera's resting place is averaged
@@ -45,14 +45,14 @@ class Camera:
     def restless(self) -> bool:
         return self._alert > 0
 
-    def may_have_moved(self, above: Plane, last_cover: Plane) -> bool:
-        """Whether many corners, away from the objects, differ from the model."""
-        x, y = self._clear_corners(last_cover).astype(int).T
+    def may_have_moved(self, above: Plane) -> bool:
+        """Whether many corners differ from the model."""
+        x, y = self._corners.astype(int).T
         return len(x) >= LEAST_CORNERS and np.count_nonzero(above[y, x]) > UPSET_SHARE * len(x)
 
-    def follow(self, model: Bytes, luma: Bytes, cover: Plane) -> bool:
+    def follow(self, model: Bytes, luma: Bytes) -> bool:
         """Find the pose of `luma` against the model's luma. Return whether it changed."""
-        pose = find_pose(model, luma, self._clear_corners(cover), self.pose)
+        pose = find_pose(model, luma, self._corners, self.pose)
         if pose is self.pose:
             return False
         self.pose, self._alert = pose, ALERT
@@ -77,10 +77,6 @@ class Camera:
             or abs(zoom_of(self.pose) - 1) > LARGEST_ZOOM
             or distance(self.pose, HOME, self._shape) > LARGEST_SHIFT * max(self._shape)
         )
-
-    def _clear_corners(self, cover: Plane) -> Plane:
-        x, y = self._corners.astype(int).T
-        return self._corners[cover[y, x] == 0]
 
 
 def find_corners(luma: Plane, noise: Plane | float = 0.0) -> Floats:
@@ -118,7 +114,7 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     if np.count_nonzero(kept) < LEAST_CORNERS:
         return last
     pose, agreeing = cv2.estimateAffine2D(
-        corners[kept], found[kept], ransacReprojThreshold=AGREEMENT, maxIters=200
+        corners[kept], found[kept], ransacReprojThreshold=AGREEMENT, maxIters=500
     )
     if pose is None or agreeing.sum() < max(LEAST_CORNERS, AGREEING_SHARE * kept.sum()):
         return last
@@ -137,8 +133,8 @@ def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
         cv2.remap(plane, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         for plane, places in ((model, around), (luma, cv2.transform(around, pose)))
     )
-    spreads = np.sort((seen.astype(np.float32) - expected).std(1))
-    return float(spreads[: 3 * len(spreads) // 4].mean())
+    left, both = (seen.astype(np.float32) - expected).std(1), seen.std(1) + expected.std(1)
+    return float(np.mean(left / (both + 1)))
 
 
 _NEIGHBOURS = (np.mgrid[-3:4:2, -3:4:2].reshape(2, -1).T).astype(np.float32)

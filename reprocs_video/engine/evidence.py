@@ -6,17 +6,23 @@ import numpy as np
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import rate
 from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.views import GREY, colourfulness
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 STEPS = 12  # of a stored score, to one noise unit
-LUMA_FLOOR, CHROMA_FLOOR, GRADIENT_FLOOR = 1.8, 1.3, 1.5  # grey levels: the least noise assumed
-RELATIVE_FLOOR = 0.02  # share of the brightness that is added to the luma's noise
-STILL_SLACK, MOVING_SLACK = 0.05, 0.25  # cells that the background's edges may be off by
+LUMA_FLOOR, CHROMA_FLOOR, GRADIENT_FLOOR = 3.0, 2.2, 2.5  # grey levels: the least noise assumed
+RELATIVE_FLOOR = 0.03  # share of the brightness that is added to the luma's noise
+STILL_SLACK, MOVING_SLACK = 0.1, 0.4  # cells that the background's edges may be off by
 DEEPEST_SHADOW = 0.5  # share of the light that a shadow may take
-SHADOW_WEIGHT = 0.15  # of a darkening that keeps its hue
+SHADOW_WEIGHT = 0.1  # of a darkening that keeps its hue
+GREY_GAIN = (
+    1.25  # on the scores of grey video, which has two features of the three, and no hue test
+)
 SHADOW_HUE = 3.0  # noise units within which the hue counts as kept
 SHADE_LEVEL = 2.0  # noise units of darkening that are marked as shade
-USUAL_SCORE = 1.6  # noise units: a higher median score means that the noise has risen everywhere
+USUAL_SCORE = (
+    1.2  # noise units: a higher lower-quartile score means that the noise has risen everywhere
+)
 NOISE_MEMORY = 4.0  # seconds
 MEAN_MEMORY = 2.0  # seconds
 BLINK_BOOST = 4.0  # added to the divisor of a cell's score if it blinked on every frame
@@ -46,14 +52,14 @@ class Evidence:
     ) -> None:
         """Set `score` and `shade`. `cells` is a sample on which to judge the whole picture."""
         residual_features(residual, self._features)
-        colourful = np.abs(prediction[1:].reshape(2, -1).take(cells[::8], 1) - F(NEUTRAL)).mean()
-        shadow_weight = SHADOW_WEIGHT if colourful > 0.75 else 1.0  # grey has no hue to test
+        is_grey = colourfulness(prediction) < GREY
+        shadow_weight, gain = (1.0, GREY_GAIN) if is_grey else (SHADOW_WEIGHT, 1.0)
         slack = MOVING_SLACK if moving else STILL_SLACK
         clear = cells[last_support.reshape(-1).take(cells) == 0]
         for _ in range(2):
             score_pixels(
                 prediction, residual, self._features, self.noise, self.blinking,
-                F(shadow_weight), F(slack), F(STEPS / self.unrest), self.score, self.shade,
+                F(shadow_weight), F(slack), F(gain * STEPS / self.unrest), self.score, self.shade,
             )  # fmt: skip
             before, self.unrest = self.unrest, self._unrest_on(clear)
             if self.unrest < 1.15 * before:
@@ -78,7 +84,7 @@ class Evidence:
         if not len(cells):
             return self.unrest
         scores = self.score.reshape(-1).take(cells)
-        median = float(np.partition(scores, len(scores) // 2)[len(scores) // 2])
+        median = float(np.partition(scores, len(scores) // 4)[len(scores) // 4])
         return min(max(1.0, self.unrest * median / (STEPS * USUAL_SCORE)), 4.0)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from reprocs_video.engine.ghosts import is_ghost
 from reprocs_video.engine.grid import Plane, as_bytes, square
-from reprocs_video.engine.support import Piece, find_support
+from reprocs_video.engine.support import find_support
 from reprocs_video.frame import Bytes, Floats
 
 SHRINK = 4  # cells to a side of the points at which samples are compared
@@ -13,26 +13,52 @@ PATCH, NEIGHBOURHOOD = 5, 11  # points to a side: of a compared patch, and of th
 REPEATS = 0.12  # share of the samples in which a look must recur
 REACH, LEAST_REACH = 2.0, 4.0  # a sample agrees within this many times the look's spread, plus this
 UNSEEN = 255.0  # grey levels of distance to a patch that a sample does not show
-RIVAL_RATIO = 0.75  # a rival look wins where its outline is this much weaker
+RIVAL_RATIO = 0.65  # a rival look wins where its outline is this much weaker
+RIVALS = 7  # samples that may each challenge the commonest look
+RECURRENCE = 0.4  # a sample shares a rival's look if it is this much nearer to it than to the mean
 RIVAL_STEPS = 4.0  # score steps for each grey level between two looks
 
 
 def first_background(pictures: Bytes, seen: Plane) -> tuple[Floats, Plane]:
     """Return the empty scene, and for each sample the cells that show it."""
-    apart = _distances(pictures, seen)
-    shape = pictures.shape[2:]
-    agreeing, _ = _most_exact_look(apart, np.zeros(apart.shape[1:], bool))
-    showing = _cells(agreeing, shape) & seen
+    apart, shape = _distances(pictures, seen), pictures.shape[2:]
+    showing = _cells(_most_exact_look(apart), shape) & seen
     mean = average(pictures, showing, pictures[0])
-    rivals, recurs = _most_exact_look(apart, agreeing)
-    rivals = _cells(rivals & recurs, shape) & seen
-    rival_mean = average(pictures, rivals, mean)
-    for piece in _sitters(as_bytes(mean), as_bytes(rival_mean)):
-        inside = cv2.dilate(piece.cells, square(7)) > 0
-        np.copyto(mean[:, *piece.box], rival_mean[:, *piece.box], where=inside)
-        inside &= rivals[:, *piece.box].any(0)
-        np.copyto(showing[:, *piece.box], rivals[:, *piece.box], where=inside)
+    # Water never repeats exactly, so there a slow object wins; but it seldom wins the median.
+    _unseat(mean, showing, _median(pictures), pictures, seen)
+    for rival in np.unique(np.linspace(0, len(pictures) - 1, RIVALS).round().astype(int)):
+        _unseat(
+            mean, showing, np.where(seen[rival], pictures[rival], as_bytes(mean)), pictures, seen
+        )
     return mean, showing
+
+
+def _unseat(mean: Floats, showing: Plane, rival: Bytes, pictures: Bytes, seen: Plane) -> None:
+    """Where the mean has an outline and a recurring look has none, the mean holds a still subject."""
+    model = as_bytes(mean)
+    for piece in find_support(as_bytes(_apart(model, rival) * RIVAL_STEPS), 1.0).pieces:
+        if not is_ghost(piece, rival, model, RIVAL_RATIO):
+            continue
+        box, inside = (..., *piece.box), cv2.dilate(piece.cells, square(7)) > 0
+        to_rival, to_model = (_apart(pictures[box], look[box]) for look in (rival, model))
+        own = piece.cells > 0
+        alike = to_rival[:, own].mean(1) < RECURRENCE * to_model[:, own].mean(1)
+        if np.count_nonzero(alike) >= 2:
+            np.copyto(showing[box], alike[:, None, None] & seen[box], where=inside)
+            np.copyto(mean[box], rival[box], where=inside)
+
+
+def _apart(pictures: Bytes, other: Bytes) -> Floats:
+    return np.abs(pictures.astype(np.float32) - other).sum(-3)
+
+
+def _median(pictures: Bytes) -> Bytes:
+    """Bit by bit, which is many times quicker than sorting each cell's samples."""
+    median = np.zeros_like(pictures[0])
+    for bit in 1 << np.arange(7, -1, -1, dtype=np.uint8):
+        reached = (pictures >= median + bit).view(np.uint8).sum(0, dtype=np.uint8)
+        median += bit * (reached > len(pictures) // 2)
+    return median
 
 
 def average(pictures: Plane, weights: Plane, otherwise: Plane) -> Floats:
@@ -43,13 +69,6 @@ def average(pictures: Plane, weights: Plane, otherwise: Plane) -> Floats:
             cv2.accumulate(plane, sums, chosen.view(np.uint8))
     count = weights.sum(0, dtype=np.uint8)
     return np.where(count > 0, total / np.maximum(count, 1), otherwise).astype(np.float32)
-
-
-def _sitters(mean: Bytes, rival: Bytes) -> list[Piece]:
-    """Where the commonest look has an outline and its rival has none, it is a still subject."""
-    apart = np.abs(mean.astype(np.float32) - rival).sum(0)
-    pieces = find_support(as_bytes(apart * RIVAL_STEPS), 1.0).pieces
-    return [piece for piece in pieces if is_ghost(piece, rival, mean, RIVAL_RATIO)]
 
 
 def _distances(pictures: Bytes, seen: Plane) -> Bytes:
@@ -70,16 +89,15 @@ def _distances(pictures: Bytes, seen: Plane) -> Bytes:
     return apart
 
 
-def _most_exact_look(apart: Plane, excluded: Plane) -> tuple[Plane, Plane]:
+def _most_exact_look(apart: Plane) -> Plane:
     """Mark, at each point, the samples that share the look which repeats most exactly."""
     count = len(apart)
     repeats = min(max(1, round(REPEATS * count)), count - 1)
     spread = np.sort(np.moveaxis(apart, 1, -1), -1)[..., repeats]
     votes = np.array([cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in spread])
-    best = np.where(excluded, np.inf, votes).argmin(0)[None]
+    best = votes.argmin(0)[None]
     best_spread = np.take_along_axis(spread, best, 0)
-    near = np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_spread + LEAST_REACH
-    return near & ~excluded, best_spread < REACH * spread.min(0) + LEAST_REACH
+    return np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_spread + LEAST_REACH
 
 
 def _cells(points: Plane, shape: tuple[int, ...]) -> Plane:

@@ -7,9 +7,10 @@ from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.support import Piece
 
 GHOST_RATIO = 0.6  # a ghost's outline is this much weaker in the picture than in the model
+MOVING_GHOST_RATIO = 0.45  # the same where the place keeps changing, as water does
 
 
-def is_ghost(piece: Piece, picture: Plane, model: Plane, ratio: float = GHOST_RATIO) -> bool:
+def is_ghost(piece: Piece, picture: Plane, model: Plane, ratio: float) -> bool:
     """A ghost's outline is in the model, and not in the picture."""
     rim = cv2.morphologyEx(piece.cells, cv2.MORPH_GRADIENT, square(5))
     seen, expected = (cv2.mean(_edges(side[:, *piece.box]), rim)[0] for side in (picture, model))

@@ -52,7 +52,12 @@ class Grid:
 
     def enlarge(self, cells: Plane, chroma: bool = False) -> Plane:
         """Scale cells to the size of the frame's luma, or of its chroma."""
-        return enlarged(cells, self.factor, chroma)[self.pixels_of(whole(cells), chroma)]
+        return self.enlarge_box(cells, whole(cells), chroma)
+
+    def enlarge_box(self, cells: Plane, box: Box, chroma: bool = False) -> Plane:
+        """The same for the cells of one box."""
+        height, width = (span.stop - span.start for span in self.pixels_of(box, chroma))
+        return enlarged(cells, self.factor, chroma)[:height, :width]
 
     def pixels_of(self, box: Box, chroma: bool = False) -> Box:
         """The pixels under a box of cells. For chroma the box must start at even cells."""

@@ -45,7 +45,7 @@ class FrameLayers:
         if not seen.size:
             return
         model, weight = (
-            enlarged(cells[box], self.grid.factor, channel > 0)[: seen.shape[0], : seen.shape[1]]
+            self.grid.enlarge_box(cells[box], box, channel > 0)
             for cells in (self.prediction[channel], opacity)
         )
         if channel == 0:

@@ -10,6 +10,7 @@ from reprocs_video.frame import Floats
 
 CHANGE_FLOOR = 10.0  # grey levels: a cell has changed if it differs by this, and by `CHANGE_NOISE`
 CHANGE_NOISE = 5.0  # noise units
+LIGHT_SHARE = 0.2  # of an object's contrast, by which the light alone may change it
 RECENT = 0.15  # seconds for which a change counts as motion
 MOVING_SHARE = 0.01  # of an object's cells, that must have changed for it to be moving
 RESTED_SHARE = 0.85  # of an object's cells, that must have rested for it to become scenery
@@ -62,13 +63,13 @@ def _advance(
         )
         for x in range(inside.size):
             limit = F(CHANGE_FLOOR**2) + F(CHANGE_NOISE**2) * variance[x]
-            differs = (seen[x] - last[x]) ** 2 > limit
+            differs = (seen[x] - last[x]) ** 2 > limit + (F(LIGHT_SHARE) * last[x]) ** 2
             last[x] = seen[x] if differs else last[x]
             quiet[x] = F(0) if differs else quiet[x] + elapsed
             changed += (inside[x] != 0) & (quiet[x] < F(RECENT))
         for x in range(inside.size):
             limit = F(CHANGE_FLOOR**2) + F(CHANGE_NOISE**2) * variance[x]
-            same = (seen[x] - lasting[x]) ** 2 <= limit + (F(0.2) * lasting[x]) ** 2
+            same = (seen[x] - lasting[x]) ** 2 <= limit + (F(LIGHT_SHARE) * lasting[x]) ** 2
             clock = rested[x] + (elapsed if same else F(-SETBACK) * elapsed)
             lasting[x] = seen[x] if clock <= F(0) else lasting[x]
             rested[x] = max(clock, F(0))

@@ -1,7 +1,5 @@
 """One view of one camera, and the stages that each of its pictures goes through."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -10,10 +8,13 @@ from reprocs_video.engine.camera import HOME, Camera, warped
 from reprocs_video.engine.clock import Every
 from reprocs_video.engine.directions import DirectionLearner
 from reprocs_video.engine.evidence import Evidence
-from reprocs_video.engine.ghosts import is_ghost
+from reprocs_video.engine.finding import Finding
+from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost
 from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.rest import Rest
+from reprocs_video.engine.shadows import HardShadows
 from reprocs_video.engine.support import Piece, Support, find_support, with_shadows
+from reprocs_video.engine.sway import is_sway
 from reprocs_video.engine.switches import light_was_switched, relit_mean
 from reprocs_video.engine.views import same_view
 from reprocs_video.frame import Bytes, Floats
@@ -25,19 +26,6 @@ REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
 CROWDED = 0.15  # share of the cells over the threshold, at which we ask if the view has changed
 
 
-class Finding(NamedTuple):
-    """One picture, split. All planes are cells, in the picture's own view."""
-
-    mask: Plane
-    moving: Plane
-    """The part of the mask that is not at rest."""
-    cover: Plane
-    """Where the background is hidden or shaded."""
-    prediction: Bytes
-    residual: float
-    solver_steps: int
-
-
 class Scene:
     def __init__(
         self, mean: Floats, directions: Floats, noise: Floats, settings: Settings, shaky: bool
@@ -47,6 +35,7 @@ class Scene:
         self.background.prediction = np.clip(mean, 0, 255).astype(np.uint8)
         self.evidence = Evidence(noise)
         self.camera = Camera(mean[0], noise[0], shaky)
+        self.shadows = HardShadows()
         self.rest = Rest(mean.shape[1:])
         self.cover: Plane = np.zeros(mean.shape[1:], np.uint8)
         self.moved_by: Plane = HOME
@@ -54,6 +43,7 @@ class Scene:
         self.rewritten = False
         """Whether the last step replaced a part of the mean outright."""
         self._solver_steps = 0
+        self._last_picture: Bytes | None = None
         self._learning, self._review = Every(LEARNING_PERIOD), Every(REVIEW_PERIOD)
         self._refresh = Every(REFRESH_PERIOD)
 
@@ -69,7 +59,13 @@ class Scene:
             self.background.prediction, self.camera.pose = last_prediction, last_pose
             return None
         learns = not (settings.freeze or lost)
-        if learns and light_was_switched(last_prediction, self.background, support, self.cover):
+        before, self._last_picture = self._last_picture, steady
+        if (
+            learns
+            and before is not None
+            and not self.camera.restless
+            and light_was_switched(before, steady, support, self.cover)
+        ):
             self._restart_from(relit_mean(steady, self.background.prediction, self.cover))
             support = self._explain(steady, settings)
         mask, moving = self._review_objects(support, steady, elapsed, settings)
@@ -85,13 +81,13 @@ class Scene:
         """A still camera is tracked only once the picture suggests that it has moved."""
         model, tracked = self.background.prediction, self.camera.restless
         if tracked:
-            self.camera.follow(model[0], picture[0], self.cover)
+            self.camera.follow(model[0], picture[0])
         steady = self._steadied(picture, model)
         support = self._explain(steady, settings)
         if (
             not tracked
-            and self.camera.may_have_moved(support.above, self.cover)
-            and self.camera.follow(model[0], picture[0], self.cover)
+            and self.camera.may_have_moved(support.above)
+            and self.camera.follow(model[0], picture[0])
         ):
             steady = self._steadied(picture, model)
             support = self._explain(steady, settings)
@@ -109,6 +105,7 @@ class Scene:
         self.evidence.weigh(
             background.prediction, background.residual, self.cover, background.cells, moving
         )
+        self.shadows.erase(self.evidence.score, picture, background.prediction)
         return find_support(self.evidence.score, settings.sensitivity)
 
     def _is_crowded(self, support: Support) -> bool:
@@ -122,16 +119,25 @@ class Scene:
     ) -> tuple[Plane, Plane]:
         """Mark what moves, and give ghosts and long-settled things to the background."""
         background, mask, moving = self.background, support.mask, np.zeros_like(support.mask)
-        due = self._review.due(elapsed) and not settings.freeze
+        due = self._review.due(elapsed) * (not settings.freeze)
+        if due:
+            self.shadows.learn(picture, background.prediction, self.evidence.shade, due)
         for piece in support.pieces:
-            if self.rest.observe(piece, background.residual, self.evidence.noise, elapsed):
-                moving[piece.box] |= piece.cells
-            elif due and (
-                self.rest.has_rested(piece, settings.hold)
-                or is_ghost(piece, picture, background.prediction)
+            if is_sway(
+                piece, picture, background.prediction, self.evidence.noise[0], self.camera.restless
+            ):
+                mask[piece.box] &= ~piece.cells
+                continue
+            moves = self.rest.observe(piece, background.residual, self.evidence.noise, elapsed)
+            ratio = MOVING_GHOST_RATIO if moves else GHOST_RATIO
+            if due and (
+                (not moves and self.rest.has_rested(piece, settings.hold))
+                or is_ghost(piece, picture, background.prediction, ratio)
             ):
                 self._absorb(piece)
                 mask[piece.box] &= ~piece.cells
+            elif moves:
+                moving[piece.box] |= piece.cells
         return mask, moving
 
     def _absorb(self, piece: Piece) -> None:
@@ -150,7 +156,8 @@ class Scene:
             marks = warped(np.array([mask, moving, cover]), self.camera.pose)
             mask, moving, cover = (cv2.compare(m, 127, cv2.CMP_GT) for m in marks)
             prediction = warped(prediction, self.camera.pose, beyond=picture)
-        return Finding(mask, moving, cover, prediction, residual, self._solver_steps)
+        rank = len(background.directions)
+        return Finding(picture, prediction, mask, moving, cover, residual, rank, self._solver_steps)
 
     def _learn(self, support: Support, elapsed: float) -> None:
         background = self.background
@@ -181,4 +188,4 @@ class Scene:
         self.evidence.blinking = warped(self.evidence.blinking[None], pose)[0]
         self.rest.state = warped(self.rest.state, pose)
         self.camera = Camera(self.background.mean[0], self.evidence.noise[0], shaky=True)
-        self.moved_by = pose
+        self.moved_by, self._last_picture = pose, picture

@@ -12,11 +12,12 @@ from reprocs_video.engine.arrays import BufferedFootage, as_frame
 from reprocs_video.engine.camera import HOME
 from reprocs_video.engine.clock import Every
 from reprocs_video.engine.detail import detail_in_view, flat_detail, with_detail_of
+from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.grid import Grid, Plane, as_bytes
 from reprocs_video.engine.layers import FrameLayers, plate_of
 from reprocs_video.engine.outline import outline
-from reprocs_video.engine.scene import Finding, Scene
-from reprocs_video.engine.views import is_blank, same_view
+from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.views import is_blank, nearly_equal, same_view
 from reprocs_video.engine.window import Window, learn_ahead
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Footage, Frame
@@ -25,7 +26,7 @@ from reprocs_video.separation import Figures, Separation
 from reprocs_video.settings import Settings
 
 REMEMBERED_SCENES = 3  # that a recording may cut back to
-STEADY = 0.6  # seconds for which a new view must last, or else it is an object close by
+STEADY = 1.0  # seconds for which a new view must last, or else it is an object close by
 PATIENCE = 2.0  # seconds after which a lost view is given up, steady or not
 FIRST_LESSON = 1.0  # seconds without masks, when we must learn without looking ahead
 DETAIL_PERIOD, DETAIL_SHARE = 2.0, 0.5  # seconds between updates of the detail, and their weight
@@ -120,21 +121,20 @@ class Separator:
         picture = self._grid.reduce(frame)
         finding = self._find(frame, picture, elapsed, footage)
         if finding is None or self._place is None:
-            nothing = np.zeros_like(picture[0])
-            finding, detail, rank = Finding(nothing, nothing, nothing, picture, 0.0, 0), nothing, 0
+            finding, detail = Finding.of_nothing(picture), picture[0]
             changes = self._changes
         else:
             detail = self._follow_detail(self._place, frame, finding, elapsed)
-            rank = len(self._place.scene.background.directions)
+
             changes = self._changes = self._changes + self._place.scene.learner.changes
             self._place.scene.learner.changes = 0
         grid = self._grid
-        mask, blobs = outline(
-            frame, picture, finding, detail, grid, self._region, self.settings.min_size
-        )
+        mask, blobs = outline(frame, finding, detail, grid, self._region, self.settings.min_size)
         layers = FrameLayers(frame, mask, finding.cover, finding.prediction, detail, grid)
         milliseconds = 1000 * (perf_counter() - began)
-        figures = Figures(finding.residual, rank, finding.solver_steps, milliseconds, changes)
+        figures = Figures(
+            finding.residual, finding.rank, finding.solver_steps, milliseconds, changes
+        )
         self._index += 1
         return Separation(self._index - 1, frame, blobs, figures, layers)
 
@@ -217,7 +217,9 @@ class Separator:
         if footage is None or self._lost_for > PATIENCE:
             return True
         soon = footage.preview(frame.time, STEADY, 3) if first_loss else ()
-        return first_loss and all(same_view(picture[0], self._grid.reduce_luma(f.y)) for f in soon)
+        return first_loss and all(
+            nearly_equal(picture[0], self._grid.reduce_luma(f.y)) for f in soon
+        )
 
     def _study(self, frame: Frame) -> None:
         """Without a look ahead, learn from the frames as they pass: roughly soon, then well."""

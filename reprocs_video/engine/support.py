@@ -8,17 +8,17 @@ import numpy as np
 from reprocs_video.engine.evidence import STEPS
 from reprocs_video.engine.grid import Box, Plane, box_around, square
 
-LOW, HIGH = 4.2, 7.5  # ω, in noise units: to belong to an object, and to vouch for one
-CERTAIN = 11.0  # noise units at which a speck is kept, however small
+LOW, HIGH = 3.2, 6.0  # ω, in noise units: to belong to an object, and to vouch for one
+CERTAIN = 9.0  # noise units at which a speck is kept, however small
 STRONG_SHARE = 0.1  # of an object's cells, that must be over `HIGH`
 LEAST_AREA = 20  # cells, for an object without certain ones
 LEAST_CERTAIN = 3  # certain cells that vouch for a smaller object
-SCORE_CAP = 12.0  # noise units: capped before smoothing, so that bold objects don't spread
+SCORE_CAP = 8.0  # noise units: capped before smoothing, so that bold objects don't spread
 MAJORITY = 5  # cells: the side of the vote that removes specks
 GAP = 7  # cells: narrower gaps in an object are closed
 LARGEST_HOLE = 0.25  # share of an object that may be filled in
 MARGIN = 3  # cells around an object that teach the model nothing
-COARSE = 4  # cells to a side of the blocks in which shadows are traced
+HALVINGS = 2  # of the size, before shadows are traced
 
 _CLOSER = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
 
@@ -67,15 +67,18 @@ def with_shadows(mask: Plane, shade: Plane) -> Plane:
     objects = _coarse(cover) > 0
     if not objects.any():
         return cover
-    count, labels = cv2.connectedComponents(((_coarse(shade) > 127) | objects).view(np.uint8))
+    shaded = _coarse(shade) > 127
+    count, labels = cv2.connectedComponents((shaded | objects).view(np.uint8))
     attached = np.zeros(count, np.uint8)
     attached[labels[objects]] = 255
-    shadows = attached[labels] * (_coarse(shade) > 127)
+    shadows = attached.take(labels) * shaded
     return cover | _over(cv2.resize(shadows, mask.shape[::-1]), 16)
 
 
 def _coarse(plane: Plane) -> Plane:
-    return cv2.blur(plane, (COARSE, COARSE))[COARSE // 2 :: COARSE, COARSE // 2 :: COARSE]
+    for _ in range(HALVINGS):
+        plane = cv2.resize(plane, (plane.shape[1] // 2, plane.shape[0] // 2))
+    return plane
 
 
 def _over(plane: Plane, level: float) -> Plane:

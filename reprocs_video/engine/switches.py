@@ -3,27 +3,34 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.background import Background
 from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.support import Support
 from reprocs_video.frame import Bytes, Floats
 
-JUMP = 5.0  # grey levels by which the predicted picture must change in one frame, on average
+BLOCKS = 10  # to a side, in which the light is compared
+JUMP = 6.0  # grey levels by which a block changes in one frame when a light is switched
+CHANGED_SHARE = 0.5  # of the blocks clear of objects, that must change
 STRAY_SHARE = 0.003  # of the cells, that must newly differ from the model
 REACH = 9  # cells: the side of the square in which an object may have moved meanwhile
 SPREAD = 12.0  # cells over which the light around an object is carried behind it
 
 
 def light_was_switched(
-    last_prediction: Bytes, background: Background, support: Support, last_cover: Plane
+    last_picture: Bytes, picture: Bytes, support: Support, last_cover: Plane
 ) -> bool:
-    before, after = (
-        p.reshape(3, -1).take(background.cells[::4], 1).astype(np.float32)
-        for p in (last_prediction, background.prediction)
-    )
-    if np.abs(after - before).sum(0).mean() < JUMP:
+    """Whether most of the open scene changed at once, and the model could not follow."""
+    if cv2.countNonZero(support.mask & ~last_cover) < STRAY_SHARE * last_cover.size:
         return False
-    return cv2.countNonZero(support.mask & ~last_cover) > STRAY_SHARE * last_cover.size
+    before, after, hidden = (
+        cv2.resize(planes, (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA).astype(np.float32)
+        for planes in (
+            cv2.merge(last_picture[:, ::4, ::4]),
+            cv2.merge(picture[:, ::4, ::4]),
+            last_cover[::4, ::4],
+        )
+    )
+    changed = np.abs(after - before).sum(2)[hidden == 0] > JUMP
+    return len(changed) > BLOCKS**2 / 3 and changed.mean() > CHANGED_SHARE
 
 
 def relit_mean(picture: Bytes, prediction: Bytes, last_cover: Plane) -> Floats:

@@ -16,7 +16,9 @@ from reprocs_video.frame import Bytes, Floats
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
 NOISE_PATCH = 5  # cells to a side over which the first noise is pooled
 WIDE_PATCH = 0.3  # share of the picture's width over which a first, cautious noise is pooled
-EXPLAINED = 0.5  # share of the samples' own fit that the directions will reach on new frames
+CAUTIOUS_NOISE = 1.5  # times the surroundings' variance, at which that noise is capped
+EXPLAINED = 0.5  # share of the samples' own fit that the directions will reach on other frames
+SUSPICION = 1.2  # the sensitivity with which objects are kept out of the model
 
 
 class Training(NamedTuple):
@@ -37,18 +39,21 @@ def train(samples: Samples, rank: int) -> Training:
     rank = min(rank, len(pictures) // SAMPLES_PER_DIRECTION)
     basis, variances = projection_pca(centred, centred[:0], rank)
     directions = (basis * np.sqrt(variances)[:, None]).astype(np.float32)
-    return Training(mean, directions, _noise(pictures, mean, showing), showing)
+    explained = (EXPLAINED * centred @ basis.T @ basis).reshape(showing.shape)
+    return Training(mean, directions, _noise(pictures, mean, showing, explained), showing)
 
 
 def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
     """Objects that entered the first noise still stand out from that of their surroundings."""
-    evidence = Evidence(np.minimum(noise, 2 * np.array([_wide_median(plane) for plane in noise])))
+    evidence = Evidence(
+        np.minimum(noise, CAUTIOUS_NOISE * np.array([_wide_median(plane) for plane in noise]))
+    )
     prediction, nothing = as_bytes(mean), np.zeros(mean.shape[1:], np.uint8)
     cells = np.arange(0, nothing.size, 37)
     clear = []
     for picture in pictures:
         evidence.weigh(prediction, picture - mean, nothing, cells, moving=False)
-        clear.append(with_shadows(find_support(evidence.score, 1.0).mask, nothing) == 0)
+        clear.append(with_shadows(find_support(evidence.score, SUSPICION).mask, nothing) == 0)
     return np.array(clear)
 
 
@@ -59,10 +64,14 @@ def _wide_median(variance: Floats) -> Floats:
     return np.square((wide + np.float32(1)) / 8)
 
 
-def _noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
+def _noise(pictures: Bytes, mean: Floats, showing: Plane, explained: Plane | None = None) -> Floats:
     features, total = np.empty_like(mean), np.zeros_like(mean)
-    for picture, shown in zip(pictures, showing, strict=True):
-        residual_features((picture - mean) * shown, features)
+    for index, picture in enumerate(pictures):
+        residual = picture - mean
+        if explained is not None:
+            residual[0] -= explained[index]
+        residual *= showing[index]
+        residual_features(residual, features)
         total += features
     patch = NOISE_PATCH, NOISE_PATCH
     freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), patch)

@@ -7,12 +7,13 @@ from reprocs_video.engine.grid import Plane
 
 BLANK_RANGE = 4  # grey levels within which a picture has nothing in it, whatever the scene
 BLANK_SHARE = 0.08  # of the scene's range, below which a picture of it is blank
+GREY = 1.5  # grey levels of colourfulness below which video has no colour
 BLOCKS = 10  # to a side, in which two pictures are compared
 BLOCK_SIDE = 6  # points to a side of a block, after shrinking
-LEAST_TEXTURE = 3.0  # grey levels of spread, for a block to say which view it is from
+LEAST_TEXTURE = 1.5  # grey levels of spread, for a block to say which view it is from
 ALIKE = 0.85  # correlation at which two blocks show the same thing
-SHARED_VIEW = 0.12  # share of the textured blocks that must be alike; objects may hide the rest
-CLOSE = 5.0  # grey levels: pictures whose median difference is less are the same view anyway
+SHARED_VIEW = 0.07  # share of the textured blocks that must be alike; objects may hide the rest
+CLOSE = 11.0  # grey levels: pictures whose median difference is less are the same view anyway
 
 
 def is_blank(picture: Plane, scene: Plane | None = None) -> bool:
@@ -24,9 +25,18 @@ def is_blank(picture: Plane, scene: Plane | None = None) -> bool:
     return span < limit and max(map(_range, picture[1:])) < max(limit, BLANK_RANGE)
 
 
+def colourfulness(picture: Plane) -> float:
+    """The spread of the chroma, which a tint over grey video does not have."""
+    return float(sum(cv2.meanStdDev(plane[::8, ::8])[1].item() for plane in picture[1:]))
+
+
 def _range(plane: Plane) -> float:
     least, most = cv2.minMaxLoc(plane)[:2]
     return most - least
+
+
+def nearly_equal(luma: Plane, other: Plane) -> bool:
+    return bool(np.median(np.abs(_blocks(luma) - _blocks(other))) < CLOSE / 2)
 
 
 def same_view(luma: Plane, other: Plane) -> bool:

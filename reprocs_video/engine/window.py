@@ -60,6 +60,7 @@ class Window:
                 detail = with_detail_of(detail, self._lumas[index], pose, widened, self._grid)
                 wanted &= ~clear
         scene = Scene(training.mean, training.directions, training.noise, settings, samples.shaky)
+        scene.cover = np.where(training.showing[0], 0, 255).astype(np.uint8)
         return scene, detail
 
 
