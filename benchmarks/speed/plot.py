@@ -26,11 +26,11 @@ def draw(accuracy_csv: Path, figures: dict[str, float]) -> Figure:
         time = 1.0 if method == "MOG2" else figures[against_mog2(method)]
         point = 1 / time, float(means[column])
         axes.scatter(*point, s=70, color="#c0392b" if method == OURS else "#56657a", zorder=2)
-        drop = 14 if column == "pipe" else 0  # our two points lie close together
-        axes.annotate(label, point, (-9, -drop / 2), textcoords="offset points", ha="right")
+        rise = -16 if column == "pipe" else 9  # our two points lie close together
+        axes.annotate(label, point, (0, rise), textcoords="offset points", ha="center")
     axes.set_xlabel("Speed of masks from frames in memory, on one core (MOG2 = 1)")
     axes.set_ylabel(f"Mean F-measure on {len(scenes)} scenes")
-    axes.set_xlim(0, axes.get_xlim()[1] * 1.1)
+    axes.set_xlim(0, axes.get_xlim()[1] * 1.2)
     axes.set_ylim(0, 1)
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)

@@ -146,7 +146,8 @@ def _tell(outcome: "Outcome", quiet: bool) -> None:
         for warning in outcome.summary.warnings:
             say(f"Warning: {outcome.input}: {warning}")
     if outcome.cause:
-        say(f"{outcome.status.capitalize()}: {outcome.cause}")
+        cause = outcome.cause.removeprefix(f"{outcome.input}: ")
+        say(f"{outcome.status.capitalize()}: {outcome.input}: {cause}")
 
 
 def _closing_line(batch: "Batch", out: Path) -> str:

@@ -65,7 +65,9 @@ def test_a_damaged_input_gives_exit_3_on_every_run(tree, out, cli):
     os.truncate(cut, cut.stat().st_size * 2 // 3)
 
     for skipped in ("no", "yes"):
-        assert cli("batch", tree, "--out", out, "--jobs", 1).exit_code == 3
+        result = cli("batch", tree, "--out", out, "--jobs", 1)
+        assert result.exit_code == 3
+        assert result.stderr.count(str(cut)) == 1
         assert statuses(out) == {"cut.mkv": "partial", "good.mp4": "complete"}
         assert rows(out)["cut.mkv"]["cause"]
         assert rows(out)["cut.mkv"]["skipped"] == skipped
