@@ -1,4 +1,4 @@
-"""Redraw the figures of docs/papers.md, and print its tables."""
+"""Redraw the figures of docs/papers.md and docs/hotspots.md, and print the tables."""
 
 import argparse
 import time
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.papers.planted import draw_hotspots
 from benchmarks.papers.reprocs_figures import draw_correlation_sweep, draw_section_v
 from benchmarks.papers.sparse_pca_figures import draw_heavy_tails, draw_spike_model
 
@@ -18,6 +19,7 @@ def main() -> None:
     with threadpool_limits(1):  # the matrices are too small to gain from threads
         for draw in draw_section_v, draw_correlation_sweep, draw_spike_model, draw_heavy_tails:
             draw(folder)
+        draw_hotspots(folder)
     print(f"\nDrew the figures in {folder}, in {time.process_time():.0f} s of processor time.")
 
 

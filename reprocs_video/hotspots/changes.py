@@ -15,12 +15,12 @@ Mask = NDArray[np.bool_]
 Shorts = NDArray[np.int16]
 
 LEVELS = (6, 12, 24, 48, 96)  # sizes of change, in grey levels; each is twice the one before
-STRETCHES = 8
+_STRETCHES = 8
 _TICK = 1.0  # seconds; the least gap within a pair, so that a clock has moved on
 _MOST_LAG = 12  # samples; more would mostly measure the daylight
 _UPHEAVAL = 48  # a pair in which half the picture changes this much spans a cut or a dropout
-_LARGE = 0.4
-_FEW = 32
+_LARGE = 0.4  # of the largest changes
+_FEW = 32  # pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def are_large(sizes: Reals) -> Mask:
 
 def keeps_changing(sizes: Reals) -> bool:
     """Whether all stretches of the video but one saw a real change. A visitor comes and goes."""
-    stretches = np.array_split(are_large(sizes), STRETCHES)
+    stretches = np.array_split(are_large(sizes), min(max(len(sizes) // 16, 3), _STRETCHES))
     return sum(stretch.mean() < 0.05 for stretch in stretches) <= 1
 
 
@@ -87,7 +87,7 @@ def measure_changes(samples: Samples) -> Changes:
 def _pair_up(times: Reals) -> NDArray[np.intp]:
     """Give each sample a later partner. The lag is random, so that no period can hide in it."""
     gap = min(_TICK, (times[-1] - times[0]) / 4)
-    most_lag = min(_MOST_LAG, len(times) // STRETCHES + 2)
+    most_lag = min(_MOST_LAG, len(times) // 4 + 1)
     lags = np.random.default_rng(0).integers(most_lag, size=len(times))
     later = np.searchsorted(times, times + gap) + lags
     return np.column_stack([np.arange(len(times)), later])[later < len(times)]

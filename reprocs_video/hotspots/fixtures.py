@@ -32,7 +32,7 @@ def classify(place: Place, changes: Changes) -> Kind | None:
         return None
     evidence = _Evidence(place, changes)
     kind = evidence.kind() if keeps_changing(evidence.sizes) else None
-    return kind if kind and evidence.stands_out() and not evidence.sways() else None
+    return kind if kind and evidence.stands_out() and not evidence.sways(kind) else None
 
 
 class _Evidence:
@@ -78,7 +78,7 @@ class _Evidence:
         mask = self.place.mask
         if self.place.in_step:
             return "light" if has_one_pattern(self.differences) else None
-        if min(mask.shape) < 3:
+        if min(mask.shape) < 3 or self._steadiness() < 0.5:
             return None
         # A lane is mostly bare road. A screen has no such look to return to, nor a clock's digit.
         distances = largest_channel(self.values - middle(self.values))
@@ -87,21 +87,33 @@ class _Evidence:
             return None
         if astray.mean() < 0.7 and self._looks_like_digits():
             return "digits"
-        filled, upright = mask.sum() > 0.8 * outline(mask).sum(), mask.mean() > 0.9
-        restless = astray.mean() > (0.45 if upright else 0.7)
-        return "screen" if min(mask.shape) >= 6 and filled and restless else None
+        shaped = min(mask.shape) >= max(6, max(mask.shape) / 3)  # a strip is a lane between walls
+        filled = mask.sum() > 0.8 * outline(mask).sum()
+        return "screen" if shaped and filled and astray.mean() > 0.65 else None
+
+    def _steadiness(self) -> float:
+        """How evenly its pixels change over the video's thirds. A person drifts, however slowly."""
+        earlier, later = self.changes.pairs.T
+        changed = largest_channel(self.values[later] - self.values[earlier]) > self.contrast / 3
+        rates = np.array([third.mean(axis=0) for third in np.array_split(changed, 3)])
+        return float(rates.min(axis=0).sum() / max(rates.max(axis=0).sum(), 1e-9))
 
     def _looks_like_digits(self) -> bool:
-        """Whether it is small and bold, either ink or paper, and changes in thin strokes."""
+        """Whether it is small and bold, either ink or paper, and jumps in thin strokes."""
         height = len(self.place.mask)
         if height > _TALLEST_TEXT * self.changes.shape[0] or self.contrast < 60:
             return False
-        if self._share_between_extremes() > 0.4:
+        if self._share_between_extremes() > 0.4 or self._share_creeping() > 0.08:
             return False
         before, after = self.changes.looks(self.place.window, self.pairs)
         changed = largest_channel(after - before) > self.contrast / 3
         blot = np.ones((1, *[max(3, round(height / 3))] * 2), bool)
         return bool(binary_opening(changed, blot).sum() < 0.3 * changed.sum())
+
+    def _share_creeping(self) -> float:
+        """From one sample to the next, digits hold still or jump. Legs also move a little."""
+        steps = np.percentile(largest_channel(np.diff(self.values, axis=0)), 97, axis=1)
+        return float(((steps > 0.2 * self.contrast) & (steps < 0.6 * self.contrast)).mean())
 
     def _share_between_extremes(self) -> float:
         luma = self.values[..., 0]
@@ -109,14 +121,15 @@ class _Evidence:
         between = np.abs(luma - (low + high) / 2) < (high - low) / 4
         return float(between[:, high - low >= (high - low).max() / 2].mean())
 
-    def sways(self) -> bool:
+    def sways(self, kind: Kind) -> bool:
         """Whether shifting the picture a little explains the change."""
         inner = widen(self.place.window, 1, self.changes.shape)
         outer = widen(inner, _SWAY, self.changes.shape)
         looks = *self.changes.looks(inner, self.pairs), *self.changes.looks(outer, self.pairs)
         pairs = zip(*(look.astype(np.float32) for look in looks), strict=True)
         slight, far = np.median([_unexplained(*pair) for pair in pairs], axis=0)
-        return bool(slight < 0.92 or far < 0.6)
+        # A shift can trade a lamp for a wall of middle grey, which leaves a quarter of the change.
+        return bool(slight < 0.92 or far < (0.2 if kind == "light" else 0.6))
 
 
 def _unexplained(

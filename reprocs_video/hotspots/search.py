@@ -29,7 +29,7 @@ class Hotspot:
     mask: Mask
     """Its pixels within the box."""
     course: Reals
-    """Its look in each sample, in grey levels along its leading principal component."""
+    """Its look in each sample, in grey levels along the pattern that changes most."""
 
 
 def find_hotspots(samples: Samples) -> list[Hotspot]:
@@ -102,6 +102,7 @@ def _course(pixels: Mask, samples: Samples) -> Reals:
     step = len(rows) // 2000 + 1
     values = samples.pictures[:, rows[::step], columns[::step]].reshape(len(samples.times), -1)
     centred = values - values.mean(axis=0)
-    pattern = centred.T @ np.linalg.eigh(centred @ centred.T).eigenvectors[:, -1]
+    steps = np.diff(centred, axis=0)  # so that a clock's seconds outweigh its minutes
+    pattern = steps.T @ np.linalg.eigh(steps @ steps.T).eigenvectors[:, -1]
     brighter = 1 if pattern[::3].sum() >= 0 else -1
     return centred @ pattern * (brighter * np.abs(pattern).max() / (pattern @ pattern))

@@ -33,7 +33,7 @@ def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
     beyond = rows.start - 1 - height // 3, rows.stop + height // 3
     railing = edges[[row for row in beyond if 0 <= row < len(edges)]].any(axis=0)
     # Strokes run through much of the line's height, if not quite upright. Leaves do not.
-    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > 0.5
+    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > 0.4
     writing = strokes & ~railing
 
     left, right, space = columns.start, columns.stop, round(_SPACE * height)

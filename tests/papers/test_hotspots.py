@@ -49,7 +49,7 @@ def test_what_is_not_a_fixture_is_not_marked(actors):
 
 
 def test_a_lamp_over_a_lane_is_marked_without_the_lane():
-    _, marked = search(scenes.frames(scenes.lane((0, 22, scenes.WIDTH, 24), 70), scenes.lamp))
+    _, marked = search(scenes.frames(scenes.lane((0, 22, scenes.WIDTH, 24), 150), scenes.lamp))
     assert inside(marked, LAMP).all()
     assert marked.sum() <= 13 * 13
 
