@@ -116,3 +116,20 @@ def test_names_stay_text_in_the_table(tmp_path):
 
     assert list(rows(tmp_path)) == ["./=1+1.mp4", 'a,"b"\n.mp4', "caf\\udce9.mp4"]
     assert rows(tmp_path)["./=1+1.mp4"]["cause"] == "'=1+1.mp4"
+
+
+def test_a_folder_that_cannot_be_listed_is_a_failure(monkeypatch):
+    touch("in/cam.mp4", "in/private/cam.mp4")
+    list_folder = Path.iterdir
+
+    def refuse_private(path):  # file modes would not stop root
+        if path.name == "private":
+            raise PermissionError(13, "Permission denied")
+        return list_folder(path)
+
+    monkeypatch.setattr(Path, "iterdir", refuse_private)
+
+    video, private = Batch([Path("in")], Job(input="", out=Path("out"))).outcomes.values()
+
+    assert (video.status, private.status) == ("pending", "failed")
+    assert "Permission denied" in private.cause
