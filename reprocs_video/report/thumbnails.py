@@ -12,6 +12,7 @@ from reprocs_video.frame import Bytes
 from reprocs_video.report.player import Player
 
 _ENCODING_COST = 2e6  # in decoded pixels; it also bounds the size of the page
+_SAME_SCENE = 5  # grey levels of mean difference
 
 
 class Thumbnail(NamedTuple):
@@ -73,9 +74,17 @@ def _draw(
         return players["overlay"].picture(time, size)
     objects = players["foreground"].picture(time, size)
     mask = players["mask"].picture(time, size, grey=True) if "mask" in players else None
-    scene = plate
-    if background := players.get("background"):  # it has that hour's light, unlike the plate
-        scene = background.picture(background.keyframe_before(time), size)
+    scene = _scene(time, players.get("background"), plate, size)
     if objects is None or mask is None or scene is None:
         return objects
     return (objects + scene * (1 - mask[..., None] / 255)).clip(0, 255).astype(np.uint8)
+
+
+def _scene(
+    time: float, background: Player | None, plate: Bytes | None, size: tuple[int, int]
+) -> Bytes | None:
+    """The plate is the cleanest scene, unless the light or the view was different at `time`."""
+    then = background.picture(background.keyframe_before(time), size) if background else None
+    if then is None or (plate is not None and cv2.absdiff(then, plate).mean() < _SAME_SCENE):
+        return plate
+    return then
