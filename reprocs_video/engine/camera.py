@@ -19,8 +19,9 @@ AGREEING_SHARE = 0.22  # of the tracked corners, that must agree
 AGREEMENT = 1.5  # cells within which a corner agrees with a pose
 WINDOW, LEVELS = 15, 3  # Lucas-Kanade's window in cells, and its pyramid
 CALMER = 0.95  # a new pose must leave at most this share of the misfit
-LEAST_MOVE = 0.2  # cells: a pose nearer than this to home is home
-UPSET_SHARE = 0.25  # of the corners, that must differ from the model before we look for a move
+LEAST_MOVE = 0.5  # cells: a pose nearer than this to home is home
+EXCUSE_MEMORY = 0.3  # seconds for which corners that were merely hidden raise that share
+UPSET_SHARE = 0.12  # of the corners, that must differ from the model before we look for a move
 ALERT = 1.0  # seconds for which a camera that moved is tracked on every frame
 CORNER_PERIOD = 2.0  # seconds between choices of corners
 DRIFT_MEMORY = 0.7  # seconds over which the camera's resting place is averaged
@@ -33,6 +34,7 @@ class Camera:
         self.pose: Plane = HOME
         self._alert = ALERT if shaky else 0.0
         self._resting_place: Plane = HOME
+        self._excused = 0.0  # upset corners that we looked into lately
         self._shape = luma.shape
         self._corners = find_corners(luma, noise)
         self._pace = Every(CORNER_PERIOD)
@@ -48,7 +50,11 @@ class Camera:
     def may_have_moved(self, above: Plane) -> bool:
         """Whether many corners differ from the model."""
         x, y = self._corners.astype(int).T
-        return len(x) >= LEAST_CORNERS and np.count_nonzero(above[y, x]) > UPSET_SHARE * len(x)
+        upset = np.count_nonzero(above[y, x]) / max(len(x), 1)
+        if upset < UPSET_SHARE + self._excused:
+            return False
+        self._excused = upset
+        return True
 
     def follow(self, model: Bytes, luma: Bytes) -> bool:
         """Find the pose of `luma` against the model's luma. Return whether it changed."""
@@ -60,6 +66,7 @@ class Camera:
 
     def tick(self, luma: Floats, noise: Floats, elapsed: float) -> None:
         self._alert = max(self._alert - elapsed, 0.0)
+        self._excused *= 1 - rate(elapsed, EXCUSE_MEMORY)
         if not self.at_home or self._resting_place is not HOME:
             change = rate(elapsed, DRIFT_MEMORY) * (self.pose - self._resting_place)
             self._resting_place = self._resting_place + change

@@ -6,6 +6,7 @@ import numpy as np
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import rate
 from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.texture import UNDECIDED, showing_through
 from reprocs_video.engine.views import GREY, colourfulness
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
@@ -18,6 +19,8 @@ SHADOW_WEIGHT = 0.1  # of a darkening that keeps its hue
 GREY_GAIN = (
     1.25  # on the scores of grey video, which has two features of the three, and no hue test
 )
+HIDDEN = 40  # percent of a patch's cells by which the vote on its texture must be won
+SHADOW_EDGE = 4.0  # times that weight, for the same darkening's gradient
 SHADOW_HUE = 3.0  # noise units within which the hue counts as kept
 SHADE_LEVEL = 2.0  # noise units of darkening that are marked as shade
 USUAL_SCORE = (
@@ -56,9 +59,10 @@ class Evidence:
         shadow_weight, gain = (1.0, GREY_GAIN) if is_grey else (SHADOW_WEIGHT, 1.0)
         slack = MOVING_SLACK if moving else STILL_SLACK
         clear = cells[last_support.reshape(-1).take(cells) == 0]
+        through = showing_through(prediction[0], residual[0])
         for _ in range(2):
             score_pixels(
-                prediction, residual, self._features, self.noise, self.blinking,
+                prediction, residual, self._features, self.noise, self.blinking, through,
                 F(shadow_weight), F(slack), F(gain * STEPS / self.unrest), self.score, self.shade,
             )  # fmt: skip
             before, self.unrest = self.unrest, self._unrest_on(clear)
@@ -120,6 +124,7 @@ def score_pixels(
     features: Floats,
     noise: Floats,
     blinking: Floats,
+    through: Bytes,
     shadow_weight: float,
     slack: float,
     scale: float,
@@ -147,8 +152,10 @@ def score_pixels(
             floor = F(LUMA_FLOOR**2) + (F(RELATIVE_FLOOR) * brightness) ** 2 + misplaced[x]
             luma = features[0, y, x] / (noise[0, y, x] + floor)
             shade[y, x] = 255 if (change < F(0)) & (luma > F(SHADE_LEVEL**2)) else 0
-            luma *= shadow_weight if dim & (chroma < F(SHADOW_HUE**2)) else F(1)
+            shadow = dim & (chroma < F(SHADOW_HUE**2)) & (through[y, x] > UNDECIDED - HIDDEN)
+            luma *= shadow_weight if shadow else F(1)
             gradient = features[2, y, x] / (noise[2, y, x] + F(GRADIENT_FLOOR**2) + misplaced[x])
+            gradient *= min(F(SHADOW_EDGE) * shadow_weight, F(1)) if shadow else F(1)
             total = np.sqrt(luma + chroma + gradient) * scale / (F(1) + blinking[y, x])
             score[y, x] = np.int32(min(total, F(255)))
 

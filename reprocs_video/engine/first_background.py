@@ -8,7 +8,7 @@ from reprocs_video.engine.grid import Plane, as_bytes, square
 from reprocs_video.engine.support import find_support
 from reprocs_video.frame import Bytes, Floats
 
-SHRINK = 4  # cells to a side of the points at which samples are compared
+POINTS = 80  # along the longer side, at which samples are compared
 PATCH, NEIGHBOURHOOD = 5, 11  # points to a side: of a compared patch, and of the vote on its look
 REPEATS = 0.12  # share of the samples in which a look must recur
 REACH, LEAST_REACH = 2.0, 4.0  # a sample agrees within this many times the look's spread, plus this
@@ -25,7 +25,9 @@ def first_background(pictures: Bytes, seen: Plane) -> tuple[Floats, Plane]:
     showing = _cells(_most_exact_look(apart), shape) & seen
     mean = average(pictures, showing, pictures[0])
     # Water never repeats exactly, so there a slow object wins; but it seldom wins the median.
-    _unseat(mean, showing, _median(pictures), pictures, seen)
+    _unseat(
+        mean, showing, _median(pictures), pictures, seen, (PATCH * max(shape) / POINTS) ** 2 / 2
+    )
     for rival in np.unique(np.linspace(0, len(pictures) - 1, RIVALS).round().astype(int)):
         _unseat(
             mean, showing, np.where(seen[rival], pictures[rival], as_bytes(mean)), pictures, seen
@@ -33,11 +35,16 @@ def first_background(pictures: Bytes, seen: Plane) -> tuple[Floats, Plane]:
     return mean, showing
 
 
-def _unseat(mean: Floats, showing: Plane, rival: Bytes, pictures: Bytes, seen: Plane) -> None:
-    """Where the mean has an outline and a recurring look has none, the mean holds a still subject."""
+def _unseat(
+    mean: Floats, showing: Plane, rival: Bytes, pictures: Bytes, seen: Plane, free_area: float = 0
+) -> None:
+    """Where the mean has an outline and a recurring look has none, the mean holds a still subject.
+
+    A piece under `free_area` cells needs no such proof: patches were too coarse to judge it.
+    """
     model = as_bytes(mean)
     for piece in find_support(as_bytes(_apart(model, rival) * RIVAL_STEPS), 1.0).pieces:
-        if not is_ghost(piece, rival, model, RIVAL_RATIO):
+        if piece.area >= free_area and not is_ghost(piece, rival, model, RIVAL_RATIO):
             continue
         box, inside = (..., *piece.box), cv2.dilate(piece.cells, square(7)) > 0
         to_rival, to_model = (_apart(pictures[box], look[box]) for look in (rival, model))
@@ -74,7 +81,8 @@ def average(pictures: Plane, weights: Plane, otherwise: Plane) -> Floats:
 def _distances(pictures: Bytes, seen: Plane) -> Bytes:
     """(count, count, points down, points across): how each two samples differ around each point."""
     count, _, height, width = pictures.shape
-    size = width // SHRINK, height // SHRINK
+    shrink = max(height, width) / POINTS
+    size = max(round(width / shrink), 2), max(round(height / shrink), 2)
     small = np.array(
         [[cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in p] for p in pictures],
         np.float32,

@@ -105,7 +105,7 @@ class Scene:
         self.evidence.weigh(
             background.prediction, background.residual, self.cover, background.cells, moving
         )
-        self.shadows.erase(self.evidence.score, picture, background.prediction)
+        self.shadows.erase(self.evidence.score, picture, background.prediction, self.evidence.noise)
         return find_support(self.evidence.score, settings.sensitivity)
 
     def _is_crowded(self, support: Support) -> bool:

@@ -22,7 +22,7 @@ MEMORY = 60.0  # seconds
 DEPTH_TOLERANCE = 0.2  # share of the usual shadow's light by which another may differ
 FLATNESS = 3.0  # grey levels by which a shadow's slope may differ from the dimmed ground's
 TINT_TOLERANCE = 5.0  # grey levels by which its colour may
-LEAST_WIDTH = 3  # cells: a thinner match is chance
+LEAST_WIDTH, SOLID = 3, 0.8  # a square of so many cells must match by this share, or it is chance
 PENUMBRA = 2  # cells around a shadow in which lighter cells belong to it
 
 F = np.float32
@@ -44,13 +44,13 @@ class HardShadows:
         depth = self._votes[near, 0] @ (near + 0.5) / BINS
         self._look = np.array([depth, *tint], F) / F(count) if count >= LEAST_VOTES else None
 
-    def erase(self, score: Plane, picture: Bytes, prediction: Bytes) -> None:
+    def erase(self, score: Plane, picture: Bytes, prediction: Bytes, noise: Floats) -> None:
         """Set the score to zero in hard shadows."""
         if self._look is None:
             return
         marks = np.zeros((2, *score.shape), np.uint8)
-        _mark(picture, prediction, self._look, marks)
-        cores = cv2.erode(marks[0], square(LEAST_WIDTH))
+        _mark(picture, prediction, noise[2], self._look, marks)
+        cores = cv2.compare(cv2.blur(marks[0], (LEAST_WIDTH,) * 2), 255 * SOLID, cv2.CMP_GT)
         reach = LEAST_WIDTH // 2 + PENUMBRA
         box = box_around(cv2.boundingRect(cores), reach, score.shape)
         score[box] &= ~(cv2.dilate(cores[box], square(2 * reach + 1)) & marks[1][box])
@@ -89,7 +89,7 @@ def _vote(picture: Bytes, prediction: Bytes, above: Bytes, votes: Plane) -> None
 
 
 @kernel
-def _mark(picture: Bytes, prediction: Bytes, look: Floats, marks: Bytes) -> None:
+def _mark(picture: Bytes, prediction: Bytes, noise: Floats, look: Floats, marks: Bytes) -> None:
     """Mark the cells that look like the usual shadow, and those between that and full light."""
     depth, tint_u, tint_v = look[0], look[1], look[2]
     for y in range(picture.shape[1] - 1):
@@ -104,6 +104,6 @@ def _mark(picture: Bytes, prediction: Bytes, look: Floats, marks: Bytes) -> None
             across -= depth * (F(prediction[0, y, x + 1]) - F(prediction[0, y, x]))
             down = F(picture[0, y + 1, x]) - F(picture[0, y, x])
             down -= depth * (F(prediction[0, y + 1, x]) - F(prediction[0, y, x]))
-            flat = across**2 + down**2 < F(FLATNESS**2)
+            flat = across**2 + down**2 < F(FLATNESS**2) + F(8) * min(noise[y, x], F(FLATNESS**2))
             marks[0, y, x] = 255 if between & flat & (kept < depth * F(1 + DEPTH_TOLERANCE)) else 0
             marks[1, y, x] = 255 if between else 0

@@ -18,7 +18,7 @@ CLOSE = 11.0  # grey levels: pictures whose median difference is less are the sa
 
 def is_blank(picture: Plane, scene: Plane | None = None) -> bool:
     """Whether `picture` is flat, as after a reconnect. A plain `scene` has its own measure."""
-    span = _range(picture[0])
+    span = _range(cv2.resize(picture[0], None, fx=0.5, fy=0.5))  # halved, to calm the noise
     if span > 255 * BLANK_SHARE:
         return False
     limit = BLANK_RANGE if scene is None else BLANK_SHARE * _range(scene[0])
