@@ -1,6 +1,6 @@
 """The look that the figures share, and the tables printed beside them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ def save(figure: Figure, path: Path) -> None:
     figure.savefig(path, dpi=100, metadata={"Software": None})
 
 
-def print_table(title: str, columns: Sequence[Any], rows: Mapping[str, Sequence[float]]) -> None:
+def print_table(title: str, columns: Sequence[Any], rows: Mapping[str, Iterable[float]]) -> None:
     """Print Markdown, as docs/papers.md has it."""
     print(f"\n| {title} | {' | '.join(map(str, columns))} |")
     print("| --- " * (len(columns) + 1) + "|")

@@ -6,7 +6,7 @@ from reprocs_video.algorithms.vectors import Reals
 
 
 def principal_component_pursuit(
-    matrix: Reals, tolerance: float = 1e-3, most_steps: int = 5000
+    matrix: Reals, tolerance: float = 1e-4, most_steps: int = 5000
 ) -> tuple[Reals, Reals]:
     """Minimise ‖L‖∗ + λ‖S‖₁ subject to L + S = M, with λ = 1/√max(shape). Return L and S.
 
@@ -22,7 +22,7 @@ def principal_component_pursuit(
         sparse = rest - np.clip(rest, -weight / stiffness, weight / stiffness)
         gap = matrix - low_rank - sparse
         dual += stiffness * gap
-        infeasible = np.linalg.norm(gap) / max(np.linalg.norm(sparse), 1e-12)
+        infeasible = np.linalg.norm(gap) / (np.linalg.norm(sparse) + 1e-12)
         unsettled = stiffness * np.linalg.norm(sparse - before) / np.linalg.norm(dual)
         if max(infeasible, unsettled) < tolerance:
             return low_rank, sparse

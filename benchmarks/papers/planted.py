@@ -61,7 +61,8 @@ def measure(scene: Path, scratch: Path) -> list[float]:
             travelled |= frame.y > 200
     for box in BOXES.values():
         travelled[box] = False
-    return [len(unplanted), *(100 * marked[area].mean() for area in (*BOXES.values(), travelled))]
+    parts = [*(marked[box] for box in BOXES.values()), marked[travelled]]
+    return [len(unplanted), *(100 * part.mean() for part in parts)]
 
 
 def main() -> None:

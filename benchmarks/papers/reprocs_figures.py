@@ -33,7 +33,7 @@ def draw_section_v(folder: Path) -> None:
     _show_errors(right, known)
     for axes in left, middle, right:
         axes.set_xlabel("vectors since training (grey lines: changes)")
-        axes.legend(fontsize=8, loc="lower right" if axes is left else "lower left")
+        axes.legend(fontsize=8, loc="lower left")
         for change in model.CHANGE_TIMES:
             axes.axvline(change, color="grey", linewidth=0.8)
     save(figure, folder / "reprocs-section-v.png")
@@ -73,7 +73,7 @@ def _show_subspace(axes: Axes, known: list[model.Run], detected: list[model.Run]
         )
         rows[f"change {number}, mean"] = errors[:, starts].mean(axis=0)
         rows[f"change {number}, worst run"] = errors[:, starts].max(axis=0)
-    axes.set_title("Subspace error (mean and range)")
+    axes.set(title="Subspace error (mean and range)", ylim=(5e-5, 1.5))
     print_table("interval k", list(rounds + 1), rows)
 
 
@@ -87,6 +87,7 @@ def _show_errors(axes: Axes, known: list[model.Run]) -> None:
     axes.semilogy(np.arange(first, model.LENGTH), ours[first:], label="ReProCS")
     axes.semilogy(PCP_TIMES, theirs, "^", color="C3", label="PCP on all vectors so far")
     axes.set_title(r"$\|\hat S_t - S_t\|_2 / \|S_t\|_2$")
+    axes.set_ylim(1e-5, 1.5)
     blocks = [ours[time - model.BLOCK : time].mean() for time in PCP_TIMES]
     print_table("vectors so far", PCP_TIMES, {"ReProCS": blocks, "PCP": theirs})
 
@@ -102,7 +103,7 @@ def _after_one_change(correlation: float, scale: float) -> Reals:
 def draw_correlation_sweep(folder: Path) -> None:
     figure, (left, right) = panels(2)
     steady = np.sqrt((1 - np.square(CORRELATIONS)) / (1 - model.CORRELATION**2))
-    rows = {}
+    rows: dict[str, Reals] = {}
     for name, scales in ("same innovations", np.ones_like(steady)), ("same variance", steady):
         exact, missed = np.array(list(map(_after_one_change, CORRELATIONS, scales))).T
         left.plot(CORRELATIONS, exact, "o-", label=name)

@@ -85,11 +85,14 @@ def run_reprocs(signal: Signal, length: int = LENGTH, detect: bool = False) -> R
         change_times=None if detect else CHANGE_TIMES,
         change_variance=CHANGE_VARIANCE if detect else None,
     )
+    if detect:  # the changes then fall within blocks, not at their starts
+        for vector in signal.training:
+            method.step(vector)
     rows = []
     for time, (low_rank, sparse) in enumerate(
         zip(signal.low_rank, signal.sparse[:length], strict=False)
     ):
-        if time % BLOCK == 0:  # neither subspace changes in between
+        if time % BLOCK in (0, BLOCK - TRAINING * detect):  # neither subspace changes in between
             missed = subspace_error(method.basis, signal.basis_at(time))
         estimate = method.step(low_rank + sparse)
         error = np.linalg.norm(estimate.sparse - sparse) / np.linalg.norm(sparse)

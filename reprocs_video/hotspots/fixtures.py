@@ -5,7 +5,7 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_opening
+from scipy.ndimage import binary_opening, maximum_filter
 
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.frame import Floats
@@ -32,7 +32,9 @@ def classify(place: Place, changes: Changes) -> Kind | None:
         return None
     evidence = _Evidence(place, changes)
     kind = evidence.kind() if keeps_changing(evidence.sizes) else None
-    return kind if kind and evidence.stands_out() and not evidence.sways(kind) else None
+    if kind is None or not evidence.stands_out() or evidence.sways(kind):
+        return None
+    return kind if kind == "light" or evidence.stays_put() else None
 
 
 class _Evidence:
@@ -78,7 +80,7 @@ class _Evidence:
         mask = self.place.mask
         if self.place.in_step:
             return "light" if has_one_pattern(self.differences) else None
-        if min(mask.shape) < 3 or self._steadiness() < 0.5:
+        if min(mask.shape) < 3:
             return None
         # A lane is mostly bare road. A screen has no such look to return to, nor a clock's digit.
         distances = largest_channel(self.values - middle(self.values))
@@ -91,12 +93,14 @@ class _Evidence:
         filled = mask.sum() > 0.8 * outline(mask).sum()
         return "screen" if shaped and filled and astray.mean() > 0.65 else None
 
-    def _steadiness(self) -> float:
-        """How evenly its pixels change over the video's thirds. A person drifts, however slowly."""
-        earlier, later = self.changes.pairs.T
-        changed = largest_channel(self.values[later] - self.values[earlier]) > self.contrast / 3
-        rates = np.array([third.mean(axis=0) for third in np.array_split(changed, 3)])
-        return float(rates.min(axis=0).sum() / max(rates.max(axis=0).sum(), 1e-9))
+    def stays_put(self) -> bool:
+        """Whether the same parts change in each third of the video. A person drifts."""
+        count = len(self.changes.pairs)
+        before, after = self.changes.looks(self.place.window, np.arange(0, count, count // 80 + 1))
+        changed = largest_channel(after - before) > self.contrast / 3
+        nearby = maximum_filter(changed, (1, 3, 3))  # each digit has strokes of its own
+        rates = np.array([third.mean(axis=0) for third in np.array_split(nearby, 3)])
+        return bool(rates.min(axis=0).sum() > 0.55 * rates.max(axis=0).sum())
 
     def _looks_like_digits(self) -> bool:
         """Whether it is small and bold, either ink or paper, and jumps in thin strokes."""

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -81,7 +82,12 @@ def _mark(axes: Axes, scene: Bytes, hotspots: list[Hotspot]) -> None:
         x, y, width, height = hotspot.box
         columns, rows = np.arange(x - 1, x + width + 1), np.arange(y - 1, y + height + 1)
         axes.contour(columns, rows, np.pad(hotspot.mask, 1), [0.5], colors=_MARK)
-        label = {"color": "white", "backgroundcolor": _MARK, "va": "top", "weight": "bold"}
+        label: dict[str, Any] = {
+            "color": "white",
+            "backgroundcolor": _MARK,
+            "va": "top",
+            "weight": "bold",
+        }
         axes.annotate(
             str(number),
             (x, min(y + height, len(scene) - 1)),

@@ -87,3 +87,7 @@ def test_samples_are_bounded_in_order_and_from_all_over():
     assert (np.diff(samples.times) > 0).all()
     assert np.histogram(samples.times, 4, (0, 2000))[0].min() > 60
     assert np.corrcoef(samples.times, samples.pictures[:, 0, 0, 0])[0, 1] > 0.999
+
+
+def test_a_clock_is_found_within_ten_ticks():
+    assert inside(search(scenes.frames(scenes.clock, seconds=10))[1], CLOCK).all()
