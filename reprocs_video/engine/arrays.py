@@ -6,45 +6,54 @@ from typing import Any
 
 import numpy as np
 
+from reprocs_video.depth import NARROW_RANGE, Curve, Deep, Exposure
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 
 BUFFER_BYTES = 400_000_000  # the most that looking ahead may hold
 
 
-def as_frame(given: Any, time: float) -> Frame:
-    """Take a `Frame`, or RGB, RGBA or grey pixels: 8-bit, 16-bit, or floats from 0 to 1."""
-    if isinstance(given, Frame):
-        return given
-    pixels = np.asarray(given)
-    if pixels.ndim == 3 and pixels.shape[2] in (1, 4):
-        pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3]
-    if pixels.ndim < 2 or not pixels.size or pixels.shape[2:] not in ((), (3,)):
-        raise ReprocsError(
-            f"a frame must be (height, width) or (height, width, 3), not {pixels.shape}"
-        )
-    # A copy, since callers reuse their buffers while we still look ahead.
-    return Frame.from_array(np.array(_eight_bits(pixels), np.uint8, order="C"), time)
+class ArrayConverter:
+    """Makes frames of RGB, RGBA or grey arrays. Deep ones get the curve that suits the first."""
+
+    def __init__(self) -> None:
+        self._curve: Curve | None = None
+
+    def frame(self, given: Any, time: float) -> Frame:
+        pixels = _without_alpha(np.asarray(given))
+        if pixels.dtype != np.uint8:
+            self._curve = self._curve or _curve_for(pixels)
+            pixels = self._curve(pixels)
+        # A copy, since callers reuse their buffers while we still look ahead.
+        return Frame.from_array(np.array(pixels, order="C"), time)
 
 
-def _eight_bits(pixels: Any) -> Any:
-    if pixels.dtype == np.uint8:
-        return pixels
+def _without_alpha(pixels: Deep) -> Deep:
+    if pixels.ndim < 2 or not pixels.size or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise ReprocsError(f"a frame is (height, width) or (height, width, 3), not {pixels.shape}")
     if pixels.dtype.kind not in "buif":
         raise ReprocsError(f"a frame must hold numbers, not {pixels.dtype}")
-    white = 1 if pixels.dtype.kind in "bf" else 65535 if pixels.dtype == np.uint16 else 255
-    if not (pixels.min() >= 0 and pixels.max() <= white):
-        raise ReprocsError(f"a frame of {pixels.dtype} must lie between 0 and {white}; scale it")
-    return pixels * (255 / white) + 0.5
+    if pixels.ndim == 2:
+        return pixels
+    return pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3]
+
+
+def _curve_for(pixels: Deep) -> Curve:
+    exposure = Exposure()
+    exposure.add(pixels)
+    whole = pixels.dtype.kind in "ui"
+    top = 65535 if pixels.dtype == np.uint16 else 255 if whole or exposure.most > 2 else 1
+    # One flat picture says nothing of the range in use.
+    return exposure.curve(top, NARROW_RANGE if exposure.most > exposure.least else 0, whole)
 
 
 class BufferedFootage:
-    """Any iterable of frames or arrays, which we can look ahead in by holding some."""
+    """Frames from any source, which we can look ahead in by holding some."""
 
     seekable = False
 
-    def __init__(self, frames: Iterable[Any], frame_rate: float) -> None:
-        self._source = (as_frame(given, index / frame_rate) for index, given in enumerate(frames))
+    def __init__(self, frames: Iterable[Frame]) -> None:
+        self._source = iter(frames)
         self._ahead: deque[Frame] = deque()
 
     def __iter__(self) -> Iterator[Frame]:

@@ -17,10 +17,11 @@ PENALTY = 1.5  # λ, in noise levels
 PENALTY_ON_SUPPORT = 0.1  # λ on the last frame's support, where objects probably still are
 SUPPORT_LEVEL = 1.5  # ω for the recovered x, in noise levels
 WEIGHT_ON_SUPPORT = 0.02  # of the last frame's support in the least squares
+LEAST_CLEAR = 0.05  # share of the cells that must be in view, or the last light is kept
 TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
 GAIN_RIDGE, OFFSET_RIDGE, SHADING_RIDGE = 5e3, 0.5, 5e4  # squared grey levels for a unit of each
 STIFFENING = 1.5  # times the ridge for each degree of the polynomial
-LEARNED_RIDGE = 100.0  # squared grey levels for a direction at its usual spread
+LEARNED_RIDGE = 30.0  # squared grey levels for a direction at its usual spread
 
 _TERMS = np.array([(i, j) for i in range(LIGHT_DEGREE + 1) for j in range(LIGHT_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
@@ -55,7 +56,7 @@ class Background:
         """Rebuild the fixed directions from the mean, which drifts slowly."""
         sampled = self._sampled(self.mean)
         shading = self._shading * (sampled[0] - BLACK)
-        ridge = [GAIN_RIDGE, OFFSET_RIDGE] + list(SHADING_RIDGE * STIFFENING ** _TERMS.sum(0))
+        ridge = [GAIN_RIDGE, OFFSET_RIDGE, *(SHADING_RIDGE * STIFFENING ** _TERMS.sum(0))]
         self._projectors = []
         for channel, base in enumerate(sampled):
             learned = self._sampled_directions[: None if channel == 0 else 0]
@@ -75,9 +76,10 @@ class Background:
         penalty = np.where(expected, F(PENALTY_ON_SUPPORT), F(PENALTY))
         trust = np.where(expected, F(WEIGHT_ON_SUPPORT), F(1))
         targets = self._sampled(picture) - self._sampled(self.mean)
-        steps = [self._fit(c, targets[c], penalty, trust, max_steps) for c in range(3)]
+        channels = range(3 if np.count_nonzero(~expected) > LEAST_CLEAR * len(expected) else 0)
+        steps = [self._fit(c, targets[c], penalty, trust, max_steps) for c in channels]
         self.predict(picture)
-        return max(steps)
+        return max(steps, default=0)
 
     def learned_part(self) -> Floats:
         """What the learned directions added to the last prediction's luma, flat."""
@@ -91,7 +93,8 @@ class Background:
             target, penalty, steps, TOLERANCE, self._coefficients[channel]
         )
         size = np.abs(found.sparse) + penalty  # undo the shrinkage, which differs between cells
-        typical = np.partition(size[::8], len(size) // 16)[len(size) // 16]
+        clear = size[::4][trust[::4] == 1]
+        typical = np.partition(clear, len(clear) // 2)[len(clear) // 2] if len(clear) else 0
         support = size > max((PENALTY + SUPPORT_LEVEL) * level, 1.5 * typical)
         self._coefficients[channel] = projector.fit(target, trust * ~support)
         return found.steps

@@ -11,14 +11,12 @@ from reprocs_video.engine.views import GREY, colourfulness
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 STEPS = 12  # of a stored score, to one noise unit
-LUMA_FLOOR, CHROMA_FLOOR, GRADIENT_FLOOR = 3.0, 2.2, 2.5  # grey levels: the least noise assumed
+LUMA_FLOOR, CHROMA_FLOOR, GRADIENT_FLOOR = 3.0, 2.5, 2.5  # grey levels: the least noise assumed
 RELATIVE_FLOOR = 0.03  # share of the brightness that is added to the luma's noise
 STILL_SLACK, MOVING_SLACK = 0.1, 0.4  # cells that the background's edges may be off by
 DEEPEST_SHADOW = 0.5  # share of the light that a shadow may take
 SHADOW_WEIGHT = 0.1  # of a darkening that keeps its hue
-GREY_GAIN = (
-    1.25  # on the scores of grey video, which has two features of the three, and no hue test
-)
+GREY_GAIN = 1.2  # on the scores of grey video, which lacks one feature of the three
 HIDDEN = 40  # percent of a patch's cells by which the vote on its texture must be won
 SHADOW_EDGE = 4.0  # times that weight, for the same darkening's gradient
 SHADOW_HUE = 3.0  # noise units within which the hue counts as kept
@@ -26,7 +24,7 @@ SHADE_LEVEL = 2.0  # noise units of darkening that are marked as shade
 USUAL_SCORE = (
     1.2  # noise units: a higher lower-quartile score means that the noise has risen everywhere
 )
-NOISE_MEMORY = 4.0  # seconds
+NOISE_MEMORY = 2.5  # seconds
 MEAN_MEMORY = 2.0  # seconds
 BLINK_BOOST = 4.0  # added to the divisor of a cell's score if it blinked on every frame
 OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped

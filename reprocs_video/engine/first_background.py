@@ -11,7 +11,7 @@ from reprocs_video.frame import Bytes, Floats
 POINTS = 80  # along the longer side, at which samples are compared
 PATCH, NEIGHBOURHOOD = 5, 11  # points to a side: of a compared patch, and of the vote on its look
 REPEATS = 0.12  # share of the samples in which a look must recur
-REACH, LEAST_REACH = 2.0, 4.0  # a sample agrees within this many times the look's spread, plus this
+REACH, LEAST_REACH = 2.0, 8.0  # a sample agrees within this many times the look's spread, plus this
 UNSEEN = 255.0  # grey levels of distance to a patch that a sample does not show
 RIVAL_RATIO = 0.65  # a rival look wins where its outline is this much weaker
 RIVALS = 7  # samples that may each challenge the commonest look

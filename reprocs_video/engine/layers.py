@@ -7,7 +7,7 @@ import numpy as np
 
 from reprocs_video.engine.detail import sharpened
 from reprocs_video.engine.grid import Box, Grid, Plane, box_around, enlarged, square
-from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame
+from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame, Matrix
 
 FEATHER = 7  # cells over which the model fades into the frame
 
@@ -72,7 +72,7 @@ class FrameLayers:
         return Frame(y, u, v, frame.time, frame.matrix)
 
 
-def plate_of(cells: Bytes, detail: Plane, grid: Grid, like: Frame) -> Frame:
+def plate_of(cells: Bytes, detail: Plane, grid: Grid, matrix: Matrix) -> Frame:
     """The model alone, as a frame."""
     u, v = (np.ascontiguousarray(grid.enlarge(plane, chroma=True)) for plane in cells[1:])
-    return Frame(sharpened(grid.enlarge(cells[0]), detail), u, v, matrix=like.matrix)
+    return Frame(sharpened(grid.enlarge(cells[0]), detail), u, v, matrix=matrix)

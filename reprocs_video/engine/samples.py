@@ -20,6 +20,7 @@ BETTER_MATCH = 1.3  # times as many cells must match for a change of light to be
 SATURATED = 225  # level of the brightest of red, green and blue, in limited range
 OTHER_LIGHT = 1.8  # ratio of brightness or colourfulness at which day has become night
 LARGEST_ZOOM = 0.05  # share by which a sample's scale may differ
+WITNESSES = 6  # kept samples, besides the first, that a sample may share its view with
 SHAKY_SHARE = 0.5  # of the samples that must have moved for the camera to count as shaky
 
 
@@ -45,7 +46,10 @@ def matched(pictures: list[Bytes]) -> Samples:
         pose = camera.find_pose(first[0], picture[0], corners, camera.HOME)
         if pose is not camera.HOME:
             picture = camera.warped(picture, pose, to_model=True)
-        if abs(camera.zoom_of(pose) - 1) > LARGEST_ZOOM or not same_view(first[0], picture[0]):
+        # In a crowd, two samples may hide all that they have in common, so any of a few will do.
+        witnesses = [first, *(sample[0] for sample in found[:0:-1][:WITNESSES])]
+        known = any(same_view(witness[0], picture[0]) for witness in witnesses)
+        if not known or abs(camera.zoom_of(pose) - 1) > LARGEST_ZOOM:
             continue
         relit = _relit(picture, first)
         if not (_lost_or_gained_colour(picture, first) or _much_relit(picture, relit)):

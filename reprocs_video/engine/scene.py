@@ -9,7 +9,7 @@ from reprocs_video.engine.clock import Every
 from reprocs_video.engine.directions import DirectionLearner
 from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.finding import Finding
-from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost
+from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost, is_relit
 from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.rest import Rest
 from reprocs_video.engine.shadows import HardShadows
@@ -20,10 +20,10 @@ from reprocs_video.engine.views import same_view
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-LEARNING_PERIOD = 0.08  # seconds between updates of the mean and the noise
+LEARNING_PERIOD = 0.12  # seconds between updates of the mean and the noise
 REVIEW_PERIOD = 0.16  # seconds between looks for ghosts and settled scenery
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
-CROWDED = 0.15  # share of the cells over the threshold, at which we ask if the view has changed
+CROWDED = 0.08  # share of the cells over the threshold, at which we ask if the view has changed
 
 
 class Scene:
@@ -54,23 +54,17 @@ class Scene:
         self.moved_by, self.rewritten = HOME, False
         last_prediction, last_pose = self.background.prediction, self.camera.pose
         steady, support = self._align_and_explain(picture, settings)
-        lost = self._is_crowded(support) and not same_view(last_prediction[0], steady[0])
+        lost = self._is_upset(support) and not same_view(last_prediction[0], steady[0])
         if lost and not insist:
             self.background.prediction, self.camera.pose = last_prediction, last_pose
             return None
         learns = not (settings.freeze or lost)
-        before, self._last_picture = self._last_picture, steady
-        if (
-            learns
-            and before is not None
-            and not self.camera.restless
-            and light_was_switched(before, steady, support, self.cover)
-        ):
-            self._restart_from(relit_mean(steady, self.background.prediction, self.cover))
+        if learns and self._relight_if_switched(steady, support, elapsed):
             support = self._explain(steady, settings)
         mask, moving = self._review_objects(support, steady, elapsed, settings)
         self.cover = with_shadows(mask, self.evidence.shade)
         finding = self._finding(picture, mask, moving)
+        self.camera.tick(self.background.mean[0], self.evidence.noise[0], elapsed)
         if learns:
             self._learn(support, elapsed)
             if self.camera.has_left():
@@ -108,37 +102,49 @@ class Scene:
         self.shadows.erase(self.evidence.score, picture, background.prediction, self.evidence.noise)
         return find_support(self.evidence.score, settings.sensitivity)
 
-    def _is_crowded(self, support: Support) -> bool:
-        return (
-            cv2.countNonZero(support.above) > CROWDED * support.above.size
-            or self.evidence.unrest > 2
-        )
+    def _relight_if_switched(self, picture: Bytes, support: Support, elapsed: float) -> bool:
+        before, self._last_picture = self._last_picture, picture
+        if before is None or self.camera.restless:
+            return False
+        switched = light_was_switched(before, picture, support, self.cover, elapsed)
+        if switched:
+            self._restart_from(relit_mean(picture, self.background.prediction, self.cover, elapsed))
+        return switched
+
+    def _is_upset(self, support: Support) -> bool:
+        crowded = cv2.countNonZero(support.above) > CROWDED * support.above.size
+        return crowded or self.evidence.unrest > 1
 
     def _review_objects(
         self, support: Support, picture: Bytes, elapsed: float, settings: Settings
     ) -> tuple[Plane, Plane]:
-        """Mark what moves, and give ghosts and long-settled things to the background."""
-        background, mask, moving = self.background, support.mask, np.zeros_like(support.mask)
-        due = self._review.due(elapsed) * (not settings.freeze)
+        """Drop sway, mark what moves, and give what has become scenery to the background."""
+        mask, moving = support.mask, np.zeros_like(support.mask)
+        prediction, noise = self.background.prediction, self.evidence.noise
+        due = self._review.due(elapsed)
         if due:
-            self.shadows.learn(picture, background.prediction, self.evidence.shade, due)
+            self.shadows.learn(picture, prediction, self.evidence.shade, due)
         for piece in support.pieces:
-            if is_sway(
-                piece, picture, background.prediction, self.evidence.noise[0], self.camera.restless
-            ):
+            if is_sway(piece, picture, prediction, noise[0], self.camera.restless):
                 mask[piece.box] &= ~piece.cells
                 continue
-            moves = self.rest.observe(piece, background.residual, self.evidence.noise, elapsed)
-            ratio = MOVING_GHOST_RATIO if moves else GHOST_RATIO
-            if due and (
-                (not moves and self.rest.has_rested(piece, settings.hold))
-                or is_ghost(piece, picture, background.prediction, ratio)
-            ):
+            moves = self.rest.observe(piece, self.background.residual, noise, elapsed)
+            if due and not settings.freeze and self._is_scenery(piece, picture, moves, settings):
                 self._absorb(piece)
                 mask[piece.box] &= ~piece.cells
             elif moves:
                 moving[piece.box] |= piece.cells
         return mask, moving
+
+    def _is_scenery(self, piece: Piece, picture: Bytes, moves: bool, settings: Settings) -> bool:
+        prediction = self.background.prediction
+        if moves:
+            return is_ghost(piece, picture, prediction, MOVING_GHOST_RATIO)
+        return (
+            self.rest.has_rested(piece, settings.hold)
+            or is_ghost(piece, picture, prediction, GHOST_RATIO)
+            or is_relit(piece, picture, prediction)
+        )
 
     def _absorb(self, piece: Piece) -> None:
         inside = cv2.dilate(piece.cells, square(5)) > 0
@@ -169,7 +175,6 @@ class Scene:
         if self._refresh.due(elapsed):
             background.refresh()
             self.rest.forget_outside(self.cover)
-        self.camera.tick(background.mean[0], self.evidence.noise[0], elapsed)
 
     def _restart_from(self, mean: Floats) -> None:
         self.background.restart_from(mean)

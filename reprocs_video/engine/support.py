@@ -8,7 +8,7 @@ import numpy as np
 from reprocs_video.engine.evidence import STEPS
 from reprocs_video.engine.grid import Box, Plane, box_around, square
 
-LOW, HIGH = 3.2, 6.0  # ω, in noise units: to belong to an object, and to vouch for one
+LOW, HIGH = 3.4, 6.0  # ω, in noise units: to belong to an object, and to vouch for one
 CERTAIN = 9.0  # noise units at which a speck is kept, however small
 STRONG_SHARE = 0.1  # of an object's cells, that must be over `HIGH`
 LEAST_AREA = 20  # cells, for an object without certain ones

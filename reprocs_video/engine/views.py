@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.grid import Plane, square
 
 BLANK_RANGE = 4  # grey levels within which a picture has nothing in it, whatever the scene
 BLANK_SHARE = 0.08  # of the scene's range, below which a picture of it is blank
@@ -36,31 +36,39 @@ def _range(plane: Plane) -> float:
 
 
 def nearly_equal(luma: Plane, other: Plane) -> bool:
-    return bool(np.median(np.abs(_blocks(luma) - _blocks(other))) < CLOSE / 2)
+    apart = cv2.absdiff(_thumbnail(luma), _thumbnail(other))
+    return 2 * np.count_nonzero(apart < CLOSE / 2) > apart.size
 
 
 def same_view(luma: Plane, other: Plane) -> bool:
-    first, second = _blocks(luma), _blocks(other)
-    if np.median(np.abs(first - second)) < CLOSE:
+    """Whether most of two pictures is close, or a fair part of their texture is shared."""
+    first, second = _thumbnail(luma), _thumbnail(other)
+    apart = cv2.absdiff(first, second)
+    if 2 * np.count_nonzero(apart < CLOSE) > apart.size:
         return True
-    first, second = _without_slope(first), _without_slope(second)
+    edges = cv2.morphologyEx(first, cv2.MORPH_GRADIENT, square(3)) > CLOSE
+    kept = edges & (cv2.dilate(apart, square(3)) < CLOSE / 2)
+    return np.count_nonzero(kept) > SHARED_VIEW * edges.sum() + BLOCKS or _correlate(first, second)
+
+
+def _correlate(first: Plane, second: Plane) -> bool:
+    """Shared texture, whatever the light."""
+    first, second = _blocks_without_slope(first), _blocks_without_slope(second)
     textured = first.std(1) > LEAST_TEXTURE
     if np.count_nonzero(textured) < BLOCKS:
-        return np.count_nonzero(second.std(1) > LEAST_TEXTURE) < BLOCKS**2 / 2
+        return bool(np.count_nonzero(second.std(1) > LEAST_TEXTURE) < BLOCKS**2 / 2)
     alike = (first * second).mean(1) > ALIKE * first.std(1) * second.std(1) + 1e-3
     return bool(alike[textured].mean() >= SHARED_VIEW)
 
 
-def _blocks(luma: Plane) -> Plane:
+def _thumbnail(luma: Plane) -> Plane:
     side = BLOCKS * BLOCK_SIDE
-    small = cv2.resize(luma, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32)
-    return (
-        small.reshape(BLOCKS, BLOCK_SIDE, BLOCKS, BLOCK_SIDE).swapaxes(1, 2).reshape(BLOCKS**2, -1)
-    )
+    return cv2.resize(cv2.resize(luma, (2 * side, 2 * side)), (side, side))
 
 
-def _without_slope(blocks: Plane) -> Plane:
+def _blocks_without_slope(thumbnail: Plane) -> Plane:
     """Any two ramps correlate, so only what is left of a block can tell views apart."""
+    blocks = thumbnail.reshape(BLOCKS, BLOCK_SIDE, BLOCKS, -1).swapaxes(1, 2).reshape(BLOCKS**2, -1)
     down, across = np.indices((BLOCK_SIDE, BLOCK_SIDE)).reshape(2, -1)
     ramps = np.linalg.qr(np.column_stack([np.ones_like(down), down, across]))[0]
     return blocks - blocks @ ramps @ ramps.T

@@ -1,4 +1,4 @@
-"""Gathers the frames of a training window, and makes a stage of them."""
+"""Gathers the frames of a training window, and learns a place from them."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.detail import flat_detail, with_detail_of
-from reprocs_video.engine.grid import Grid, Plane, square
+from reprocs_video.engine.grid import Grid, square
+from reprocs_video.engine.place import Place
 from reprocs_video.engine.samples import Samples, matched
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.training import train
@@ -16,7 +17,8 @@ from reprocs_video.settings import Settings
 
 FULL_SIZE_BYTES = 100_000_000  # of the samples' own luma that are kept, for their detail
 ENOUGH_SHARE = 0.4  # of the samples that must be of this scene, or the window is shortened
-SHORTEST_WINDOW = 1.0  # seconds
+SHORTEST_WINDOW, LONGEST_WINDOW = 1.0, 1e6  # seconds
+TIME_LAPSE = 60.0  # seconds: a shorter window is meant to hold few frames
 TRIES = 3  # windows, each shorter than the last
 
 
@@ -48,8 +50,8 @@ class Window:
     def samples(self) -> Samples:
         return matched(self._pictures)
 
-    def learn(self, samples: Samples, settings: Settings) -> tuple[Scene, Plane]:
-        """Return the scene, and its detail from the earliest sample that shows each part."""
+    def learn(self, samples: Samples, settings: Settings) -> Place:
+        """Each part of the detail comes from the earliest sample that shows it."""
         training = train(samples, settings.rank)
         detail = flat_detail(self._grid)
         wanted = np.ones(self._grid.shape, bool)
@@ -61,19 +63,29 @@ class Window:
                 wanted &= ~clear
         scene = Scene(training.mean, training.directions, training.noise, settings, samples.shaky)
         scene.cover = np.where(training.showing[0], 0, 255).astype(np.uint8)
-        return scene, detail
+        return Place(scene, detail, self._grid)
 
 
-def learn_ahead(
-    footage: Footage, frame: Frame, grid: Grid, settings: Settings
-) -> tuple[Scene, Plane]:
+def _sampled(footage: Footage, frame: Frame, grid: Grid, seconds: float, count: int) -> Window:
+    """In a time-lapse, where minutes hold a handful of frames, the window is widened."""
+    window = Window(grid, frame)
+    window.add(footage.preview(frame.time, seconds, count))
+    if (
+        footage.seekable
+        and TIME_LAPSE <= seconds < LONGEST_WINDOW
+        and len(window.times) < count / 4
+    ):
+        return _sampled(footage, frame, grid, seconds * count / len(window.times), count)
+    return window
+
+
+def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) -> Place:
     """Learn the scene of `frame` from what follows it, up to where that scene ends."""
     seconds = settings.training_window
     if not footage.seekable:
         seconds = min(seconds, settings.lookahead)
     for _ in range(TRIES):
-        window = Window(grid, frame)
-        window.add(footage.preview(frame.time, seconds, settings.training_frames))
+        window = _sampled(footage, frame, grid, seconds, settings.training_frames)
         samples = window.samples()
         if len(samples.kept) >= ENOUGH_SHARE * len(window.times) or seconds <= SHORTEST_WINDOW:
             break

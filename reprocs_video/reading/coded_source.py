@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import av
 
+from reprocs_video.depth import DEPTH_SAMPLES, depth_warning
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.reading.buffering import PacketBuffer
@@ -15,7 +16,6 @@ from reprocs_video.reading.container import declared_duration, start_clock
 from reprocs_video.reading.convert import Converter
 from reprocs_video.reading.decoders import DecoderFactory, configure
 from reprocs_video.reading.decoding import Decoded, Decoding
-from reprocs_video.reading.depth import DEPTH_SAMPLES, depth_warning
 from reprocs_video.reading.info import SIZE_CHANGE, Findings, Span, VideoInfo, check_size, too_large
 from reprocs_video.reading.inlets import Inlet, PipeInlet
 from reprocs_video.reading.integrity import ends_early, watched

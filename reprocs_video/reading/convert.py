@@ -13,14 +13,13 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
+from reprocs_video.depth import NARROW_RANGE, Curve, Deep, Exposure
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
-from reprocs_video.reading.depth import Curve, Deep, Exposure
 
 # FFmpeg's numbers for colour matrices and transfer curves.
 _UNTAGGED, _BT601_TAGS, _BT709_TAG, _WIDE_TAGS, _HDR_TAGS = 2, (2, 5, 6), 1, (4, 7, 9), (16, 18)
 _LIMITED_LUMA = (BLACK + np.arange(256) * (WHITE - BLACK) / 255).round().astype(np.uint8)
 
-NARROW_RANGE = 0.5  # of the possible values; grey or RGB data that uses less is stretched
 _NARROW_VIDEO_RANGE = 0.25  # YUV is mostly ordinary video, which keeps its look
 
 

@@ -11,9 +11,9 @@ import imageio.v3 as iio
 import numpy as np
 from imageio.plugins.pillow import PillowPlugin
 
+from reprocs_video.depth import Deep
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes
-from reprocs_video.reading.depth import Deep
 from reprocs_video.reading.extensions import PICTURE_EXTENSIONS
 from reprocs_video.reading.info import check_size, too_large
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure, depth_warning
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.reading.convert import NARROW_RANGE, fitted, frame_from_pixels
-from reprocs_video.reading.depth import DEPTH_SAMPLES, Curve, Deep, Exposure, depth_warning
+from reprocs_video.reading.convert import fitted, frame_from_pixels
 from reprocs_video.reading.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
 from reprocs_video.reading.info import SIZE_CHANGE, TIME_TOLERANCE, Findings, Span, VideoInfo
 from reprocs_video.reading.pictures import UnreadablePicture, list_pictures, read_pixels

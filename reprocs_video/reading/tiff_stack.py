@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from reprocs_video.reading.depth import Deep
+from reprocs_video.depth import Deep
 from reprocs_video.reading.info import check_size
 from reprocs_video.reading.pictures import read_pixels, refusing_bad_pictures, without_alpha
 

@@ -14,6 +14,7 @@ from reprocs_video.frame import Bytes
 Deep = NDArray[Any]
 
 DEPTH_SAMPLES = 24
+NARROW_RANGE = 0.5  # of the possible values; grey or RGB data that uses less is stretched
 _DARK, _BRIGHT = 24.0, 216.0  # the scene lies between these, and rarer values beyond
 _KEPT_PIXELS = 1 << 16
 _NOISE_LEVELS = 4.0  # a stretch may raise the noise to this many grey levels

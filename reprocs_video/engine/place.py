@@ -1,0 +1,56 @@
+"""A learned scene at both sizes: its model in cells, and its detail in pixels."""
+
+import numpy as np
+
+from reprocs_video.engine.camera import HOME
+from reprocs_video.engine.clock import Every
+from reprocs_video.engine.detail import detail_in_view, flat_detail, with_detail_of
+from reprocs_video.engine.grid import Grid, Plane, as_bytes
+from reprocs_video.engine.layers import plate_of
+from reprocs_video.engine.scene import Scene
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame, Matrix
+from reprocs_video.model import Model
+from reprocs_video.settings import Settings
+
+DETAIL_PERIOD, DETAIL_SHARE = 2.0, 0.5  # seconds between updates of the detail, and their weight
+
+
+class Place:
+    def __init__(self, scene: Scene, detail: Plane, grid: Grid) -> None:
+        self.scene, self.grid = scene, grid
+        self._detail = detail
+        self._pace = Every(DETAIL_PERIOD)
+
+    @classmethod
+    def from_model(cls, model: Model, settings: Settings) -> "Place":
+        grid = _grid_of(model)
+        directions = model.basis.reshape(len(model.basis), model.mean[0].size)
+        scene = Scene(model.mean.copy(), directions, model.noise.copy(), settings, shaky=False)
+        everywhere = np.ones(grid.shape, bool)
+        detail = with_detail_of(flat_detail(grid), model.plate.y, HOME, everywhere, grid)
+        return cls(scene, detail, grid)
+
+    def model(self, matrix: Matrix) -> Model:
+        background, noise = self.scene.background, self.scene.evidence.noise
+        plate = plate_of(as_bytes(background.mean), self._detail, self.grid, matrix)
+        basis = background.directions.reshape(-1, *self.grid.shape)
+        return Model(plate, background.mean.copy(), basis.copy(), noise.copy())
+
+    def follow_detail(self, frame: Frame, elapsed: float, learn: bool) -> Plane:
+        """Bring the detail up to the scene's last step, and return it in that frame's view."""
+        scene, pose = self.scene, self.scene.camera.pose
+        self._detail = detail_in_view(self._detail, scene.moved_by, self.grid)
+        if learn and (self._pace.due(elapsed) or scene.rewritten):
+            share = 1.0 if scene.rewritten else DETAIL_SHARE
+            clear = scene.cover == 0
+            self._detail = with_detail_of(self._detail, frame.y, pose, clear, self.grid, share)
+        return detail_in_view(self._detail, pose, self.grid)
+
+
+def _grid_of(model: Model) -> Grid:
+    size = model.plate.size
+    for factor in range(1, max(size) + 1):
+        if Grid(size, factor).shape == model.mean.shape[1:]:
+            return Grid(size, factor)
+    raise ReprocsError("the model's arrays do not fit its picture; save the model again")

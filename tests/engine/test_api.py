@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reprocs_video import ReprocsError, Separator, Settings, separate
+from tests.engine.staging import Clip, paint, texture, walker
+
+GROUND = texture()
+CLIP = Clip(lambda time: walker(GROUND, time), 4, rate=25)
+ARRAYS = [CLIP.pixels(index) for index in range(CLIP.count)]
+
+
+def masks(frames):
+    return np.array([result.mask for result in separate(frames)])
+
+
+def test_the_same_input_gives_the_same_masks():
+    first = masks(ARRAYS)
+
+    assert first.any()
+    np.testing.assert_array_equal(first, masks(ARRAYS))
+
+
+def test_a_caller_may_reuse_its_buffer():
+    def reused():
+        buffer = np.empty_like(ARRAYS[0])
+        for array in ARRAYS:
+            buffer[:] = array
+            yield buffer
+
+    np.testing.assert_array_equal(masks(reused()), masks(ARRAYS))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda array: array / 255,
+        lambda array: array.astype(np.uint16) * 257,
+        lambda array: array.astype(np.uint16) * 16,
+        lambda array: array.astype(np.uint16) + 3000,
+        lambda array: array.astype(np.float32),
+        lambda array: array.astype(np.int64),
+        lambda array: np.dstack([array, array[..., 0]]),
+    ],
+    ids=["unit floats", "16-bit", "12-bit", "narrow", "floats to 255", "int64", "RGBA"],
+)
+def test_other_depths_are_separated_as_well(convert):
+    assert CLIP.f_measure(separate(map(convert, ARRAYS))) >= 0.95
+
+
+def test_pictures_and_measurements_agree_with_the_mask():
+    result = list(separate(ARRAYS))[30]
+    (blob,) = result.blobs
+    rows, columns = np.nonzero(result.mask)
+
+    np.testing.assert_array_equal(result.foreground, ARRAYS[30] * result.mask[..., None])
+    assert np.abs(result.background - GROUND)[result.mask].mean() < 4
+    assert result.foreground_fraction == result.mask.mean()
+    assert blob[:4] == (columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
+    assert (blob.centre_x, blob.centre_y) == pytest.approx((columns.mean(), rows.mean()))
+
+
+def test_a_frozen_model_finds_a_subject_that_never_moves_and_learns_nothing():
+    teacher = Separator()
+    list(teacher.run(Clip(lambda time: (GROUND, None), 2)))
+    model = teacher.model()
+    clip = Clip(lambda time: paint(GROUND * 0.9, 80, 60), 4)
+    pupil = Separator(Settings(freeze=True, hold=1), model=model)
+
+    assert clip.f_measure(pupil.run(clip)) >= 0.95
+    np.testing.assert_array_equal(pupil.model().mean, model.mean)
+    np.testing.assert_array_equal(pupil.model().noise, model.noise)
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        ([], "no frames"),
+        ([ARRAYS[0], ARRAYS[1][:50]], "one size"),
+        ([np.zeros(5)], "height, width"),
+        ([np.zeros((3, 20, 20))], "height, width"),
+        ([np.full((20, 20), "a")], "numbers"),
+    ],
+)
+def test_bad_frames_name_the_cause(frames, cause):
+    with pytest.raises(ReprocsError, match=cause):
+        list(separate(frames))
+
+
+@pytest.mark.parametrize(
+    "nonsense", [{"min_size": -1}, {"hold": float("nan")}, {"rank": 41}, {"rank": 1.5}]
+)
+def test_nonsense_settings_are_refused(nonsense):
+    with pytest.raises(ReprocsError, match=next(iter(nonsense)).replace("_", " ")):
+        Settings(**nonsense)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    height=st.integers(1, 70),
+    width=st.integers(1, 70),
+    length=st.integers(1, 14),
+    channels=st.sampled_from([(), (3,)]),
+    dtype=st.sampled_from(["uint8", "uint16", "float32", "float64"]),
+    content=st.sampled_from(["black", "white", "constant", "noise", "flashing", "dot"]),
+    working_size=st.sampled_from([32, 480]),
+    frame_rate=st.sampled_from([0.01, 3, 25]),
+    stepped=st.booleans(),
+)
+def test_any_small_video_gives_one_sound_result_a_frame(
+    height, width, length, channels, dtype, content, working_size, frame_rate, stepped
+):
+    rng, shape = np.random.default_rng(0), (length, height, width, *channels)
+    video = np.full(shape, {"white": 1.0, "constant": 0.4}.get(content, 0.0))
+    if content == "noise":
+        video = rng.random(shape)
+    for index in range(length):
+        video[index] += content == "flashing" and index % 2
+        video[index, -7:, -5 * index - 5 :][:, :5] += content == "dot"
+    video = (video * (np.iinfo(dtype).max if "int" in dtype else 1)).astype(dtype)
+    separator = Separator(Settings(working_size=working_size, frame_rate=frame_rate))
+
+    results = [separator.step(frame) for frame in video] if stepped else list(separator.run(video))
+
+    assert [result.index for result in results] == list(range(length))
+    assert separator.plate().size == (width, height)
+    assert np.isfinite(separator.model().noise).all()
+    for result in results:
+        assert result.mask.shape == (height, width)
+        assert result.background.shape == result.foreground.shape == video.shape[1:]
+        assert result.foreground_frame.size == (width, height)
+        assert np.isfinite(result.figures).all()
+        assert content not in ("black", "white", "constant") or not result.mask.any()

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from reprocs_video import Separator
+from tests.engine import troubles
+from tests.engine.staging import Clip, paint, texture, walker
+
+
+@pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+@pytest.mark.parametrize("draw", troubles.ALL, ids=lambda draw: draw.__name__)
+def test_the_walker_is_found_and_the_trouble_is_not(draw, piped):
+    assert Clip(draw, 12).score(piped, since=troubles.ONSET) >= 0.9
+
+
+@pytest.mark.parametrize("rate", [5, 60])
+def test_frame_rates_behave_alike(rate):
+    assert Clip(troubles.cloud, 9, rate).score(piped=True) >= 0.95
+
+
+def test_day_and_night_each_get_a_model_that_fits():
+    day = texture()
+    night = np.dstack([texture(5)[..., 1] * 0.35] * 3)
+
+    def draw(time):
+        dusk = np.clip((time - 200) / 200, 0, 1)
+        return paint(day * (1 - dusk) + night * dusk, 20 + time * 13 % 120, 60, (230, 200, 200))
+
+    clip = Clip(draw, 600, rate=1)
+    results = list(clip.run())
+
+    assert clip.f_measure(results) >= 0.95
+    assert np.abs(results[0].background - day).mean() < 4
+    assert np.abs(results[-1].background - night).mean() < 4
+
+
+def test_a_view_that_returns_is_remembered_with_its_resting_subject():
+    def draw(time):
+        if 7 <= time < 10:
+            return walker(troubles.OTHER_GROUND, time)
+        return paint(troubles.GROUND, min(20 * time, 100), 60)
+
+    assert Clip(draw, 14).score(piped=True, since=10) >= 0.95
+
+
+def test_step_never_looks_ahead_and_learns_a_new_view():
+    clip, separator = Clip(troubles.cut, 14), Separator()
+    results = [separator.step(frame) for frame in clip]
+
+    assert not results[0].blobs
+    assert clip.f_measure(results[20:60]) >= 0.9
+    assert max(result.foreground_fraction for result in results) < 0.1
+    assert clip.f_measure(results, since=9) >= 0.9
+    assert not separator.learning
