@@ -15,6 +15,8 @@ from reprocs_video.errors import ReprocsError
 
 Reals = NDArray[np.floating[Any]]
 
+_SINGULAR = 1e-12  # share of a direction's energy that must lie outside the support
+
 
 class Recovery(NamedTuple):
     sparse: Reals
@@ -36,8 +38,9 @@ class Projector:
         if basis.ndim != 2:
             raise ReprocsError(f"need a basis of shape (r, n), got {basis.shape}")
         self.basis = np.ascontiguousarray(basis)
-        self._ridge = np.diag(np.zeros(len(basis)) if ridge is None else ridge)
-        self._inverse = np.linalg.inv(self._normal_matrix(np.ones(basis.shape[1], basis.dtype)))
+        self._ridge = np.zeros(len(basis)) if ridge is None else np.array(ridge, np.float64)
+        everywhere = np.ones(basis.shape[1], basis.dtype)
+        self._inverse = np.linalg.inv(_normal_matrix(self.basis, self._ridge, everywhere))
 
     def recover_sparse(
         self,
@@ -63,23 +66,18 @@ class Projector:
 
     def fit(self, frame: Reals, weights: Reals) -> Reals:
         """Return the coefficients that fit `frame` best, each entry counting by its weight."""
-        weights = self._checked(weights)
-        pulls = self.basis @ (weights * self._checked(frame))
-        return np.linalg.solve(self._normal_matrix(weights), pulls)
+        fitted, solved = _fit(self.basis, self._ridge, self._checked(frame), self._checked(weights))
+        if not solved:
+            raise ReprocsError("the support leaves too few entries to fit the basis")
+        return fitted
 
     def least_squares_on(self, support: NDArray[np.bool_], frame: Reals) -> Reals:
         """Return ŝ with ŝ_T = (Φ_T)⁺Φm, and zero outside the support T.
 
         That equals what is left on T once the basis is fitted to the entries outside T.
         """
-        try:
-            coefficients = self.fit(frame, (~support).astype(self.basis.dtype))
-        except np.linalg.LinAlgError as error:
-            raise ReprocsError("the support leaves too few entries to fit the basis") from error
+        coefficients = self.fit(frame, (~support).astype(self.basis.dtype))
         return np.where(support, frame - coefficients @ self.basis, 0)
-
-    def _normal_matrix(self, weights: Reals) -> Reals:
-        return _weighted_gram(self.basis, weights) + self._ridge
 
     def _checked(self, vector: Reals) -> Reals:
         if vector.shape != self.basis.shape[1:]:
@@ -88,7 +86,30 @@ class Projector:
 
 
 @kernel
-def _weighted_gram(basis: Reals, weights: Reals) -> Reals:
+def _fit(basis: Reals, ridge: Reals, frame: Reals, weights: Reals) -> tuple[Reals, bool]:
+    """Solve the normal equations by elimination, which needs no pivoting as they are definite."""
+    normal, rank = _normal_matrix(basis, ridge, weights), len(basis)
+    weighted, solution = np.empty_like(frame), np.empty(rank)
+    for i in range(frame.size):
+        weighted[i] = weights[i] * frame[i]
+    for j in range(rank):
+        solution[j] = _dot(basis[j], weighted)
+    for j in range(rank):
+        if normal[j, j] <= _SINGULAR * _dot(basis[j], basis[j]):
+            return solution, False
+        for k in range(rank):
+            if k != j:
+                share = normal[k, j] / normal[j, j]
+                solution[k] -= share * solution[j]
+                for column in range(j, rank):
+                    normal[k, column] -= share * normal[j, column]
+    for j in range(rank):
+        solution[j] /= normal[j, j]
+    return solution, True
+
+
+@kernel
+def _normal_matrix(basis: Reals, ridge: Reals, weights: Reals) -> Reals:
     rank, size = basis.shape
     gram, weighted = np.empty((rank, rank)), np.empty_like(weights)
     for j in range(rank):
@@ -96,6 +117,7 @@ def _weighted_gram(basis: Reals, weights: Reals) -> Reals:
             weighted[i] = basis[j, i] * weights[i]
         for k in range(j + 1):
             gram[j, k] = gram[k, j] = _dot(weighted, basis[k])
+        gram[j, j] += ridge[j]
     return gram
 
 

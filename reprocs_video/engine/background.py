@@ -10,18 +10,19 @@ from reprocs_video.compiling import kernel
 from reprocs_video.engine.grid import Plane
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Floats
 
-FIT_CELLS = 2048  # cells that the fit looks at
+FIT_CELLS = 1280  # cells that the fit looks at
 LIGHT_DEGREE = 3  # of the polynomial in x and y by which the light may vary
 NOISE_LEVELS = (5.0, 2.0, 2.0)  # grey levels that the fit expects to miss Y, U and V by
 PENALTY = 1.5  # λ, in noise levels
 PENALTY_ON_SUPPORT = 0.1  # λ on the last frame's support, where objects probably still are
 SUPPORT_LEVEL = 1.5  # ω for the recovered x, in noise levels
+POOR_FIT = 1.5  # times the median misfit, below which ω never falls
 WEIGHT_ON_SUPPORT = 0.02  # of the last frame's support in the least squares
 LEAST_CLEAR = 0.05  # share of the cells that must be in view, or the last light is kept
 TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
-GAIN_RIDGE, OFFSET_RIDGE, SHADING_RIDGE = 5e3, 0.5, 5e4  # squared grey levels for a unit of each
+GAIN_RIDGE, OFFSET_RIDGE, SHADING_RIDGE = 3e3, 0.3, 3e4  # squared grey levels for a unit of each
 STIFFENING = 1.5  # times the ridge for each degree of the polynomial
-LEARNED_RIDGE = 30.0  # squared grey levels for a direction at its usual spread
+LEARNED_RIDGE = 20.0  # squared grey levels for a direction at its usual spread
 
 _TERMS = np.array([(i, j) for i in range(LIGHT_DEGREE + 1) for j in range(LIGHT_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
@@ -42,12 +43,17 @@ class Background:
         self.residual = np.zeros_like(mean)
         """The last picture less its prediction."""
         self.cells, self._down, self._across, self._shading = _layout(*mean.shape[1:])
+        self.clear_cells = self.cells
+        """The sampled cells that were outside the support before the last picture."""
         self._coefficients: list[Reals] = [np.zeros(_FIXED) for _ in mean]
         self.use_directions(np.zeros((0, mean[0].size), F) if directions is None else directions)
 
     def use_directions(self, directions: Floats) -> None:
         """`directions` is (rank, h * w), each row scaled by its spread."""
         self.directions = directions
+        # Every frame reads all of them, so they are held in bytes, which stay in the cache.
+        self._steps = np.abs(directions).max(1, initial=1e-6) / 127
+        self._coarse_directions = np.rint(directions / self._steps[:, None]).astype(np.int8)
         self._sampled_directions = directions.take(self.cells, 1)
         self._coefficients[0] = np.append(self._coefficients[0][:_FIXED], np.zeros(len(directions)))
         self.refresh()
@@ -72,11 +78,12 @@ class Background:
 
     def explain(self, picture: Bytes, last_support: Plane, max_steps: int) -> int:
         """Set `prediction` and `residual` for `picture`, and return the most FISTA steps taken."""
-        expected = last_support.reshape(-1).take(self.cells) > 0
+        expected = last_support.take(self.cells) > 0
+        self.clear_cells = self.cells[~expected]
         penalty = np.where(expected, F(PENALTY_ON_SUPPORT), F(PENALTY))
         trust = np.where(expected, F(WEIGHT_ON_SUPPORT), F(1))
         targets = self._sampled(picture) - self._sampled(self.mean)
-        channels = range(3 if np.count_nonzero(~expected) > LEAST_CLEAR * len(expected) else 0)
+        channels = range(3 if len(self.clear_cells) > LEAST_CLEAR * len(expected) else 0)
         steps = [self._fit(c, targets[c], penalty, trust, max_steps) for c in channels]
         self.predict(picture)
         return max(steps, default=0)
@@ -92,22 +99,19 @@ class Background:
         found = projector.recover_sparse(
             target, penalty, steps, TOLERANCE, self._coefficients[channel]
         )
-        size = np.abs(found.sparse) + penalty  # undo the shrinkage, which differs between cells
-        clear = size[::4][trust[::4] == 1]
-        typical = np.partition(clear, len(clear) // 2)[len(clear) // 2] if len(clear) else 0
-        support = size > max((PENALTY + SUPPORT_LEVEL) * level, 1.5 * typical)
-        self._coefficients[channel] = projector.fit(target, trust * ~support)
+        weights = _outside_support(found.sparse, penalty, trust, (PENALTY + SUPPORT_LEVEL) * level)
+        self._coefficients[channel] = projector.fit(target, weights)
         return found.steps
 
     def predict(self, picture: Bytes) -> None:
         light = np.array([c[:_FIXED] for c in self._coefficients], F)
         polynomial = np.zeros((3, LIGHT_DEGREE + 1, LIGHT_DEGREE + 1), F)
         polynomial[:, *_TERMS] = light[:, 2:]
-        weights = self._coefficients[0][_FIXED:].astype(F)
+        weights = self._coefficients[0][_FIXED:].astype(F) * self._steps
         self.prediction = np.empty_like(picture)
         _subtract(
             picture, self.mean, light, self._down @ polynomial, self._across,
-            self.directions, weights, self.prediction, self.residual,
+            self._coarse_directions, weights, self.prediction, self.residual,
         )  # fmt: skip
 
     def _sampled(self, picture: Plane) -> Plane:
@@ -127,13 +131,31 @@ def _layout(height: int, width: int) -> tuple[Plane, Floats, Floats, Floats]:
 
 
 @kernel
+def _outside_support(sparse: Floats, penalty: Floats, trust: Floats, threshold: float) -> Floats:
+    """Return `trust` outside the support, and 0 on it. Where the fit is poor, ω is raised."""
+    sizes = np.empty_like(sparse)
+    for i in range(sparse.size):
+        sizes[i] = abs(sparse[i]) + penalty[i]  # undo the shrinkage, which differs between cells
+    while True:
+        votes = 0
+        for i in range(sparse.size):
+            votes += (trust[i] == 1) * (1 if sizes[i] > threshold / POOR_FIT else -1)
+        if votes <= 0:
+            break
+        threshold *= 1.2
+    for i in range(sparse.size):
+        sizes[i] = trust[i] if sizes[i] <= threshold else 0
+    return sizes
+
+
+@kernel
 def _subtract(
     picture: Bytes,
     mean: Floats,
     light: Floats,
     row_shading: Floats,
     across: Floats,
-    directions: Floats,
+    directions: Plane,
     weights: Floats,
     prediction: Bytes,
     residual: Floats,
@@ -155,7 +177,7 @@ def _subtract(
         for k in range(weights.size):
             direction, weight = directions[k, y * width : (y + 1) * width], weights[k]
             for x in range(width):
-                out[x] += weight * direction[x]
+                out[x] += weight * F(direction[x])
         _saturate(lit[0], lit[1], lit[2], picture[0, y], picture[1, y], picture[2, y])
         for c in range(3):
             seen, out, left, rounded = picture[c, y], lit[c], residual[c, y], prediction[c, y]

@@ -19,6 +19,7 @@ AGREEING_SHARE = 0.22  # of the tracked corners, that must agree
 AGREEMENT = 1.5  # cells within which a corner agrees with a pose
 WINDOW, LEVELS = 15, 3  # Lucas-Kanade's window in cells, and its pyramid
 CALMER = 0.95  # a new pose must leave at most this share of the misfit
+STILL_MISFIT = 0.17  # share of the texture around the corners that a still camera may miss
 LEAST_MOVE = 0.5  # cells: a pose nearer than this to home is home
 EXCUSE_MEMORY = 0.3  # seconds for which corners that were merely hidden raise that share
 UPSET_SHARE = 0.12  # of the corners, that must differ from the model before we look for a move
@@ -131,6 +132,11 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
         return HOME
     calmer = _misfit(model, luma, corners, pose) < CALMER * _misfit(model, luma, corners, last)
     return pose if calmer else last
+
+
+def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
+    """A quick look, which spares most pictures the tracking."""
+    return len(corners) < LEAST_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
 
 
 def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:

@@ -4,6 +4,7 @@ A *picture* in the engine is (3, h, w): Y, U and V, all at that size. A *cell* i
 """
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from math import ceil
 from typing import Any
 
@@ -30,7 +31,7 @@ class Grid:
     def within(cls, size: tuple[int, int], longest_side: int) -> "Grid":
         return cls(size, ceil(max(size) / longest_side))
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         width, height = (max(ceil(side / self.factor), LEAST_SIDE) for side in self.size)
         return height, width
@@ -56,20 +57,23 @@ class Grid:
 
     def enlarge_box(self, cells: Plane, box: Box, chroma: bool = False) -> Plane:
         """The same for the cells of one box."""
-        height, width = (span.stop - span.start for span in self.pixels_of(box, chroma))
-        return enlarged(cells, self.factor, chroma)[:height, :width]
+        rows, columns = self.pixels_of(box, chroma)
+        larger = enlarged(cells, self.factor, chroma)
+        return larger[: rows.stop - rows.start, : columns.stop - columns.start]
 
     def pixels_of(self, box: Box, chroma: bool = False) -> Box:
         """The pixels under a box of cells. For chroma the box must start at even cells."""
-        step = 2 if chroma else 1
-        rows, columns = (
-            slice(span.start * self.factor // step, ceil(min(span.stop * self.factor, end) / step))
-            for span, end in zip(box, self.size[::-1], strict=True)
-        )
-        return rows, columns
+        (rows, columns), (width, height), factor = box, self.size, self.factor
+        top, bottom = rows.start * factor, min(rows.stop * factor, height)
+        left, right = columns.start * factor, min(columns.stop * factor, width)
+        if chroma:
+            return slice(top // 2, (bottom + 1) // 2), slice(left // 2, (right + 1) // 2)
+        return slice(top, bottom), slice(left, right)
 
 
 def enlarged(cells: Plane, factor: int, chroma: bool = False) -> Plane:
+    if factor == (2 if chroma else 1):
+        return cells.copy()
     if chroma and factor % 2:
         cells = _padded(cells, *(side + side % 2 for side in cells.shape))
     height, width = (side * factor // (2 if chroma else 1) for side in cells.shape)
@@ -93,6 +97,12 @@ def as_bytes(picture: Plane) -> Bytes:
     return np.clip(picture + 0.5, 0, 255).astype(np.uint8)
 
 
+def flat(planes: Plane) -> Plane:
+    """A view with each plane as one row."""
+    return planes.reshape(*planes.shape[:-2], -1)
+
+
+@cache
 def square(side: int) -> Bytes:
     return np.ones((side, side), np.uint8)
 

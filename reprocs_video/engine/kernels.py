@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from reprocs_video.engine.evidence import score_pixels
+from reprocs_video.engine.evidence import score_cells
 
 
 def are_cached() -> bool:
     """Judged by one kernel that every run needs."""
-    folder = score_pixels.stats.cache_path
-    return folder is not None and any(Path(folder).glob("evidence.score_pixels-*.nbi"))
+    folder = score_cells.stats.cache_path
+    return folder is not None and any(Path(folder).glob("evidence.score_cells-*.nbi"))

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.detail import FLAT
+from reprocs_video.engine.detail import sharpened
 from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.grid import Box, Grid, Plane, box_around, square
-from reprocs_video.frame import Bytes, Frame
+from reprocs_video.frame import Bytes, Floats, Frame
 from reprocs_video.separation import Blob
 
 EDGE_SHARE = 0.5  # of an object's contrast nearby, at which a pixel is on its edge
@@ -26,31 +26,25 @@ def outline(
     mask = np.zeros(frame.y.shape, np.uint8)
     blobs = []
     for contour in cv2.findContours(finding.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        rows, columns = box_around(cv2.boundingRect(contour), 1, finding.mask.shape)
-        cells = np.zeros_like(finding.mask[rows, columns])
+        rows, columns = box_around(cv2.boundingRect(contour), 2, finding.mask.shape)
+        cells = np.zeros(finding.mask[rows, columns].shape, np.uint8)
         cv2.drawContours(cells, [contour], 0, 255, -1, offset=(-columns.start, -rows.start))
         cells &= finding.mask[rows, columns]
         pixels = grid.pixels_of((rows, columns))
         if not mask[pixels].size:
             continue
         patch = _redrawn(cells, (rows, columns), frame, finding, detail, grid)
-        patch &= ~mask[pixels]
         if region is not None:
             patch *= region[pixels]
-        moments = cv2.moments(patch, binaryImage=True)
-        if moments["m00"] >= max(min_size, 1):
+        top, left = pixels[0].start, pixels[1].start
+        area, sum_x, sum_y = _measure_new(patch, mask, top, left)
+        if area >= max(min_size, 1):
             mask[pixels] |= patch
-            moving = cv2.hasNonZero(cells & finding.moving[rows, columns])
-            blobs.append(_blob(patch, moments, pixels, moving))
+            x, y, width, height = cv2.boundingRect(patch)
+            moving = bool((cells & finding.moving[rows, columns]).any())
+            centre = left + sum_x / area, top + sum_y / area
+            blobs.append(Blob(left + x, top + y, width, height, *centre, area, moving))
     return mask, tuple(blobs)
-
-
-def _blob(patch: Plane, moments: dict[str, float], pixels: Box, moving: bool) -> Blob:
-    top, left = (span.start for span in pixels)
-    x, y, width, height = cv2.boundingRect(patch)
-    area = moments["m00"]
-    centre = left + moments["m10"] / area, top + moments["m01"] / area
-    return Blob(left + x, top + y, width, height, *centre, round(area), moving)
 
 
 def _redrawn(
@@ -58,19 +52,16 @@ def _redrawn(
 ) -> Bytes:
     """Each pixel near the edge is in the object if it has half of the object's contrast there."""
     pixels, half = grid.pixels_of(box), grid.pixels_of(box, chroma=True)
-    prediction = np.ascontiguousarray(finding.prediction[:, *box])
-    y, u, v = map(cv2.absdiff, finding.picture[:, *box], prediction)
-    contrast = cv2.dilate(cv2.add(y, cv2.add(u, v)), square(2 * BAND + 1))
-    on_edge = cv2.dilate(cells, square(3)) ^ cv2.erode(cells, square(2 * BAND + 1))
-    luma = frame.y[pixels].copy()
-    belief, expected = (
-        np.ascontiguousarray(grid.enlarge_box(plane, box)) for plane in (cells, prediction[0])
-    )
+    picture, prediction = finding.picture[:, *box].copy(), finding.prediction[:, *box].copy()
+    on_edge = cv2.absdiff(cv2.dilate(cells, square(3)), cv2.erode(cells, square(2 * BAND + 1)))
+    belief = np.ascontiguousarray(grid.enlarge_box(cells, box))
+    expected = prediction[0]
     if grid.factor > 1:
-        expected = cv2.addWeighted(expected, 1, detail[pixels], 1, -FLAT)
+        expected = sharpened(grid.enlarge_box(expected, box), detail[pixels])
     _decide_edges(
-        belief, on_edge, contrast, luma, expected, frame.u[half].copy(), frame.v[half].copy(),
-        prediction, grid.factor, pixels[0].start % 2, pixels[1].start % 2,
+        belief, on_edge, picture, prediction, expected,
+        frame.y[pixels].copy(), frame.u[half].copy(), frame.v[half].copy(),
+        grid.factor, pixels[0].start % 2, pixels[1].start % 2,
     )  # fmt: skip
     return belief
 
@@ -79,27 +70,65 @@ def _redrawn(
 def _decide_edges(
     belief: Bytes,
     on_edge: Bytes,
-    contrast: Bytes,
-    luma: Bytes,
+    picture: Bytes,
+    prediction: Bytes,
     expected: Bytes,
+    luma: Bytes,
     u: Bytes,
     v: Bytes,
-    prediction: Bytes,
     factor: int,
     odd_row: int,
     odd_column: int,
 ) -> None:
     height, width = belief.shape
+    contrast = _contrast_nearby(picture, prediction)
     for row in range(on_edge.shape[0]):
         for column in range(on_edge.shape[1]):
             if on_edge[row, column] == 0:
                 continue
-            level = min(max(F(EDGE_SHARE) * F(contrast[row, column]), F(LEAST_EDGE)), F(MOST_EDGE))
+            level = min(max(F(EDGE_SHARE) * contrast[row, column], F(LEAST_EDGE)), F(MOST_EDGE))
             expected_u, expected_v = F(prediction[1, row, column]), F(prediction[2, row, column])
             for y in range(row * factor, min((row + 1) * factor, height)):
                 for x in range(column * factor, min((column + 1) * factor, width)):
-                    half = (y + odd_row) // 2, (x + odd_column) // 2
+                    half = (y + odd_row) >> 1, (x + odd_column) >> 1
                     apart = abs(F(luma[y, x]) - F(expected[y, x]))
                     apart += abs(F(u[half]) - expected_u) + abs(F(v[half]) - expected_v)
                     say = min(F(SAY) * (apart / level - F(1)), F(MOST_SAY))
                     belief[y, x] = 255 if F(belief[y, x]) / F(255) + say > F(0.5) else 0
+
+
+@kernel
+def _contrast_nearby(picture: Bytes, prediction: Bytes) -> Floats:
+    """The largest difference within `BAND` cells of each cell."""
+    height, width = picture.shape[1:]
+    size, margin = height * width, BAND * (width + 1)
+    planes = np.zeros((3, size + 2 * margin), np.float32)
+    apart, widest, largest = planes[0], planes[1], planes[2]
+    inner = apart[margin:]
+    for c in range(3):
+        seen, lit = picture[c].reshape(-1), prediction[c].reshape(-1)
+        for i in range(size):
+            inner[i] += abs(F(seen[i]) - F(lit[i]))
+    for step in range(2 * BAND + 1):
+        beside = apart[step:]
+        for i in range(size + 2 * BAND * width):
+            widest[i] = max(widest[i], beside[i])
+    for step in range(2 * BAND + 1):
+        below = widest[step * width :]
+        for i in range(size):
+            largest[i] = max(largest[i], below[i])
+    return largest[:size].reshape(height, width)
+
+
+@kernel
+def _measure_new(patch: Bytes, mask: Bytes, top: int, left: int) -> tuple[int, int, int]:
+    """Take from `patch` what `mask` has already, and return its area and its sums of x and y."""
+    area = sum_x = sum_y = 0
+    for y in range(patch.shape[0]):
+        row, taken, count = patch[y], mask[top + y, left:], 0
+        for x in range(row.size):
+            row[x] &= ~taken[x]
+            count += row[x] & 1
+            sum_x += x * (row[x] & 1)
+        area, sum_y = area + count, sum_y + y * count
+    return area, sum_x, sum_y

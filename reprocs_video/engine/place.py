@@ -32,7 +32,7 @@ class Place:
         return cls(scene, detail, grid)
 
     def model(self, matrix: Matrix) -> Model:
-        background, noise = self.scene.background, self.scene.evidence.noise
+        background, noise = self.scene.background, self.scene.noise.variance
         plate = plate_of(as_bytes(background.mean), self._detail, self.grid, matrix)
         basis = background.directions.reshape(-1, *self.grid.shape)
         return Model(plate, background.mean.copy(), basis.copy(), noise.copy())

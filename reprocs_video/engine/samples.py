@@ -43,7 +43,9 @@ def matched(pictures: list[Bytes]) -> Samples:
     corners = camera.find_corners(first[0])
     found = [(first, np.ones(first.shape[1:], bool), 0, camera.HOME)]
     for index, picture in enumerate(pictures[1:], 1):
-        pose = camera.find_pose(first[0], picture[0], corners, camera.HOME)
+        pose = camera.HOME
+        if not camera.sits_still(first[0], picture[0], corners):
+            pose = camera.find_pose(first[0], picture[0], corners, pose)
         if pose is not camera.HOME:
             picture = camera.warped(picture, pose, to_model=True)
         # In a crowd, two samples may hide all that they have in common, so any of a few will do.

@@ -11,6 +11,7 @@ from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost, is_relit
 from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.noise import Noise
 from reprocs_video.engine.rest import Rest
 from reprocs_video.engine.shadows import HardShadows
 from reprocs_video.engine.support import Piece, Support, find_support, with_shadows
@@ -21,7 +22,7 @@ from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
 LEARNING_PERIOD = 0.12  # seconds between updates of the mean and the noise
-REVIEW_PERIOD = 0.16  # seconds between looks for ghosts and settled scenery
+REVIEW_PERIOD = 0.2  # seconds between looks for ghosts and settled scenery
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
 CROWDED = 0.08  # share of the cells over the threshold, at which we ask if the view has changed
 
@@ -33,7 +34,8 @@ class Scene:
         self.learner = DirectionLearner(directions, settings)
         self.background = Background(mean, self.learner.directions())
         self.background.prediction = np.clip(mean, 0, 255).astype(np.uint8)
-        self.evidence = Evidence(noise)
+        self.noise = Noise(noise)
+        self.evidence = Evidence(self.noise)
         self.camera = Camera(mean[0], noise[0], shaky)
         self.shadows = HardShadows()
         self.rest = Rest(mean.shape[1:])
@@ -64,7 +66,7 @@ class Scene:
         mask, moving = self._review_objects(support, steady, elapsed, settings)
         self.cover = with_shadows(mask, self.evidence.shade)
         finding = self._finding(picture, mask, moving)
-        self.camera.tick(self.background.mean[0], self.evidence.noise[0], elapsed)
+        self.camera.tick(self.background.mean[0], self.noise.variance[0], elapsed)
         if learns:
             self._learn(support, elapsed)
             if self.camera.has_left():
@@ -97,9 +99,9 @@ class Scene:
         self._solver_steps = background.explain(picture, self.cover, settings.solver_steps)
         moving = self.camera.restless or not self.camera.at_home
         self.evidence.weigh(
-            background.prediction, background.residual, self.cover, background.cells, moving
+            background.prediction, background.residual, background.clear_cells, moving
         )
-        self.shadows.erase(self.evidence.score, picture, background.prediction, self.evidence.noise)
+        self.shadows.erase(self.evidence.score, picture, background.prediction, self.noise.variance)
         return find_support(self.evidence.score, settings.sensitivity)
 
     def _relight_if_switched(self, picture: Bytes, support: Support, elapsed: float) -> bool:
@@ -120,7 +122,7 @@ class Scene:
     ) -> tuple[Plane, Plane]:
         """Drop sway, mark what moves, and give what has become scenery to the background."""
         mask, moving = support.mask, np.zeros_like(support.mask)
-        prediction, noise = self.background.prediction, self.evidence.noise
+        prediction, noise = self.background.prediction, self.noise.variance
         due = self._review.due(elapsed)
         if due:
             self.shadows.learn(picture, prediction, self.evidence.shade, due)
@@ -155,8 +157,7 @@ class Scene:
 
     def _finding(self, picture: Bytes, mask: Plane, moving: Plane) -> Finding:
         background, cover, prediction = self.background, self.cover, self.background.prediction
-        missed = background.residual[0].reshape(-1).take(background.cells)
-        missed = missed[cover.reshape(-1).take(background.cells) == 0]
+        missed = background.residual[0].take(background.cells[cover.take(background.cells) == 0])
         residual = float(np.sqrt(missed @ missed / max(len(missed), 1)))
         if not self.camera.at_home:
             marks = warped(np.array([mask, moving, cover]), self.camera.pose)
@@ -169,9 +170,7 @@ class Scene:
         background = self.background
         self.learner.observe(background, self.cover, elapsed)
         if span := self._learning.due(elapsed):
-            self.evidence.learn(
-                background.mean, background.residual, self.cover, support.above, span
-            )
+            self.noise.learn(background.mean, background.residual, self.cover, support.above, span)
         if self._refresh.due(elapsed):
             background.refresh()
             self.rest.forget_outside(self.cover)
@@ -189,8 +188,8 @@ class Scene:
         self.background.use_directions(self.learner.directions())
         self._restart_from(np.where(finding.cover, finding.prediction, picture).astype(np.float32))
         self.background.prediction, self.cover = finding.prediction, finding.cover
-        self.evidence.noise = warped(self.evidence.noise, pose)
-        self.evidence.blinking = warped(self.evidence.blinking[None], pose)[0]
+        self.noise.variance = warped(self.noise.variance, pose)
+        self.noise.blinking = warped(self.noise.blinking[None], pose)[0]
         self.rest.state = warped(self.rest.state, pose)
-        self.camera = Camera(self.background.mean[0], self.evidence.noise[0], shaky=True)
+        self.camera = Camera(self.background.mean[0], self.noise.variance[0], shaky=True)
         self.moved_by, self._last_picture = pose, picture

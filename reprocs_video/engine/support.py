@@ -43,7 +43,8 @@ def find_support(score: Plane, sensitivity: float) -> Support:
     unit = STEPS / sensitivity
     smooth = cv2.blur(cv2.threshold(score, SCORE_CAP * unit, 0, cv2.THRESH_TRUNC)[1], (3, 3))
     above = _over(smooth, LOW * unit)
-    mask, pieces = np.zeros_like(score), []
+    mask = np.zeros(score.shape, np.uint8)
+    pieces: list[Piece] = []
     if not cv2.hasNonZero(above):
         return Support(mask, pieces, above)
     certain = _over(score, CERTAIN * unit) & above
@@ -61,12 +62,16 @@ def find_support(score: Plane, sensitivity: float) -> Support:
     return Support(mask, pieces, above)
 
 
+def with_margin(mask: Plane) -> Plane:
+    return cv2.dilate(mask, square(2 * MARGIN + 1))
+
+
 def with_shadows(mask: Plane, shade: Plane) -> Plane:
     """The cover: objects, a margin, and the shade that touches them."""
-    cover = cv2.dilate(mask, square(2 * MARGIN + 1))
+    if not cv2.hasNonZero(mask):
+        return mask
+    cover = with_margin(mask)
     objects = _coarse(cover) > 0
-    if not objects.any():
-        return cover
     shaded = _coarse(shade) > 127
     count, labels = cv2.connectedComponents((shaded | objects).view(np.uint8))
     attached = np.zeros(count, np.uint8)

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from reprocs_video.algorithms.subspace import projection_pca
-from reprocs_video.engine.evidence import Evidence, residual_features
+from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.first_background import average, first_background
-from reprocs_video.engine.grid import Plane, as_bytes
+from reprocs_video.engine.grid import Plane, as_bytes, flat
+from reprocs_video.engine.noise import Noise, add_features
 from reprocs_video.engine.samples import Samples
-from reprocs_video.engine.support import find_support, with_shadows
+from reprocs_video.engine.support import find_support, with_margin
 from reprocs_video.frame import Bytes, Floats
 
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
@@ -45,15 +46,13 @@ def train(samples: Samples, rank: int) -> Training:
 
 def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
     """Objects that entered the first noise still stand out from that of their surroundings."""
-    evidence = Evidence(
-        np.minimum(noise, CAUTIOUS_NOISE * np.array([_wide_median(plane) for plane in noise]))
-    )
-    prediction, nothing = as_bytes(mean), np.zeros(mean.shape[1:], np.uint8)
-    cells = np.arange(0, nothing.size, 37)
+    surroundings = np.array([_wide_median(plane) for plane in noise])
+    evidence = Evidence(Noise(np.minimum(noise, CAUTIOUS_NOISE * surroundings)))
+    prediction, cells = as_bytes(mean), np.arange(0, mean[0].size, 37)
     clear = []
     for picture in pictures:
-        evidence.weigh(prediction, picture - mean, nothing, cells, moving=False)
-        clear.append(with_shadows(find_support(evidence.score, SUSPICION).mask, nothing) == 0)
+        evidence.weigh(prediction, picture - mean, cells, moving=False)
+        clear.append(with_margin(find_support(evidence.score, SUSPICION).mask) == 0)
     return np.array(clear)
 
 
@@ -65,14 +64,13 @@ def _wide_median(variance: Floats) -> Floats:
 
 
 def _noise(pictures: Bytes, mean: Floats, showing: Plane, explained: Plane | None = None) -> Floats:
-    features, total = np.empty_like(mean), np.zeros_like(mean)
+    total = np.zeros_like(mean)
     for index, picture in enumerate(pictures):
         residual = picture - mean
         if explained is not None:
             residual[0] -= explained[index]
         residual *= showing[index]
-        residual_features(residual, features)
-        total += features
+        add_features(flat(residual), mean.shape[2], flat(total))
     patch = NOISE_PATCH, NOISE_PATCH
     freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), patch)
     pooled = np.array([cv2.blur(plane, patch) for plane in total])

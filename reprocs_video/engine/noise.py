@@ -1,0 +1,103 @@
+"""The three features on which a residual is judged, and what is usual for them in each cell.
+
+They are the squares of the smoothed luma, of the chroma and of the luma's gradient. Kernels run
+over flat planes, which vectorises best, so what they give for the outermost cells is not used.
+"""
+
+import cv2
+import numpy as np
+
+from reprocs_video.compiling import kernel
+from reprocs_video.engine.clock import rate
+from reprocs_video.engine.grid import Plane, flat
+from reprocs_video.frame import Bytes, Floats
+
+NOISE_MEMORY = 2.5  # seconds
+MEAN_MEMORY = 2.0  # seconds
+BLINK_BOOST = 4.0  # added to the divisor of a cell's score if it blinked on every frame
+OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
+LEAST_CAP = 3.0  # squared grey levels added under that cap, so that no noise is stuck at zero
+TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
+
+F = np.float32
+
+
+class Noise:
+    def __init__(self, variance: Floats) -> None:
+        self.variance = variance
+        """(3, h, w): the usual value of each feature."""
+        self.blinking = np.zeros_like(variance[0])
+        """Grows where a cell keeps crossing the threshold outside any object."""
+        self._above = np.zeros(variance.shape[1:], np.uint8)
+
+    def learn(
+        self, mean: Floats, residual: Floats, cover: Plane, above: Plane, span: float
+    ) -> None:
+        """Move the mean and the noise toward the last picture, outside `cover`.
+
+        `above` marks the cells over the threshold, and `span` is the seconds since the last call.
+        """
+        blinked, self._above = cv2.bitwise_xor(above, self._above), above
+        _learn(
+            flat(residual), cover.shape[1], flat(cover), flat(blinked),
+            F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY)),
+            flat(mean), flat(self.variance), flat(self.blinking),
+        )  # fmt: skip
+
+
+@kernel
+def luma_features(luma: Floats, i: int, width: int) -> tuple[float, float]:
+    """The smoothed level and the gradient, both squared, of the cell one row below index `i`."""
+    i, row, one = np.uint64(i), np.uint64(width), np.uint64(1)  # unsigned indices never wrap
+    up, down = luma[i], luma[i + row + row]
+    left, middle, right = luma[i + row - one], luma[i + row], luma[i + row + one]
+    level = F(0.4) * middle + F(0.15) * (up + down + left + right)
+    return level * level, F(0.25) * ((right - left) ** 2 + (down - up) ** 2)
+
+
+@kernel
+def add_features(residual: Floats, width: int, totals: Floats) -> None:
+    """Add the features of a flat residual to `totals`."""
+    y, u, v = residual[0], residual[1], residual[2]
+    levels, chromas, gradients = totals[0, width:], totals[1], totals[2, width:]
+    for i in range(y.size - 2 * width):
+        level, gradient = luma_features(y, i, width)
+        levels[i] += level
+        gradients[i] += gradient
+    for i in range(y.size):
+        chromas[i] += u[i] ** 2 + v[i] ** 2
+
+
+@kernel
+def _learn(
+    residual: Floats,
+    width: int,
+    cover: Bytes,
+    blinked: Bytes,
+    mean_rate: float,
+    noise_rate: float,
+    mean: Floats,
+    variance: Floats,
+    blinking: Floats,
+) -> None:
+    for c in range(3):
+        level, change = mean[c], residual[c]
+        for i in range(cover.size):
+            level[i] += (mean_rate if cover[i] == 0 else F(0)) * change[i]
+    y, u, v, hidden = residual[0], residual[1, width:], residual[2, width:], cover[width:]
+    levels, chromas, gradients = variance[0, width:], variance[1, width:], variance[2, width:]
+    for i in range(cover.size - 2 * width):
+        share = noise_rate if hidden[i] == 0 else F(0)
+        smooth, gradient = luma_features(y, i, width)
+        levels[i] = _toward(levels[i], smooth, share)
+        gradients[i] = _toward(gradients[i], gradient, share)
+        chromas[i] = _toward(chromas[i], u[i] ** 2 + v[i] ** 2, share)
+    for i in range(cover.size):
+        target = F(BLINK_BOOST) if (blinked[i] != 0) & (cover[i] == 0) else F(TRACE)
+        blinking[i] += noise_rate * (target - blinking[i])
+
+
+@kernel
+def _toward(variance: float, feature: float, share: float) -> float:
+    capped = min(feature, F(OUTLIER**2) * (variance + F(LEAST_CAP)))
+    return variance + share * (capped + F(TRACE) - variance)
