@@ -7,11 +7,13 @@ from numpy.polynomial.legendre import legvander
 
 from reprocs_video.algorithms.recovery import Projector, Reals
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.grid import Plane, flat
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Floats
 
 FIT_CELLS = 1280  # cells that the fit looks at
-LIGHT_DEGREE = 3  # of the polynomial in x and y by which the light may vary
+LIGHT_DEGREE = (
+    3  # of the polynomial in x and y by which the light varies; `_subtract` spells it out
+)
 NOISE_LEVELS = (5.0, 2.0, 2.0)  # grey levels that the fit expects to miss Y, U and V by
 PENALTY = 1.5  # λ, in noise levels
 PENALTY_ON_SUPPORT = 0.1  # λ on the last frame's support, where objects probably still are
@@ -26,6 +28,7 @@ LEARNED_RIDGE = 20.0  # squared grey levels for a direction at its usual spread
 
 _TERMS = np.array([(i, j) for i in range(LIGHT_DEGREE + 1) for j in range(LIGHT_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
+_STRIP = 8  # rows
 F = np.float32
 
 
@@ -110,8 +113,8 @@ class Background:
         weights = self._coefficients[0][_FIXED:].astype(F) * self._steps
         self.prediction = np.empty_like(picture)
         _subtract(
-            picture, self.mean, light, self._down @ polynomial, self._across,
-            self._coarse_directions, weights, self.prediction, self.residual,
+            flat(picture), flat(self.mean), light, self._down @ polynomial, self._across,
+            self._coarse_directions, weights, flat(self.prediction), flat(self.residual),
         )  # fmt: skip
 
     def _sampled(self, picture: Plane) -> Plane:
@@ -160,36 +163,52 @@ def _subtract(
     prediction: Bytes,
     residual: Floats,
 ) -> None:
-    height, width = picture.shape[1:]
-    lit = np.empty((3, width), np.float32)
-    for y in range(height):
-        luma = mean[0, y]
+    """Works on flat planes, a strip of rows at a time, so that the strip stays in the cache."""
+    height, width = row_shading.shape[1], across.shape[1]
+    lit = np.empty((3, _STRIP * width), np.float32)
+    for top in range(0, height, _STRIP):
+        rows = min(_STRIP, height - top)
+        start, size = top * width, rows * width
+        luma = mean[0, start:]
         for c in range(3):
-            base, out, terms = mean[c, y], lit[c], row_shading[c, y]
-            gain, offset = light[c, 0], light[c, 1]
-            for x in range(width):
-                shading = F(0)
-                for k in range(LIGHT_DEGREE + 1):
-                    shading += terms[k] * across[k, x]
-                out[x] = base[x] + gain * (base[x] - F(NEUTRAL)) + offset
-                out[x] += shading * (luma[x] - F(BLACK))
+            for y in range(rows):
+                out, terms = lit[c, y * width :], row_shading[c, top + y]
+                t0, t1, t2, t3 = terms[0], terms[1], terms[2], terms[3]
+                for x in range(width):
+                    out[x] = t0 + t1 * across[1, x] + t2 * across[2, x] + t3 * across[3, x]
+            base, out, gain, offset = mean[c, start:], lit[c], light[c, 0], light[c, 1]
+            for i in range(size):
+                shading = out[i] * (luma[i] - F(BLACK))
+                out[i] = base[i] + gain * (base[i] - F(NEUTRAL)) + offset + shading
         out = lit[0]
         for k in range(weights.size):
-            direction, weight = directions[k, y * width : (y + 1) * width], weights[k]
-            for x in range(width):
-                out[x] += weight * F(direction[x])
-        _saturate(lit[0], lit[1], lit[2], picture[0, y], picture[1, y], picture[2, y])
+            direction, weight = directions[k, start:], weights[k]
+            for i in range(size):
+                out[i] += weight * F(direction[i])
+        _saturate(
+            lit[0, :size],
+            lit[1],
+            lit[2],
+            picture[0, start:],
+            picture[1, start:],
+            picture[2, start:],
+        )
         for c in range(3):
-            seen, out, left, rounded = picture[c, y], lit[c], residual[c, y], prediction[c, y]
-            for x in range(width):
-                left[x] = F(seen[x]) - out[x]
-            for x in range(width):
-                rounded[x] = np.int32(min(max(out[x] + F(0.5), F(0)), F(255)))
+            out, seen, left, rounded = (
+                lit[c],
+                picture[c, start:],
+                residual[c, start:],
+                prediction[c, start:],
+            )
+            for i in range(size):
+                level = out[i]
+                left[i] = F(seen[i]) - level
+                rounded[i] = np.int32(min(max(level + F(0.5), F(0)), F(255)))
 
 
 @kernel
 def _saturate(y: Floats, u: Floats, v: Floats, seen_y: Bytes, seen_u: Bytes, seen_v: Bytes) -> None:
-    """Clip a predicted row as a sensor clips red, green and blue, where that fits better."""
+    """Clip a predicted strip as a sensor clips red, green and blue, where that fits better."""
     for x in range(y.size):
         over, blue, red = y[x] - F(WHITE), u[x] - F(NEUTRAL), v[x] - F(NEUTRAL)
         lost_red = max(over + F(1.371) * red, F(0))  # BT.601, which is near enough for BT.709

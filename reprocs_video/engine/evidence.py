@@ -4,7 +4,7 @@ import numpy as np
 
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.grid import Plane, flat
-from reprocs_video.engine.noise import Noise, luma_features
+from reprocs_video.engine.noise import Noise, cross, luma_features
 from reprocs_video.engine.texture import UNDECIDED, showing_through
 from reprocs_video.engine.views import GREY, colourfulness
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
@@ -46,7 +46,7 @@ class Evidence:
         is_grey = colourfulness(prediction) < GREY
         shadow_weight, gain = (1.0, GREY_GAIN) if is_grey else (SHADOW_WEIGHT, 1.0)
         slack = MOVING_SLACK if moving else STILL_SLACK
-        through = showing_through(prediction[0], residual[0])
+        through = showing_through(prediction[0], residual[0], self.shade)
         for _ in range(2):
             score_cells(
                 flat(prediction), flat(residual), flat(self.noise.variance),
@@ -80,18 +80,18 @@ def score_cells(
     shade: Bytes,
 ) -> None:
     width = score.shape[1]
-    lit, luma = prediction[0], residual[0]
-    left, middle, right, below = lit[width - 1 :], lit[width:], lit[width + 1 :], lit[2 * width :]
+    lit_up, lit_left, lit, lit_right, lit_down = cross(prediction[0], width)
+    up, left, y, right, down = cross(residual[0], width)
     lit_u, lit_v = prediction[1, width:], prediction[2, width:]
-    y, u, v = luma[width:], residual[1, width:], residual[2, width:]
+    u, v = residual[1, width:], residual[2, width:]
     levels, chromas, gradients = variance[0, width:], variance[1, width:], variance[2, width:]
     blinks, votes = blinking[width:], through[width:]
     scores, shades = score.reshape(-1)[width:], shade.reshape(-1)[width:]
     edge_weight = min(F(SHADOW_EDGE) * shadow_weight, F(1))
-    for i in range(lit.size - 2 * width):
-        slope = (F(right[i]) - F(left[i])) ** 2 + (F(below[i]) - F(lit[i])) ** 2
+    for i in range(down.size):
+        slope = (F(lit_right[i]) - F(lit_left[i])) ** 2 + (F(lit_down[i]) - F(lit_up[i])) ** 2
         misplaced = F(0.25) * slope * slack * slack
-        brightness = F(middle[i]) - F(BLACK)
+        brightness = F(lit[i]) - F(BLACK)
         change = y[i] / (max(brightness, F(0)) + F(8))
         dim = (change < F(0)) & (change > F(-DEEPEST_SHADOW))
         shaded_u = u[i] - change * (F(lit_u[i]) - F(NEUTRAL))
@@ -99,7 +99,7 @@ def score_cells(
         chroma = u[i] ** 2 + v[i] ** 2
         chroma = min(chroma, shaded_u**2 + shaded_v**2) if dim else chroma
         chroma /= chromas[i] + F(CHROMA_FLOOR**2)
-        level, gradient = luma_features(luma, i, width)
+        level, gradient = luma_features(up[i], left[i], y[i], right[i], down[i])
         level /= levels[i] + F(LUMA_FLOOR**2) + (F(RELATIVE_FLOOR) * brightness) ** 2 + misplaced
         gradient /= gradients[i] + F(GRADIENT_FLOOR**2) + misplaced
         shadow = dim & (chroma < F(SHADOW_HUE**2)) & (F(votes[i]) > F(UNDECIDED - HIDDEN))

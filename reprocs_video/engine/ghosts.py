@@ -17,7 +17,7 @@ MOVING_GHOST_RATIO = 0.45  # the same where the place keeps changing, as water d
 def is_ghost(piece: Piece, picture: Plane, model: Plane, ratio: float) -> bool:
     """A ghost's outline is in the model, and not in the picture."""
     rim = cv2.morphologyEx(piece.cells, cv2.MORPH_GRADIENT, square(5))
-    seen, expected = (cv2.mean(_edges(side[:, *piece.box]), rim)[0] for side in (picture, model))
+    seen, expected = (sum(cv2.mean(_edges(side[:, *piece.box]), rim)) for side in (picture, model))
     return seen < ratio * expected and _stands_alone(piece, picture, model)
 
 
@@ -45,5 +45,4 @@ def _stands_alone(piece: Piece, picture: Plane, model: Plane) -> bool:
 
 
 def _edges(picture: Plane) -> Plane:
-    y, u, v = (cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, square(3)) for plane in picture)
-    return y.astype(np.float32) + u + v
+    return cv2.morphologyEx(cv2.merge(list(picture)), cv2.MORPH_GRADIENT, square(3))

@@ -43,9 +43,10 @@ class Grid:
             chroma = _padded(chroma, *((side * self.factor + 1) // 2 for side in self.shape))
             if self.factor % 2 == 0:
                 plane[:] = _shrunk(chroma, self.factor // 2)
+            elif self.factor == 1:
+                cv2.pyrUp(chroma, plane, self.shape[::-1])
             else:
-                method = cv2.INTER_LINEAR if self.factor == 1 else cv2.INTER_AREA
-                cv2.resize(chroma, self.shape[::-1], plane, interpolation=method)
+                cv2.resize(chroma, self.shape[::-1], plane)
         return picture
 
     def reduce_luma(self, luma: Plane) -> Plane:

@@ -20,6 +20,8 @@ LEAST_CAP = 3.0  # squared grey levels added under that cap, so that no noise is
 TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
 
 F = np.float32
+Pair = tuple[float, float]
+Cross = tuple[Plane, Plane, Plane, Plane, Plane]
 
 
 class Noise:
@@ -46,11 +48,14 @@ class Noise:
 
 
 @kernel
-def luma_features(luma: Floats, i: int, width: int) -> tuple[float, float]:
-    """The smoothed level and the gradient, both squared, of the cell one row below index `i`."""
-    i, row, one = np.uint64(i), np.uint64(width), np.uint64(1)  # unsigned indices never wrap
-    up, down = luma[i], luma[i + row + row]
-    left, middle, right = luma[i + row - one], luma[i + row], luma[i + row + one]
+def cross(plane: Plane, width: int) -> Cross:
+    """Views that line up the cells of a flat plane, from its second row, with their neighbours."""
+    return plane, plane[width - 1 :], plane[width:], plane[width + 1 :], plane[2 * width :]
+
+
+@kernel
+def luma_features(up: float, left: float, middle: float, right: float, down: float) -> Pair:
+    """The smoothed level and the gradient, both squared."""
     level = F(0.4) * middle + F(0.15) * (up + down + left + right)
     return level * level, F(0.25) * ((right - left) ** 2 + (down - up) ** 2)
 
@@ -58,13 +63,14 @@ def luma_features(luma: Floats, i: int, width: int) -> tuple[float, float]:
 @kernel
 def add_features(residual: Floats, width: int, totals: Floats) -> None:
     """Add the features of a flat residual to `totals`."""
-    y, u, v = residual[0], residual[1], residual[2]
+    up, left, middle, right, down = cross(residual[0], width)
+    u, v = residual[1], residual[2]
     levels, chromas, gradients = totals[0, width:], totals[1], totals[2, width:]
-    for i in range(y.size - 2 * width):
-        level, gradient = luma_features(y, i, width)
+    for i in range(down.size):
+        level, gradient = luma_features(up[i], left[i], middle[i], right[i], down[i])
         levels[i] += level
         gradients[i] += gradient
-    for i in range(y.size):
+    for i in range(u.size):
         chromas[i] += u[i] ** 2 + v[i] ** 2
 
 
@@ -84,13 +90,16 @@ def _learn(
         level, change = mean[c], residual[c]
         for i in range(cover.size):
             level[i] += (mean_rate if cover[i] == 0 else F(0)) * change[i]
-    y, u, v, hidden = residual[0], residual[1, width:], residual[2, width:], cover[width:]
+    up, left, middle, right, down = cross(residual[0], width)
+    u, v, hidden = residual[1, width:], residual[2, width:], cover[width:]
     levels, chromas, gradients = variance[0, width:], variance[1, width:], variance[2, width:]
-    for i in range(cover.size - 2 * width):
+    for i in range(down.size):
         share = noise_rate if hidden[i] == 0 else F(0)
-        smooth, gradient = luma_features(y, i, width)
+        smooth, gradient = luma_features(up[i], left[i], middle[i], right[i], down[i])
         levels[i] = _toward(levels[i], smooth, share)
         gradients[i] = _toward(gradients[i], gradient, share)
+    for i in range(down.size):
+        share = noise_rate if hidden[i] == 0 else F(0)
         chromas[i] = _toward(chromas[i], u[i] ** 2 + v[i] ** 2, share)
     for i in range(cover.size):
         target = F(BLINK_BOOST) if (blinked[i] != 0) & (cover[i] == 0) else F(TRACE)

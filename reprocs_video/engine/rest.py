@@ -1,6 +1,5 @@
 """Which objects are moving, and how long the others have lain still."""
 
-import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
@@ -20,7 +19,7 @@ F = np.float32
 
 
 class Rest:
-    """Follows each cell's luma residual, which light does not change."""
+    """Follows the luma residual, which light barely changes, on the even rows."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.state = np.zeros((4, *shape), F)
@@ -30,11 +29,12 @@ class Rest:
         """Advance the clocks of one object's cells, and return whether it is moving."""
         top, left = (span.start for span in piece.box)
         changed = _advance(piece.cells, top, left, residual[0], noise[0], F(elapsed), self.state)
-        return bool(changed >= max(MOVING_SHARE * piece.area, 2))
+        return bool(2 * changed >= max(MOVING_SHARE * piece.area, 3))
 
     def has_rested(self, piece: Piece, seconds: float) -> bool:
-        rested = piece.cells * (self.state[3][piece.box] >= seconds)
-        return cv2.countNonZero(rested) >= RESTED_SHARE * piece.area
+        followed = slice(piece.box[0].start % 2, None, 2)
+        clocks = self.state[3][piece.box][followed][piece.cells[followed] > 0]
+        return np.count_nonzero(clocks >= seconds) > RESTED_SHARE * len(clocks)
 
     def forget_outside(self, cover: Plane) -> None:
         self.state *= cover > 0
@@ -52,25 +52,16 @@ def _advance(
 ) -> int:
     """Two looks are kept, so that a passer-by sets a parked car's clock back, and not to zero."""
     changed = 0
-    for row in range(cells.shape[0]):
-        y, span = top + row, slice(left, left + cells.shape[1])
-        inside, seen, variance = cells[row], residual[y, span], noise[y, span]
-        last, quiet, lasting, rested = (
-            state[0, y, span],
-            state[1, y, span],
-            state[2, y, span],
-            state[3, y, span],
-        )
-        for x in range(inside.size):
-            limit = F(CHANGE_FLOOR**2) + F(CHANGE_NOISE**2) * variance[x]
-            differs = (seen[x] - last[x]) ** 2 > limit + (F(LIGHT_SHARE) * last[x]) ** 2
-            last[x] = seen[x] if differs else last[x]
-            quiet[x] = F(0) if differs else quiet[x] + elapsed
-            changed += (inside[x] != 0) & (quiet[x] < F(RECENT))
-        for x in range(inside.size):
-            limit = F(CHANGE_FLOOR**2) + F(CHANGE_NOISE**2) * variance[x]
-            same = (seen[x] - lasting[x]) ** 2 <= limit + (F(LIGHT_SHARE) * lasting[x]) ** 2
-            clock = rested[x] + (elapsed if same else F(-SETBACK) * elapsed)
-            lasting[x] = seen[x] if clock <= F(0) else lasting[x]
-            rested[x] = max(clock, F(0))
+    for row in range(top % 2, cells.shape[0], 2):
+        for column in range(cells.shape[1]):
+            y, x = np.uint64(top + row), np.uint64(left + column)
+            seen, last, lasting = residual[y, x], state[0, y, x], state[2, y, x]
+            limit = F(CHANGE_FLOOR**2) + F(CHANGE_NOISE**2) * noise[y, x]
+            differs = (seen - last) ** 2 > limit + (F(LIGHT_SHARE) * last) ** 2
+            quiet = F(0) if differs else state[1, y, x] + elapsed
+            changed += (cells[row, column] != 0) & (quiet < F(RECENT))
+            same = (seen - lasting) ** 2 <= limit + (F(LIGHT_SHARE) * lasting) ** 2
+            rested = max(state[3, y, x] + (elapsed if same else F(-SETBACK) * elapsed), F(0))
+            state[0, y, x], state[1, y, x] = seen if differs else last, quiet
+            state[2, y, x], state[3, y, x] = lasting if rested > 0 else seen, rested
     return changed

@@ -21,8 +21,8 @@ from reprocs_video.engine.views import same_view
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-LEARNING_PERIOD = 0.12  # seconds between updates of the mean and the noise
-REVIEW_PERIOD = 0.2  # seconds between looks for ghosts and settled scenery
+LEARNING_PERIOD = 0.16  # seconds between updates of the mean and the noise
+REVIEW_PERIOD = 0.24  # seconds between looks for ghosts and settled scenery
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
 CROWDED = 0.08  # share of the cells over the threshold, at which we ask if the view has changed
 
@@ -101,7 +101,13 @@ class Scene:
         self.evidence.weigh(
             background.prediction, background.residual, background.clear_cells, moving
         )
-        self.shadows.erase(self.evidence.score, picture, background.prediction, self.noise.variance)
+        self.shadows.erase(
+            self.evidence.score,
+            self.evidence.shade,
+            picture,
+            background.prediction,
+            self.noise.variance,
+        )
         return find_support(self.evidence.score, settings.sensitivity)
 
     def _relight_if_switched(self, picture: Bytes, support: Support, elapsed: float) -> bool:

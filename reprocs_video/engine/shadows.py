@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Plane, box_around, square
+from reprocs_video.engine.grid import Plane, box_around, flat, square
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 BINS = 40  # of the share of light that a shadow keeps
@@ -44,16 +44,20 @@ class HardShadows:
         depth = self._votes[near, 0] @ (near + 0.5) / BINS
         self._look = np.array([depth, *tint], F) / F(count) if count >= LEAST_VOTES else None
 
-    def erase(self, score: Plane, picture: Bytes, prediction: Bytes, noise: Floats) -> None:
-        """Set the score to zero in hard shadows."""
+    def erase(
+        self, score: Plane, shade: Plane, picture: Bytes, prediction: Bytes, noise: Floats
+    ) -> None:
+        """Set the score to zero in hard shadows, which can only be where there is `shade`."""
         if self._look is None:
             return
-        marks = np.zeros((2, *score.shape), np.uint8)
-        _mark(picture, prediction, noise[2], self._look, marks)
-        cores = cv2.compare(cv2.blur(marks[0], (LEAST_WIDTH,) * 2), 255 * SOLID, cv2.CMP_GT)
         reach = LEAST_WIDTH // 2 + PENUMBRA
-        box = box_around(cv2.boundingRect(cores), reach, score.shape)
-        score[box] &= ~(cv2.dilate(cores[box], square(2 * reach + 1)) & marks[1][box])
+        rows = box_around(cv2.boundingRect(shade), reach, score.shape)[0]
+        marks = np.zeros((2, *score[rows].shape), np.uint8)
+        start = rows.start * score.shape[1]
+        _mark(flat(picture), flat(prediction), flat(noise[2]), start, self._look, marks)
+        cores = cv2.blur(marks[0], (LEAST_WIDTH, LEAST_WIDTH))
+        cores = cv2.threshold(cores, 255 * SOLID, 255, cv2.THRESH_BINARY)[1]
+        score[rows] &= ~(cv2.dilate(cores, square(2 * reach + 1)) & marks[1])
 
 
 @kernel
@@ -89,21 +93,24 @@ def _vote(picture: Bytes, prediction: Bytes, above: Bytes, votes: Plane) -> None
 
 
 @kernel
-def _mark(picture: Bytes, prediction: Bytes, noise: Floats, look: Floats, marks: Bytes) -> None:
+def _mark(
+    picture: Bytes, prediction: Bytes, noise: Floats, start: int, look: Floats, marks: Bytes
+) -> None:
     """Mark the cells that look like the usual shadow, and those between that and full light."""
-    depth, tint_u, tint_v = look[0], look[1], look[2]
-    for y in range(picture.shape[1] - 1):
-        for x in range(picture.shape[2] - 1):
-            kept = (F(picture[0, y, x]) - F(BLACK)) / max(F(prediction[0, y, x]) - F(BLACK), F(1))
-            shaded = (F(1) - kept) / (F(1) - depth)
-            u = F(picture[1, y, x]) - F(NEUTRAL) - kept * (F(prediction[1, y, x]) - F(NEUTRAL))
-            v = F(picture[2, y, x]) - F(NEUTRAL) - kept * (F(prediction[2, y, x]) - F(NEUTRAL))
-            tinted = (u - shaded * tint_u) ** 2 + (v - shaded * tint_v) ** 2 < F(TINT_TOLERANCE**2)
-            between = tinted & (kept > depth * F(1 - DEPTH_TOLERANCE)) & (kept < F(1.1))
-            across = F(picture[0, y, x + 1]) - F(picture[0, y, x])
-            across -= depth * (F(prediction[0, y, x + 1]) - F(prediction[0, y, x]))
-            down = F(picture[0, y + 1, x]) - F(picture[0, y, x])
-            down -= depth * (F(prediction[0, y + 1, x]) - F(prediction[0, y, x]))
-            flat = across**2 + down**2 < F(FLATNESS**2) + F(8) * min(noise[y, x], F(FLATNESS**2))
-            marks[0, y, x] = 255 if between & flat & (kept < depth * F(1 + DEPTH_TOLERANCE)) else 0
-            marks[1, y, x] = 255 if between else 0
+    depth, tint_u, tint_v, width = look[0], look[1], look[2], marks.shape[2]
+    y, u, v = picture[0, start:], picture[1, start:], picture[2, start:]
+    lit, lit_u, lit_v = prediction[0, start:], prediction[1, start:], prediction[2, start:]
+    right, down, lit_right, lit_down, grain = y[1:], y[width:], lit[1:], lit[width:], noise[start:]
+    cores, fringes = marks[0].reshape(-1), marks[1].reshape(-1)
+    for i in range(min(cores.size, down.size)):
+        kept = (F(y[i]) - F(BLACK)) / max(F(lit[i]) - F(BLACK), F(1))
+        shaded = (F(1) - kept) / (F(1) - depth)
+        off_u = F(u[i]) - F(NEUTRAL) - kept * (F(lit_u[i]) - F(NEUTRAL)) - shaded * tint_u
+        off_v = F(v[i]) - F(NEUTRAL) - kept * (F(lit_v[i]) - F(NEUTRAL)) - shaded * tint_v
+        tinted = off_u**2 + off_v**2 < F(TINT_TOLERANCE**2)
+        between = tinted & (kept > depth * F(1 - DEPTH_TOLERANCE)) & (kept < F(1.1))
+        across = F(right[i]) - F(y[i]) - depth * (F(lit_right[i]) - F(lit[i]))
+        along = F(down[i]) - F(y[i]) - depth * (F(lit_down[i]) - F(lit[i]))
+        even = across**2 + along**2 < F(FLATNESS**2) + F(8) * min(grain[i], F(FLATNESS**2))
+        cores[i] = 255 if between & even & (kept < depth * F(1 + DEPTH_TOLERANCE)) else 0
+        fringes[i] = 255 if between else 0

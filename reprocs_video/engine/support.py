@@ -15,12 +15,10 @@ LEAST_AREA = 20  # cells, for an object without certain ones
 LEAST_CERTAIN = 3  # certain cells that vouch for a smaller object
 SCORE_CAP = 8.0  # noise units: capped before smoothing, so that bold objects don't spread
 MAJORITY = 5  # cells: the side of the vote that removes specks
-GAP = 7  # cells: narrower gaps in an object are closed
+GAP = 5  # cells: narrower gaps in an object are closed
 LARGEST_HOLE = 0.25  # share of an object that may be filled in
 MARGIN = 3  # cells around an object that teach the model nothing
 HALVINGS = 2  # of the size, before shadows are traced
-
-_CLOSER = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
 
 
 class Piece(NamedTuple):
@@ -92,7 +90,7 @@ def _over(plane: Plane, level: float) -> Plane:
 
 def _joined(mask: Plane) -> Plane:
     box = box_around(cv2.boundingRect(mask), GAP, mask.shape)
-    mask[box] = cv2.morphologyEx(mask[box], cv2.MORPH_CLOSE, _CLOSER)
+    mask[box] = cv2.morphologyEx(mask[box], cv2.MORPH_CLOSE, square(GAP))
     return mask
 
 

@@ -27,7 +27,7 @@ def is_blank(picture: Plane, scene: Plane | None = None) -> bool:
 
 def colourfulness(picture: Plane) -> float:
     """The spread of the chroma, which a tint over grey video does not have."""
-    return float(sum(cv2.meanStdDev(plane[::8, ::8])[1].item() for plane in picture[1:]))
+    return cv2.meanStdDev(picture[1, ::16])[1].item() + cv2.meanStdDev(picture[2, ::16])[1].item()
 
 
 def _range(plane: Plane) -> float:
