@@ -6,7 +6,7 @@ VENV := .venv
 BENCH := .venv-benchmarks
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint accuracy speed papers samples
+.PHONY: demo test lint accuracy stages speed papers samples
 
 demo: $(VENV)/.product
 	$(VENV)/bin/reprocs-video separate sample_clips/courtyard/video.mp4 --out demo-output --overwrite
@@ -23,6 +23,9 @@ lint: $(VENV)/.tools
 
 accuracy: $(BENCH)/.peers
 	$(BENCH)/bin/python -m benchmarks.accuracy --footage "$(FOOTAGE)" $(ARGS)
+
+stages: $(BENCH)/.peers
+	$(BENCH)/bin/python -m benchmarks.stages --footage "$(FOOTAGE)" $(ARGS)
 
 speed: $(BENCH)/.peers
 	$(BENCH)/bin/python -m benchmarks.speed --footage "$(FOOTAGE)" $(ARGS)

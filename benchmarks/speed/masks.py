@@ -1,7 +1,7 @@
 """Masks from frames that are already in memory, on one core: the engine against its peers."""
 
 from collections.abc import Iterator
-from functools import partial
+from itertools import islice
 from math import ceil
 from pathlib import Path
 from statistics import median
@@ -11,13 +11,14 @@ import numpy as np
 
 from benchmarks.peers import peer_masks
 from benchmarks.speed.bench import FULL_HD, LARGE_SCENE, SMALL_SCENES, Bench
-from benchmarks.speed.timing import Cost, Row, alternate, consume, on_cores, ratio
+from benchmarks.speed.timing import Cost, Row, consume, on_cores, ratio
 from benchmarks.tools import pictures, use_one_thread
 from reprocs_video import Settings, separate
 
 OURS, REDUCED_MOG2 = "Masks", "MOG2 at our working size"
 PEER_FRAMES = 200  # GSOC would take minutes on whole scenes
 FULL_HD_FRAMES = 150
+TURN_FRAMES = 50
 
 
 def against_mog2(method: str) -> str:
@@ -53,14 +54,26 @@ def _race(clip: Path, methods: list[str], rounds: int) -> list[Cost]:
     use_one_thread()
     with on_cores(1):
         for method in methods:
-            _time(method, frames[:10])  # loads the code, which a process does only once
-        return alternate([partial(_time, method, frames) for method in methods], rounds)
+            consume(_masks(method, frames[:10]))  # loads the code, which a process does only once
+        races = [_take_turns(methods, frames) for _ in range(rounds)]
+    return [Cost(median(seconds)) for seconds in zip(*races, strict=True)]
 
 
-def _time(method: str, frames: list[np.ndarray]) -> Cost:
+def _take_turns(methods: list[str], frames: list[np.ndarray]) -> list[float]:
+    """Short turns, since the speed of a shared machine drifts within seconds."""
+    streams = {method: _masks(method, frames) for method in methods}
+    seconds, order = dict.fromkeys(methods, 0.0), list(methods)
+    for _ in range(0, len(frames), TURN_FRAMES):
+        for method in order:
+            seconds[method] += consume(islice(streams[method], TURN_FRAMES)).seconds
+        order.reverse()
+    return list(seconds.values())
+
+
+def _masks(method: str, frames: list[np.ndarray]) -> Iterator[np.ndarray]:
     if method == OURS:
-        return consume(_our_masks(frames))
-    return consume(_reduced_mog2(frames) if method == REDUCED_MOG2 else peer_masks(method, frames))
+        return _our_masks(frames)
+    return _reduced_mog2(frames) if method == REDUCED_MOG2 else peer_masks(method, frames)
 
 
 def _our_masks(frames: list[np.ndarray]) -> Iterator[np.ndarray]:

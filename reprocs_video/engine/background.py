@@ -1,5 +1,6 @@
 """The low-rank part of a frame: the mean scene, its light and its learned directions."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -24,7 +25,7 @@ LEAST_CLEAR = 0.05  # share of the cells that must be in view, or the last light
 TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
 GAIN_RIDGE, OFFSET_RIDGE, SHADING_RIDGE = 3e3, 0.3, 3e4  # squared grey levels for a unit of each
 STIFFENING = 1.5  # times the ridge for each degree of the polynomial
-LEARNED_RIDGE = 20.0  # squared grey levels for a direction at its usual spread
+LEARNED_RIDGE = 60.0  # squared grey levels for a direction at its usual spread
 
 _TERMS = np.array([(i, j) for i in range(LIGHT_DEGREE + 1) for j in range(LIGHT_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
@@ -90,6 +91,11 @@ class Background:
         steps = [self._fit(c, targets[c], penalty, trust, max_steps) for c in channels]
         self.predict(picture)
         return max(steps, default=0)
+
+    def missed(self, cover: Plane) -> float:
+        """The root mean square of the last luma residual outside `cover`: what Φl keeps."""
+        left = self.residual[0].take(self.cells[cover.take(self.cells) == 0])
+        return math.sqrt(float(left @ left) / max(len(left), 1))
 
     def learned_part(self) -> Floats:
         """What the learned directions added to the last prediction's luma, flat."""

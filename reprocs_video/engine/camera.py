@@ -24,6 +24,7 @@ LEAST_MOVE = 0.5  # cells: a pose nearer than this to home is home
 EXCUSE_MEMORY = 0.3  # seconds for which corners that were merely hidden raise that share
 UPSET_SHARE = 0.12  # of the corners, that must differ from the model before we look for a move
 ALERT = 1.0  # seconds for which a camera that moved is tracked on every frame
+LOOK_PERIOD = 0.4  # seconds between looks for a drift too slight to cross the threshold
 CORNER_PERIOD = 2.0  # seconds between choices of corners
 DRIFT_MEMORY = 0.7  # seconds over which the camera's resting place is averaged
 LASTING_DRIFT = 3.0  # cells of lasting offset, after which the model moves to the new view
@@ -37,8 +38,8 @@ class Camera:
         self._resting_place: Plane = HOME
         self._excused = 0.0  # upset corners that we looked into lately
         self._shape = luma.shape
-        self._corners = find_corners(luma, noise)
-        self._pace = Every(CORNER_PERIOD)
+        self._choose_corners(luma, noise)
+        self._pace, self._looks, self._look_due = Every(CORNER_PERIOD), Every(LOOK_PERIOD), False
 
     @property
     def at_home(self) -> bool:
@@ -48,10 +49,11 @@ class Camera:
     def restless(self) -> bool:
         return self._alert > 0
 
-    def may_have_moved(self, above: Plane) -> bool:
-        """Whether many corners differ from the model."""
-        x, y = self._corners.astype(int).T
-        upset = np.count_nonzero(above[y, x]) / max(len(x), 1)
+    def may_have_moved(self, model: Bytes, luma: Bytes, above: Plane) -> bool:
+        """Whether many corners differ from the model, or a closer look finds a slow drift."""
+        if self._look_due and not sits_still(model, luma, self._corners, self.pose):
+            return True
+        upset = np.count_nonzero(above.take(self._corner_cells)) / max(len(self._corners), 1)
         if upset < UPSET_SHARE + self._excused:
             return False
         self._excused = upset
@@ -65,14 +67,23 @@ class Camera:
         self.pose, self._alert = pose, ALERT
         return True
 
+    def steadied(self, picture: Bytes, model: Bytes) -> Bytes:
+        """`picture` in the model's view, with the model where it has nothing to show."""
+        return picture if self.at_home else warped(picture, self.pose, to_model=True, beyond=model)
+
     def tick(self, luma: Floats, noise: Floats, elapsed: float) -> None:
         self._alert = max(self._alert - elapsed, 0.0)
         self._excused *= 1 - rate(elapsed, EXCUSE_MEMORY)
         if not self.at_home or self._resting_place is not HOME:
             change = rate(elapsed, DRIFT_MEMORY) * (self.pose - self._resting_place)
             self._resting_place = self._resting_place + change
+        self._look_due = bool(self._looks.due(elapsed))
         if self._pace.due(elapsed):
-            self._corners = find_corners(luma, noise)
+            self._choose_corners(luma, noise)
+
+    def _choose_corners(self, luma: Floats, noise: Floats) -> None:
+        self._corners = find_corners(luma, noise)
+        self._corner_cells = self._corners.astype(int) @ (1, luma.shape[1])
 
     def has_left(self) -> bool:
         """Whether the view has moved for good, rather than swaying around the model's."""
@@ -87,11 +98,11 @@ class Camera:
         )
 
 
-def find_corners(luma: Plane, noise: Plane | float = 0.0) -> Floats:
+def find_corners(luma: Plane, noise: Plane | None = None) -> Floats:
     """The (x, y) of the corner in each tile that stands out most from its own noise."""
     half = cv2.pyrDown(luma.astype(np.float32))
     strength = cv2.cornerMinEigenVal(half, 3)
-    quality = strength / (cv2.resize(np.zeros_like(half) + _halved(noise), half.shape[::-1]) + 4)
+    quality = strength if noise is None else strength / (noise[::2, ::2] + 4)
     border = 3
     height, width = ((side - 2 * border) // TILES for side in half.shape)
     if min(height, width) < 1:
@@ -102,10 +113,6 @@ def find_corners(luma: Plane, noise: Plane | float = 0.0) -> Floats:
     y = (border + down + height * np.arange(TILES)[:, None]).ravel()
     x = (border + across + width * np.arange(TILES)).ravel()
     return (2 * np.column_stack([x, y])[strength[y, x] > LEAST_CORNER]).astype(np.float32)
-
-
-def _halved(noise: Plane | float) -> Plane | float:
-    return noise[::2, ::2] if isinstance(noise, np.ndarray) else noise
 
 
 def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
@@ -134,9 +141,9 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     return pose if calmer else last
 
 
-def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
+def sits_still(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> bool:
     """A quick look, which spares most pictures the tracking."""
-    return len(corners) < LEAST_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
+    return len(corners) < LEAST_CORNERS or _misfit(model, luma, corners, pose) < STILL_MISFIT
 
 
 def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
@@ -170,15 +177,14 @@ def warped(
     """Move a stack of planes to the picture's view, or back. `beyond` fills what they lack."""
     flags = cv2.INTER_LINEAR | (cv2.WARP_INVERSE_MAP if to_model else 0)
     size = planes.shape[2], planes.shape[1]
-    moved = np.empty_like(planes)
+    moved = np.empty_like(planes) if beyond is None else beyond.copy()
+    border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_TRANSPARENT
     for plane, target in zip(planes, moved, strict=True):
-        cv2.warpAffine(plane, pose, size, target, flags, cv2.BORDER_REPLICATE)
-    if beyond is not None:
-        np.copyto(moved, beyond, where=~in_view(planes.shape[1:], pose, to_model=to_model))
+        cv2.warpAffine(plane, pose, size, target, flags, border)
     return moved
 
 
-def in_view(shape: tuple[int, ...], pose: Plane, *, to_model: bool = False) -> Plane:
-    """True on the cells that `warped` has a source for."""
-    flags = cv2.INTER_NEAREST | (cv2.WARP_INVERSE_MAP if to_model else 0)
+def in_view(shape: tuple[int, ...], pose: Plane) -> Plane:
+    """True on the model's cells that a picture at `pose` shows."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(np.ones(shape, np.uint8), pose, shape[::-1], flags=flags).view(bool)

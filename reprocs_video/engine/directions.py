@@ -12,6 +12,7 @@ from reprocs_video.settings import Settings
 BLOCK_SAMPLES = 6  # backgrounds taken from each block of α seconds
 NEW_DIRECTIONS = 2  # c: the most that one change adds
 LEAST_SPREAD = 0.5  # grey levels over the picture: a weaker direction is not worth its cost
+PEAK = 4.0  # times its root mean square, at which a direction is cut off
 ABOVE_NOISE = 1.5  # times the energy that a direction of pure noise would keep in a block
 
 
@@ -38,8 +39,10 @@ class DirectionLearner:
         self._pace = Every(settings.block_seconds / BLOCK_SAMPLES)
 
     def directions(self) -> Floats:
+        """ReProCS needs a dense basis: a direction with a peak could explain an object away."""
         spreads = np.sqrt(self._tracker.variances).astype(np.float32)
-        return np.asarray(self._tracker.basis * spreads[:, None], np.float32)
+        most = np.float32(PEAK / np.sqrt(self._block.shape[1]))
+        return np.asarray(self._tracker.basis.clip(-most, most) * spreads[:, None], np.float32)
 
     def observe(self, background: Background, cover: Plane, elapsed: float) -> None:
         """Note l̂ = m − ŝ, less the mean and the light. Each full block may change the basis."""

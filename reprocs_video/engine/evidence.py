@@ -1,5 +1,6 @@
 """How surely each cell differs from the background, in units of that cell's own noise."""
 
+import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
@@ -11,6 +12,10 @@ from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 STEPS = 12  # of a stored score, to one noise unit
 LUMA_FLOOR, CHROMA_FLOOR, GRADIENT_FLOOR = 3.0, 2.5, 2.5  # grey levels: the least noise assumed
+DAYLIGHT, DIMMEST = (
+    70.0,
+    0.4,
+)  # in a darker scene than this the squared floors shrink, to this share
 RELATIVE_FLOOR = 0.03  # share of the brightness that is added to the luma's noise
 STILL_SLACK, MOVING_SLACK = 0.1, 0.4  # cells that the background's edges may be off by
 GREY_GAIN = 1.2  # on the scores of grey video, which lacks one feature of the three
@@ -46,11 +51,12 @@ class Evidence:
         is_grey = colourfulness(prediction) < GREY
         shadow_weight, gain = (1.0, GREY_GAIN) if is_grey else (SHADOW_WEIGHT, 1.0)
         slack = MOVING_SLACK if moving else STILL_SLACK
+        dimness = min(max((cv2.mean(prediction[0, ::16])[0] - BLACK) / DAYLIGHT, DIMMEST), 1.0)
         through = showing_through(prediction[0], residual[0], self.shade)
         for _ in range(2):
             score_cells(
                 flat(prediction), flat(residual), flat(self.noise.variance),
-                flat(self.noise.blinking), flat(through), F(shadow_weight), F(slack),
+                flat(self.noise.blinking), flat(through), F(shadow_weight), F(slack), F(dimness),
                 F(gain * STEPS / self.unrest), self.score, self.shade,
             )  # fmt: skip
             before, self.unrest = self.unrest, self._unrest_on(clear)
@@ -75,6 +81,7 @@ def score_cells(
     through: Bytes,
     shadow_weight: float,
     slack: float,
+    dimness: float,
     scale: float,
     score: Bytes,
     shade: Bytes,
@@ -98,10 +105,15 @@ def score_cells(
         shaded_v = v[i] - change * (F(lit_v[i]) - F(NEUTRAL))
         chroma = u[i] ** 2 + v[i] ** 2
         chroma = min(chroma, shaded_u**2 + shaded_v**2) if dim else chroma
-        chroma /= chromas[i] + F(CHROMA_FLOOR**2)
+        chroma /= chromas[i] + dimness * F(CHROMA_FLOOR**2)
         level, gradient = luma_features(up[i], left[i], y[i], right[i], down[i])
-        level /= levels[i] + F(LUMA_FLOOR**2) + (F(RELATIVE_FLOOR) * brightness) ** 2 + misplaced
-        gradient /= gradients[i] + F(GRADIENT_FLOOR**2) + misplaced
+        level /= (
+            levels[i]
+            + dimness * F(LUMA_FLOOR**2)
+            + (F(RELATIVE_FLOOR) * brightness) ** 2
+            + misplaced
+        )
+        gradient /= gradients[i] + dimness * F(GRADIENT_FLOOR**2) + misplaced
         shadow = dim & (chroma < F(SHADOW_HUE**2)) & (F(votes[i]) > F(UNDECIDED - HIDDEN))
         total = shadow_weight * level + edge_weight * gradient if shadow else level + gradient
         total = np.sqrt(total + chroma) * scale / (F(1) + blinks[i])

@@ -25,9 +25,7 @@ def first_background(pictures: Bytes, seen: Plane) -> tuple[Floats, Plane]:
     showing = _cells(_most_exact_look(apart), shape) & seen
     mean = average(pictures, showing, pictures[0])
     # Water never repeats exactly, so there a slow object wins; but it seldom wins the median.
-    _unseat(
-        mean, showing, _median(pictures), pictures, seen, (PATCH * max(shape) / POINTS) ** 2 / 2
-    )
+    _unseat(mean, showing, median(pictures), pictures, seen, (PATCH * max(shape) / POINTS) ** 2 / 2)
     for rival in np.unique(np.linspace(0, len(pictures) - 1, RIVALS).round().astype(int)):
         _unseat(
             mean, showing, np.where(seen[rival], pictures[rival], as_bytes(mean)), pictures, seen
@@ -44,7 +42,7 @@ def _unseat(
     """
     model = as_bytes(mean)
     for piece in find_support(as_bytes(_apart(model, rival) * RIVAL_STEPS), 1.0).pieces:
-        if piece.area >= free_area and not is_ghost(piece, rival, model, RIVAL_RATIO):
+        if piece.area >= free_area and not is_ghost(piece, rival, model, RIVAL_RATIO, recurs=True):
             continue
         box, inside = (..., *piece.box), cv2.dilate(piece.cells, square(7)) > 0
         to_rival, to_model = (_apart(pictures[box], look[box]) for look in (rival, model))
@@ -59,7 +57,7 @@ def _apart(pictures: Bytes, other: Bytes) -> Floats:
     return np.abs(pictures.astype(np.float32) - other).sum(-3)
 
 
-def _median(pictures: Bytes) -> Bytes:
+def median(pictures: Bytes) -> Bytes:
     """Bit by bit, which is many times quicker than sorting each cell's samples."""
     median = np.zeros_like(pictures[0])
     for bit in 1 << np.arange(7, -1, -1, dtype=np.uint8):

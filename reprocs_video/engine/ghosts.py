@@ -7,17 +7,24 @@ from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.support import Piece
 
 GHOST_RATIO = 0.6  # a ghost's outline is this much weaker in the picture than in the model
-LEAST_PATCH = 150  # cells that a patch of light needs, to be told from an object
+LEAST_PATCH = 150  # cells that a piece needs for its outline and its texture to be judged
+SAME_COLOUR = 4.0  # grey levels by which any small piece differs from its surroundings
 SOFT_EDGE = 0.2  # share of its brightening that a pool of light gains over two cells of its rim
 LEAST_TEXTURE, SAME_TEXTURE = 1.5, 0.75  # grey levels, and correlation, of texture that shows
 SURROUNDINGS = 0.6  # share of a ghost's difference from the model that its surroundings may have
 MOVING_GHOST_RATIO = 0.45  # the same where the place keeps changing, as water does
 
 
-def is_ghost(piece: Piece, picture: Plane, model: Plane, ratio: float) -> bool:
-    """A ghost's outline is in the model, and not in the picture."""
-    rim = cv2.morphologyEx(piece.cells, cv2.MORPH_GRADIENT, square(5))
-    seen, expected = (sum(cv2.mean(_edges(side[:, *piece.box]), rim)) for side in (picture, model))
+def is_ghost(
+    piece: Piece, picture: Plane, model: Plane, ratio: float, recurs: bool = False
+) -> bool:
+    """A ghost's outline is in the model, and not in the picture.
+
+    Part of a passing object often has the colour of its surroundings, so a small piece is judged
+    by colour only if the picture's look `recurs`.
+    """
+    sharpness = _standing_out if recurs and piece.area < LEAST_PATCH else _outline_strength
+    seen, expected = (sharpness(piece, _colours(side, piece)) for side in (picture, model))
     return seen < ratio * expected and _stands_alone(piece, picture, model)
 
 
@@ -37,12 +44,27 @@ def is_relit(piece: Piece, picture: Plane, model: Plane) -> bool:
     return second > LEAST_TEXTURE**2 and both > SAME_TEXTURE * np.sqrt(first * second)
 
 
+def _outline_strength(piece: Piece, colours: Plane) -> float:
+    rim = cv2.morphologyEx(piece.cells, cv2.MORPH_GRADIENT, square(5))
+    return sum(cv2.mean(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, square(3)), rim))
+
+
+def _standing_out(piece: Piece, colours: Plane) -> float:
+    """A small piece's outline drowns in the ground's texture, but its colour does not."""
+    inside, around = cv2.mean(colours, piece.cells), cv2.mean(colours, _surroundings(piece))
+    return float(np.abs(np.subtract(inside, around)).sum()) + SAME_COLOUR
+
+
 def _stands_alone(piece: Piece, picture: Plane, model: Plane) -> bool:
     """A scrap of a shadow or of a plain object has no outline either, but all around it differs."""
-    apart = cv2.merge(list(map(cv2.absdiff, picture[:, *piece.box], model[:, *piece.box])))
-    around = cv2.dilate(piece.cells, square(7)) ^ cv2.dilate(piece.cells, square(3))
-    return sum(cv2.mean(apart, around)) < SURROUNDINGS * sum(cv2.mean(apart, piece.cells))
+    apart = cv2.absdiff(_colours(picture, piece), _colours(model, piece))
+    around, inside = (sum(cv2.mean(apart, cells)) for cells in (_surroundings(piece), piece.cells))
+    return around < SURROUNDINGS * inside
 
 
-def _edges(picture: Plane) -> Plane:
-    return cv2.morphologyEx(cv2.merge(list(picture)), cv2.MORPH_GRADIENT, square(3))
+def _surroundings(piece: Piece) -> Plane:
+    return cv2.absdiff(cv2.dilate(piece.cells, square(7)), cv2.dilate(piece.cells, square(3)))
+
+
+def _colours(picture: Plane, piece: Piece) -> Plane:
+    return cv2.merge(list(picture[:, *piece.box]))

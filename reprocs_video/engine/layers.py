@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.detail import sharpened
+from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.grid import Box, Grid, Plane, box_around, enlarged, square
+from reprocs_video.engine.support import with_shadows
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame, Matrix
 
 FEATHER = 7  # cells over which the model fades into the frame
@@ -16,8 +18,7 @@ FEATHER = 7  # cells over which the model fades into the frame
 class FrameLayers:
     frame: Frame
     full_mask: Bytes
-    cover: Plane
-    prediction: Bytes
+    finding: Finding
     detail: Plane
     grid: Grid
 
@@ -26,7 +27,7 @@ class FrameLayers:
 
     def background(self) -> Frame:
         """l = m − s: the frame itself, with the model only where objects hide or shade it."""
-        widened = cv2.dilate(self.cover, square(FEATHER))
+        widened = cv2.dilate(with_shadows(self.finding.cover, self.finding.shade), square(FEATHER))
         contours = cv2.findContours(widened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         if not contours:
             return self.frame
@@ -46,7 +47,7 @@ class FrameLayers:
             return
         model, weight = (
             self.grid.enlarge_box(cells[box], box, channel > 0)
-            for cells in (self.prediction[channel], opacity)
+            for cells in (self.finding.prediction[channel], opacity)
         )
         if channel == 0:
             model = sharpened(model, self.detail[pixels])

@@ -20,7 +20,6 @@ LEAST_CAP = 3.0  # squared grey levels added under that cap, so that no noise is
 TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
 
 F = np.float32
-Pair = tuple[float, float]
 Cross = tuple[Plane, Plane, Plane, Plane, Plane]
 
 
@@ -54,7 +53,7 @@ def cross(plane: Plane, width: int) -> Cross:
 
 
 @kernel
-def luma_features(up: float, left: float, middle: float, right: float, down: float) -> Pair:
+def luma_features(up: F, left: F, middle: F, right: F, down: F) -> tuple[F, F]:
     """The smoothed level and the gradient, both squared."""
     level = F(0.4) * middle + F(0.15) * (up + down + left + right)
     return level * level, F(0.25) * ((right - left) ** 2 + (down - up) ** 2)
@@ -80,8 +79,8 @@ def _learn(
     width: int,
     cover: Bytes,
     blinked: Bytes,
-    mean_rate: float,
-    noise_rate: float,
+    mean_rate: F,
+    noise_rate: F,
     mean: Floats,
     variance: Floats,
     blinking: Floats,
@@ -107,6 +106,6 @@ def _learn(
 
 
 @kernel
-def _toward(variance: float, feature: float, share: float) -> float:
+def _toward(variance: F, feature: F, share: F) -> F:
     capped = min(feature, F(OUTLIER**2) * (variance + F(LEAST_CAP)))
     return variance + share * (capped + F(TRACE) - variance)

@@ -6,12 +6,12 @@ import numpy as np
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.detail import sharpened
 from reprocs_video.engine.finding import Finding
-from reprocs_video.engine.grid import Box, Grid, Plane, box_around, square
+from reprocs_video.engine.grid import Box, Grid, Plane, square
 from reprocs_video.frame import Bytes, Floats, Frame
 from reprocs_video.separation import Blob
 
 EDGE_SHARE = 0.5  # of an object's contrast nearby, at which a pixel is on its edge
-LEAST_EDGE, MOST_EDGE = 10.0, 60.0  # grey levels: the bounds of that level
+LEAST_EDGE, MOST_EDGE = 10.0, 100.0  # grey levels: the bounds of that level
 BAND = 2  # cells inside the edge that are judged again
 SAY = 1.2  # of a pixel's own difference, against the cells' mask, whose say is 1
 MOST_SAY = 0.48  # for joining an object: too little to reach where no cell of it is near
@@ -25,15 +25,11 @@ def outline(
     """Return the mask at full size, and its objects. The work is in proportion to their area."""
     mask = np.zeros(frame.y.shape, np.uint8)
     blobs = []
-    for contour in cv2.findContours(finding.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        rows, columns = box_around(cv2.boundingRect(contour), 2, finding.mask.shape)
-        cells = np.zeros(finding.mask[rows, columns].shape, np.uint8)
-        cv2.drawContours(cells, [contour], 0, 255, -1, offset=(-columns.start, -rows.start))
-        cells &= finding.mask[rows, columns]
-        pixels = grid.pixels_of((rows, columns))
-        if not mask[pixels].size:
+    for index, piece in enumerate(finding.moving + finding.resting):
+        pixels = grid.pixels_of(piece.box)
+        if not mask[pixels].size:  # it lies in the padding of a tiny picture
             continue
-        patch = _redrawn(cells, (rows, columns), frame, finding, detail, grid)
+        patch = _redrawn(piece.cells, piece.box, frame, finding, detail, grid)
         if region is not None:
             patch *= region[pixels]
         top, left = pixels[0].start, pixels[1].start
@@ -41,7 +37,7 @@ def outline(
         if area >= max(min_size, 1):
             mask[pixels] |= patch
             x, y, width, height = cv2.boundingRect(patch)
-            moving = bool((cells & finding.moving[rows, columns]).any())
+            moving = index < len(finding.moving)
             centre = left + sum_x / area, top + sum_y / area
             blobs.append(Blob(left + x, top + y, width, height, *centre, area, moving))
     return mask, tuple(blobs)

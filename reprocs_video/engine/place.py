@@ -43,7 +43,7 @@ class Place:
         self._detail = detail_in_view(self._detail, scene.moved_by, self.grid)
         if learn and (self._pace.due(elapsed) or scene.rewritten):
             share = 1.0 if scene.rewritten else DETAIL_SHARE
-            clear = scene.cover == 0
+            clear = scene.hidden() == 0
             self._detail = with_detail_of(self._detail, frame.y, pose, clear, self.grid, share)
         return detail_in_view(self._detail, pose, self.grid)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reprocs_video.compiling import kernel
+from reprocs_video.engine.camera import warped
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.support import Piece
 from reprocs_video.frame import Floats
@@ -34,10 +35,14 @@ class Rest:
     def has_rested(self, piece: Piece, seconds: float) -> bool:
         followed = slice(piece.box[0].start % 2, None, 2)
         clocks = self.state[3][piece.box][followed][piece.cells[followed] > 0]
-        return np.count_nonzero(clocks >= seconds) > RESTED_SHARE * len(clocks)
+        return bool(np.count_nonzero(clocks >= seconds) > RESTED_SHARE * len(clocks))
+
+    def move(self, pose: Plane) -> None:
+        self.state[:, 1::2] = self.state[:, :-1:2]
+        self.state = warped(self.state, pose)
 
     def forget_outside(self, cover: Plane) -> None:
-        self.state *= cover > 0
+        self.state[:, ::2] *= cover[::2] > 0
 
 
 @kernel

@@ -44,7 +44,7 @@ def matched(pictures: list[Bytes]) -> Samples:
     found = [(first, np.ones(first.shape[1:], bool), 0, camera.HOME)]
     for index, picture in enumerate(pictures[1:], 1):
         pose = camera.HOME
-        if not camera.sits_still(first[0], picture[0], corners):
+        if not camera.sits_still(first[0], picture[0], corners, pose):
             pose = camera.find_pose(first[0], picture[0], corners, pose)
         if pose is not camera.HOME:
             picture = camera.warped(picture, pose, to_model=True)
@@ -55,10 +55,10 @@ def matched(pictures: list[Bytes]) -> Samples:
             continue
         relit = _relit(picture, first)
         if not (_lost_or_gained_colour(picture, first) or _much_relit(picture, relit)):
-            seen = camera.in_view(first.shape[1:], pose, to_model=True)
+            seen = camera.in_view(first.shape[1:], pose)
             found.append((relit, seen & ~_burnt_out(picture, relit), index, pose))
-    steady, seen, kept, poses = zip(*found, strict=True)
-    return Samples(np.stack(steady), np.stack(seen), list(kept), list(poses))
+    steady, showing, kept, poses = zip(*found, strict=True)
+    return Samples(np.stack(steady), np.stack(showing), list(kept), list(poses))
 
 
 def _relit(picture: Bytes, target: Bytes) -> Bytes:

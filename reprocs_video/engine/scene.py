@@ -10,20 +10,28 @@ from reprocs_video.engine.directions import DirectionLearner
 from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost, is_relit
-from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.grid import Plane, as_bytes, square
 from reprocs_video.engine.noise import Noise
 from reprocs_video.engine.rest import Rest
 from reprocs_video.engine.shadows import HardShadows
-from reprocs_video.engine.support import Piece, Support, find_support, with_shadows
+from reprocs_video.engine.support import (
+    Piece,
+    Support,
+    find_support,
+    mask_of,
+    with_margins,
+    with_shadows,
+)
 from reprocs_video.engine.sway import is_sway
 from reprocs_video.engine.switches import light_was_switched, relit_mean
 from reprocs_video.engine.views import same_view
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-LEARNING_PERIOD = 0.16  # seconds between updates of the mean and the noise
+LEARNING_PERIOD = 0.16  # seconds between updates of the model
 REVIEW_PERIOD = 0.24  # seconds between looks for ghosts and settled scenery
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of the light's directions
+WORSE_FIT = 1.2  # times the last residual, at which the model has not followed the light
 CROWDED = 0.08  # share of the cells over the threshold, at which we ask if the view has changed
 
 
@@ -33,18 +41,20 @@ class Scene:
     ) -> None:
         self.learner = DirectionLearner(directions, settings)
         self.background = Background(mean, self.learner.directions())
-        self.background.prediction = np.clip(mean, 0, 255).astype(np.uint8)
+        self.background.prediction = as_bytes(mean)
         self.noise = Noise(noise)
         self.evidence = Evidence(self.noise)
         self.camera = Camera(mean[0], noise[0], shaky)
         self.shadows = HardShadows()
         self.rest = Rest(mean.shape[1:])
         self.cover: Plane = np.zeros(mean.shape[1:], np.uint8)
+        """The last picture's objects and a margin, in the model's view."""
         self.moved_by: Plane = HOME
         """The pose by which the last step moved the whole model."""
         self.rewritten = False
         """Whether the last step replaced a part of the mean outright."""
-        self._solver_steps = 0
+        self._solver_steps, self._missed = 0, 0.0
+        self._lately_hidden = self.cover
         self._last_picture: Bytes | None = None
         self._learning, self._review = Every(LEARNING_PERIOD), Every(REVIEW_PERIOD)
         self._refresh = Every(REFRESH_PERIOD)
@@ -57,92 +67,96 @@ class Scene:
         last_prediction, last_pose = self.background.prediction, self.camera.pose
         steady, support = self._align_and_explain(picture, settings)
         lost = self._is_upset(support) and not same_view(last_prediction[0], steady[0])
-        if lost and not insist:
-            self.background.prediction, self.camera.pose = last_prediction, last_pose
-            return None
         learns = not (settings.freeze or lost)
         if learns and self._relight_if_switched(steady, support, elapsed):
             support = self._explain(steady, settings)
-        mask, moving = self._review_objects(support, steady, elapsed, settings)
-        self.cover = with_shadows(mask, self.evidence.shade)
-        finding = self._finding(picture, mask, moving)
-        self.camera.tick(self.background.mean[0], self.noise.variance[0], elapsed)
-        if learns:
+        finding = None
+        if insist or not lost:
+            finding = self._review_objects(support, steady, elapsed, settings, learns)
+            if not self.camera.at_home:
+                finding = finding.seen_from(self.camera.pose, picture)
+            self.camera.tick(self.background.mean[0], self.noise.variance[0], elapsed)
+        if lost:
+            self.background.prediction, self.camera.pose = last_prediction, last_pose
+        elif learns and finding:
             self._learn(support, elapsed)
             if self.camera.has_left():
-                self._move_to(picture, finding, settings)
+                self._move_to(finding, settings)
         return finding
+
+    def hidden(self) -> Plane:
+        """Where the last picture's objects hid or shaded the scene."""
+        return with_shadows(self.cover, self.evidence.shade)
 
     def _align_and_explain(self, picture: Bytes, settings: Settings) -> tuple[Bytes, Support]:
         """A still camera is tracked only once the picture suggests that it has moved."""
-        model, tracked = self.background.prediction, self.camera.restless
+        camera, model, tracked = self.camera, self.background.prediction, self.camera.restless
         if tracked:
-            self.camera.follow(model[0], picture[0])
-        steady = self._steadied(picture, model)
+            camera.follow(model[0], picture[0])
+        steady = camera.steadied(picture, model)
         support = self._explain(steady, settings)
         if (
             not tracked
-            and self.camera.may_have_moved(support.above)
-            and self.camera.follow(model[0], picture[0])
+            and camera.may_have_moved(model[0], picture[0], support.above)
+            and camera.follow(model[0], picture[0])
         ):
-            steady = self._steadied(picture, model)
+            steady = camera.steadied(picture, model)
             support = self._explain(steady, settings)
         return steady, support
 
-    def _steadied(self, picture: Bytes, model: Bytes) -> Bytes:
-        if self.camera.at_home:
-            return picture
-        return warped(picture, self.camera.pose, to_model=True, beyond=model)
-
     def _explain(self, picture: Bytes, settings: Settings) -> Support:
-        background = self.background
-        self._solver_steps = background.explain(picture, self.cover, settings.solver_steps)
-        moving = self.camera.restless or not self.camera.at_home
-        self.evidence.weigh(
-            background.prediction, background.residual, background.clear_cells, moving
+        background, evidence = self.background, self.evidence
+        self._solver_steps = background.explain(
+            picture, self.cover | self._lately_hidden, settings.solver_steps
         )
-        self.shadows.erase(
-            self.evidence.score,
-            self.evidence.shade,
-            picture,
-            background.prediction,
-            self.noise.variance,
-        )
-        return find_support(self.evidence.score, settings.sensitivity)
-
-    def _relight_if_switched(self, picture: Bytes, support: Support, elapsed: float) -> bool:
-        before, self._last_picture = self._last_picture, picture
-        if before is None or self.camera.restless:
-            return False
-        switched = light_was_switched(before, picture, support, self.cover, elapsed)
-        if switched:
-            self._restart_from(relit_mean(picture, self.background.prediction, self.cover, elapsed))
-        return switched
+        prediction, moving = background.prediction, self.camera.restless or not self.camera.at_home
+        evidence.weigh(prediction, background.residual, background.clear_cells, moving)
+        self.shadows.erase(evidence.score, evidence.shade, picture, prediction, self.noise.variance)
+        return find_support(evidence.score, settings.sensitivity)
 
     def _is_upset(self, support: Support) -> bool:
         crowded = cv2.countNonZero(support.above) > CROWDED * support.above.size
         return crowded or self.evidence.unrest > 1
 
+    def _relight_if_switched(self, picture: Bytes, support: Support, elapsed: float) -> bool:
+        before, self._last_picture = self._last_picture, picture
+        if before is None or self.camera.restless or not support.pieces:
+            return False
+        if not self._fits_much_worse(support):
+            return False
+        switched = light_was_switched(before, picture, support.pieces, self.cover, elapsed)
+        if switched:
+            self._restart_from(relit_mean(picture, self.background.prediction, self.cover, elapsed))
+        return switched
+
+    def _fits_much_worse(self, support: Support) -> bool:
+        """Flicker that the model follows, or a new object, leaves the open scene's fit alone."""
+        suspects = mask_of(support.pieces, self.cover.shape) | self.cover
+        return self.background.missed(suspects) > WORSE_FIT * self._missed
+
     def _review_objects(
-        self, support: Support, picture: Bytes, elapsed: float, settings: Settings
-    ) -> tuple[Plane, Plane]:
-        """Drop sway, mark what moves, and give what has become scenery to the background."""
-        mask, moving = support.mask, np.zeros_like(support.mask)
-        prediction, noise = self.background.prediction, self.noise.variance
-        due = self._review.due(elapsed)
-        if due:
-            self.shadows.learn(picture, prediction, self.evidence.shade, due)
+        self, support: Support, picture: Bytes, elapsed: float, settings: Settings, learns: bool
+    ) -> Finding:
+        """Drop sway, tell motion from rest, and give what has become scenery to the background."""
+        background, noise, shade = self.background, self.noise.variance, self.evidence.shade
+        if due := self._review.due(elapsed):
+            self.shadows.learn(picture, background.prediction, shade, due)
+        moving: list[Piece] = []
+        resting: list[Piece] = []
         for piece in support.pieces:
-            if is_sway(piece, picture, prediction, noise[0], self.camera.restless):
-                mask[piece.box] &= ~piece.cells
+            if is_sway(piece, picture, background.prediction, noise[0], self.camera.restless):
                 continue
-            moves = self.rest.observe(piece, self.background.residual, noise, elapsed)
-            if due and not settings.freeze and self._is_scenery(piece, picture, moves, settings):
+            moves = self.rest.observe(piece, background.residual, noise, elapsed)
+            if due and learns and self._is_scenery(piece, picture, moves, settings):
                 self._absorb(piece)
-                mask[piece.box] &= ~piece.cells
-            elif moves:
-                moving[piece.box] |= piece.cells
-        return mask, moving
+            else:
+                (moving if moves else resting).append(piece)
+        self.cover = with_margins(moving + resting, shade.shape)
+        self._missed = background.missed(self.cover)
+        return Finding(
+            picture, background.prediction, moving, resting, self.cover, shade.copy(),
+            self._missed, len(background.directions), self._solver_steps,
+        )  # fmt: skip
 
     def _is_scenery(self, piece: Piece, picture: Bytes, moves: bool, settings: Settings) -> bool:
         prediction = self.background.prediction
@@ -161,22 +175,13 @@ class Scene:
         residual *= ~inside
         self.rewritten = True
 
-    def _finding(self, picture: Bytes, mask: Plane, moving: Plane) -> Finding:
-        background, cover, prediction = self.background, self.cover, self.background.prediction
-        missed = background.residual[0].take(background.cells[cover.take(background.cells) == 0])
-        residual = float(np.sqrt(missed @ missed / max(len(missed), 1)))
-        if not self.camera.at_home:
-            marks = warped(np.array([mask, moving, cover]), self.camera.pose)
-            mask, moving, cover = (cv2.compare(m, 127, cv2.CMP_GT) for m in marks)
-            prediction = warped(prediction, self.camera.pose, beyond=picture)
-        rank = len(background.directions)
-        return Finding(picture, prediction, mask, moving, cover, residual, rank, self._solver_steps)
-
     def _learn(self, support: Support, elapsed: float) -> None:
+        """Only outside the objects and their shadows, so that a resting one stays foreground."""
         background = self.background
-        self.learner.observe(background, self.cover, elapsed)
         if span := self._learning.due(elapsed):
-            self.noise.learn(background.mean, background.residual, self.cover, support.above, span)
+            hidden = self._lately_hidden = self.hidden()
+            self.learner.observe(background, hidden, span)
+            self.noise.learn(background.mean, background.residual, hidden, support.above, span)
         if self._refresh.due(elapsed):
             background.refresh()
             self.rest.forget_outside(self.cover)
@@ -185,17 +190,17 @@ class Scene:
         self.background.restart_from(mean)
         self.evidence.unrest, self.rewritten = 1.0, True
 
-    def _move_to(self, picture: Bytes, finding: Finding, settings: Settings) -> None:
-        """Carry all that was learned over to the picture's view."""
-        pose, shape = self.camera.pose, picture.shape[1:]
-        directions = self.background.directions
-        directions = warped(directions.reshape(-1, *shape), pose).reshape(directions.shape)
-        self.learner.restart_from(directions, settings)
-        self.background.use_directions(self.learner.directions())
-        self._restart_from(np.where(finding.cover, finding.prediction, picture).astype(np.float32))
-        self.background.prediction, self.cover = finding.prediction, finding.cover
-        self.noise.variance = warped(self.noise.variance, pose)
-        self.noise.blinking = warped(self.noise.blinking[None], pose)[0]
-        self.rest.state = warped(self.rest.state, pose)
-        self.camera = Camera(self.background.mean[0], self.noise.variance[0], shaky=True)
-        self.moved_by, self._last_picture = pose, picture
+    def _move_to(self, finding: Finding, settings: Settings) -> None:
+        """Carry all that was learned over to the view of the camera's last picture."""
+        background, noise, pose = self.background, self.noise, self.camera.pose
+        directions = background.directions.reshape(-1, *self.cover.shape)
+        self.learner.restart_from(warped(directions, pose).reshape(-1, self.cover.size), settings)
+        background.use_directions(self.learner.directions())
+        hidden = with_shadows(finding.cover, finding.shade)
+        self._restart_from(np.where(hidden, finding.prediction, finding.picture).astype(np.float32))
+        background.prediction, self.cover = finding.prediction, finding.cover
+        noise.variance = warped(noise.variance, pose)
+        noise.blinking = warped(noise.blinking[None], pose)[0]
+        self.rest.move(pose)
+        self.camera = Camera(background.mean[0], noise.variance[0], shaky=True)
+        self.moved_by, self._last_picture = pose, finding.picture

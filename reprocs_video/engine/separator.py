@@ -100,7 +100,7 @@ class Separator:
         mask, blobs = outline(
             frame, finding, detail, director.grid, self._region, settings.min_size
         )
-        layers = FrameLayers(frame, mask, finding.cover, finding.prediction, detail, director.grid)
+        layers = FrameLayers(frame, mask, finding, detail, director.grid)
         spent = 1000 * (perf_counter() - began)
         figures = Figures(
             finding.residual, finding.rank, finding.solver_steps, spent, director.changes

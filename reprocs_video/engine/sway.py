@@ -20,7 +20,7 @@ def is_sway(piece: Piece, picture: Bytes, prediction: Bytes, noise: Plane, shake
         return False
     if not shaken and cv2.mean(noise[piece.box])[0] < RESTLESS_NOISE**2:
         return False
-    seen, expected = (cv2.merge(side[:, *piece.box]) for side in (picture, prediction))
+    seen, expected = (cv2.merge(list(side[:, *piece.box])) for side in (picture, prediction))
     least = cv2.subtract(cv2.erode(expected, square(REACH)), _TOLERANCE)
     most = cv2.add(cv2.dilate(expected, square(REACH)), _TOLERANCE)
     borrowed = cv2.inRange(seen, least, most) & piece.cells

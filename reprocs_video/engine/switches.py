@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane, square
-from reprocs_video.engine.support import Support
+from reprocs_video.engine.support import Piece
 from reprocs_video.frame import Bytes, Floats
 
 BLOCKS = 10  # to a side, in which the light is compared
@@ -17,24 +17,21 @@ SPREAD = 12.0  # cells over which the light around an object is carried behind i
 
 
 def light_was_switched(
-    last_picture: Bytes, picture: Bytes, support: Support, last_cover: Plane, elapsed: float
+    last_picture: Bytes, picture: Bytes, pieces: list[Piece], last_cover: Plane, elapsed: float
 ) -> bool:
     """Whether most of the open scene changed at once, and the model could not follow."""
-    if (
-        elapsed > LONGEST_GAP
-        or cv2.countNonZero(support.mask & ~last_cover) < STRAY_SHARE * last_cover.size
-    ):
+    stray = sum(np.count_nonzero(piece.cells > last_cover[piece.box]) for piece in pieces)
+    if elapsed > LONGEST_GAP or stray < STRAY_SHARE * last_cover.size:
         return False
-    before, after, hidden = (
-        cv2.resize(planes, (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA).astype(np.float32)
-        for planes in (
-            cv2.merge(last_picture[:, ::4, ::4]),
-            cv2.merge(picture[:, ::4, ::4]),
-            last_cover[::4, ::4],
-        )
-    )
-    changed = np.abs(after - before).sum(2)[hidden == 0] > JUMP
-    return len(changed) > BLOCKS**2 / 3 and changed.mean() > CHANGED_SHARE
+    planes = (*last_picture, *picture, last_cover)
+    blocks = np.array([_block_means(plane) for plane in planes], np.float32)
+    changed = np.abs(blocks[3:6] - blocks[:3]).sum(0)[blocks[6] == 0] > JUMP
+    return len(changed) > BLOCKS**2 / 3 and bool(changed.mean() > CHANGED_SHARE)
+
+
+def _block_means(plane: Plane) -> Plane:
+    points = cv2.resize(plane, (4 * BLOCKS, 4 * BLOCKS))
+    return cv2.resize(points, (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA)
 
 
 def relit_mean(picture: Bytes, prediction: Bytes, last_cover: Plane, elapsed: float) -> Floats:

@@ -7,18 +7,20 @@ import numpy as np
 
 from reprocs_video.algorithms.subspace import projection_pca
 from reprocs_video.engine.evidence import Evidence
-from reprocs_video.engine.first_background import average, first_background
+from reprocs_video.engine.first_background import average, first_background, median
 from reprocs_video.engine.grid import Plane, as_bytes, flat
 from reprocs_video.engine.noise import Noise, add_features
 from reprocs_video.engine.samples import Samples
-from reprocs_video.engine.support import find_support, with_margin
+from reprocs_video.engine.support import find_support, with_margins
 from reprocs_video.frame import Bytes, Floats
 
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
+FLICKER_CAP = 30  # grey levels at which differences are cut off, so that objects weigh little
+FLICKER_GAP = 8.0  # times the energy of the first direction left out, that flicker must have
+FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and objects are not
 NOISE_PATCH = 5  # cells to a side over which the first noise is pooled
 WIDE_PATCH = 0.3  # share of the picture's width over which a first, cautious noise is pooled
 CAUTIOUS_NOISE = 1.5  # times the surroundings' variance, at which that noise is capped
-EXPLAINED = 0.5  # share of the samples' own fit that the directions will reach on other frames
 SUSPICION = 1.2  # the sensitivity with which objects are kept out of the model
 
 
@@ -32,16 +34,39 @@ class Training(NamedTuple):
 
 def train(samples: Samples, rank: int) -> Training:
     pictures = samples.pictures
-    mean, showing = first_background(pictures, samples.seen)
-    noise = _noise(pictures, mean, showing)
-    showing = _outside_objects(pictures, mean, noise) & samples.seen & showing
-    mean = average(pictures, showing, mean)
-    centred = ((pictures[:, 0] - mean[0]) * showing).reshape(len(pictures), -1)
     rank = min(rank, len(pictures) // SAMPLES_PER_DIRECTION)
-    basis, variances = projection_pca(centred, centred[:0], rank)
-    directions = (basis * np.sqrt(variances)[:, None]).astype(np.float32)
-    explained = (EXPLAINED * centred @ basis.T @ basis).reshape(showing.shape)
+    calm = _without_flicker(pictures, rank)
+    mean, showing = first_background(calm, samples.seen)
+    showing &= _outside_objects(calm, mean, _noise(calm, mean, showing))
+    mean = average(calm, showing, mean)
+    centred = flat((pictures[:, 0] - mean[0]) * showing)
+    basis, variances, trust = _principal(centred, rank)
+    explained = ((centred @ basis.T * trust) @ basis).reshape(showing.shape)
+    directions = basis * np.sqrt(variances, dtype=np.float32)[:, None]
     return Training(mean, directions, _noise(pictures, mean, showing, explained), showing)
+
+
+def _principal(centred: Floats, rank: int) -> tuple[Floats, Plane, Floats]:
+    """The main directions, their variances, and the share of each that is more than chance."""
+    basis, variances = projection_pca(centred, centred[:0], rank + 1)
+    chance = variances[rank] if len(variances) > rank else 0.0
+    trust = (1 - chance / variances[:rank]) ** 2
+    return np.asarray(basis[:rank], np.float32), variances[:rank], trust.astype(np.float32)
+
+
+def _without_flicker(pictures: Bytes, rank: int) -> Bytes:
+    """Take out strong dense directions, such as rolling bands, or no look would ever repeat."""
+    lumas = pictures[:, 0]
+    changes = flat(np.clip(lumas - median(lumas).astype(np.float32), -FLICKER_CAP, FLICKER_CAP))
+    changes -= changes.mean(0)
+    basis, _, trust = _principal(changes, rank)
+    dense = np.abs(basis).sum(1) > FLICKER_DENSITY * np.sqrt(basis.shape[1])
+    flicker = basis[dense & (trust > (1 - 1 / FLICKER_GAP) ** 2)]
+    if not len(flicker):
+        return pictures
+    calm = pictures.copy()
+    calm[:, 0] = as_bytes(lumas - (changes @ flicker.T @ flicker).reshape(lumas.shape))
+    return calm
 
 
 def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
@@ -52,7 +77,8 @@ def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
     clear = []
     for picture in pictures:
         evidence.weigh(prediction, picture - mean, cells, moving=False)
-        clear.append(with_margin(find_support(evidence.score, SUSPICION).mask) == 0)
+        pieces = find_support(evidence.score, SUSPICION).pieces
+        clear.append(with_margins(pieces, mean.shape[1:]) == 0)
     return np.array(clear)
 
 

@@ -37,7 +37,7 @@ def _range(plane: Plane) -> float:
 
 def nearly_equal(luma: Plane, other: Plane) -> bool:
     apart = cv2.absdiff(_thumbnail(luma), _thumbnail(other))
-    return 2 * np.count_nonzero(apart < CLOSE / 2) > apart.size
+    return bool(2 * np.count_nonzero(apart < CLOSE / 2) > apart.size)
 
 
 def same_view(luma: Plane, other: Plane) -> bool:

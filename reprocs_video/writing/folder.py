@@ -101,9 +101,11 @@ class ResultFolder:
 
     def write(self, separation: Separation) -> None:
         entry = Entry(self.frames, separation.time - self._time_offset, separation)
+        was_calm = self._tracker.current is None
+        self._record(self._tracker.update(entry.frame, entry.time, separation.blobs))
+        entry = entry._replace(opens_event=was_calm and self._tracker.current is not None)
         for sink in self._sinks:
             sink.write(entry)
-        self._record(self._tracker.update(entry.frame, entry.time, separation.blobs))
         if not self.frames:
             self._start = entry.time
         self._end = entry.time + 1 / self._source.frame_rate

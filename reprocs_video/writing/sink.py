@@ -13,6 +13,8 @@ class Entry(NamedTuple):
     frame: int
     time: float
     separation: Separation
+    opens_event: bool = False
+    """Videos put a keyframe here, so that players and reports can jump to the event."""
 
 
 class Sink(Protocol):

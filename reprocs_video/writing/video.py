@@ -8,6 +8,7 @@ from typing import cast
 
 import av
 from av.container import OutputContainer
+from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
@@ -105,7 +106,10 @@ class VideoSink:
         self._draw = draw
 
     def write(self, entry: Entry) -> None:
-        self._file.write(self._draw(entry.separation), entry.time)
+        picture = self._draw(entry.separation)
+        if entry.opens_event:
+            picture.pict_type = PictureType.I
+        self._file.write(picture, entry.time)
 
     def close(self) -> None:
         self._file.close()

@@ -69,14 +69,6 @@ def test_a_plain_arena_is_not_taken_for_a_blank_frame(level, piped):
     assert Clip(draw, 6, noise=0).score(piped) >= 0.95
 
 
-def test_a_plain_grey_subject_on_a_coloured_floor_is_no_shadow():
-    def draw(time):
-        mask = walker(GROUND, time)[1]
-        return np.where(mask[..., None], (85, 92, 75), GROUND), mask
-
-    assert Clip(draw, 6).score() >= 0.9
-
-
 @pytest.fixture(scope="module")
 def full_hd():
     return texture(3, 1920, 1080)

@@ -32,6 +32,13 @@ def small_lamp(time):
     return picture * (1 + 0.7 * pool * (time > ONSET - 0.7)), mask
 
 
+def banding(time):
+    """Mains flicker rolls through the picture, as bright as the faint walker."""
+    mask = walker(GROUND, time)[1]
+    picture = np.where(mask[..., None], OTHER_GROUND / 3 + GROUND * 2 / 3 + 36, GROUND)
+    return picture * (1 + 0.14 * np.sin(25 * DOWN + 9 * time))[..., None], mask
+
+
 def infrared(time):
     picture, mask = walker(GROUND, time)
     if time < ONSET:
@@ -120,6 +127,17 @@ def grey_video(time):
     return np.dstack([picture @ (0.3, 0.6, 0.1)] * 3), mask
 
 
+def plain_subject(time):
+    """As dark as a soft shadow, and of the ground's own hue."""
+    mask = walker(GROUND, time)[1]
+    return np.where(mask[..., None], (85, 92, 75), GROUND), mask
+
+
+def sitter(time):
+    """There from the first frame, and gone before the onset."""
+    return paint(GROUND, min(30 + 150 * max(time - ONSET + 0.9, 0), 125), 60)
+
+
 def crowd(time):
     """Two lanes, whose middles are hidden about three quarters of the time."""
     picture, hidden = GROUND, np.zeros(GROUND.shape[:2], bool)
@@ -134,6 +152,7 @@ def crowd(time):
 
 
 ALL = [
-    cloud, saturating_lamp, small_lamp, infrared, darkness, shake, knock, pan, zoom_in, zoom_out,
-    cut, reconnect, water, trees, hard_shadow, soft_shadow, grey_video, crowd,
+    cloud, saturating_lamp, small_lamp, banding, infrared, darkness, shake, knock, pan, zoom_in,
+    zoom_out, cut, reconnect, water, trees, hard_shadow, soft_shadow, grey_video,
+    plain_subject, sitter, crowd,
 ]  # fmt: skip

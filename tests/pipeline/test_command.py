@@ -38,7 +38,7 @@ def test_masks_and_pictures_are_close_to_the_truth(result, truth):
     backgrounds = np.array(read_video(result / "background.mp4")[1])
     foregrounds = read_video(result / "foreground.mp4")[1]
     scenery = np.broadcast_to(staging.scenery(), backgrounds.shape)
-    assert staging.f_measure(read_masks(result), truth) > 0.8
+    assert staging.f_measure(read_masks(result), truth) > 0.9
     assert staging.psnr(backgrounds[truth], scenery[truth]) > 30
     assert staging.psnr(foregrounds, truth[..., None] * np.uint8(staging.COLOUR)) > 30
     assert staging.psnr(cv2.imread(str(result / "background.png"))[..., ::-1], scenery[0]) > 35

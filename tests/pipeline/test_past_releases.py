@@ -18,7 +18,7 @@ def test_a_version_1_model_still_finds_objects(cli, tmp_path):
     source = staging.write_clip(tmp_path / "in.mp4", lambda _: [(30, 20)], 1, size=SIZE)
     cli("separate", source, "--out", tmp_path, "--model", VERSION_1 / "model.npz", "--freeze")
     truth = staging.draw([(30, 20)], SIZE)[1]
-    assert staging.f_measure(staging.read_masks(tmp_path)[-1], truth) > 0.8
+    assert staging.f_measure(staging.read_masks(tmp_path)[-1], truth) > 0.9
 
 
 def test_a_version_1_result_still_opens(cli, tmp_path):

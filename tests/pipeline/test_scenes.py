@@ -32,7 +32,7 @@ def test_a_parked_object_is_foreground_but_not_activity(cli, tmp_path):
     source = staging.write_clip(tmp_path / "in.mp4", parks_then_leaves, 20)
     cli("separate", source, "--out", tmp_path, "--outputs", "events,mask")
     np.testing.assert_allclose(event_times(tmp_path), [(3, 5), (10, 12)], atol=0.3)
-    assert staging.f_measure(read_masks(tmp_path)[90], staging.draw(parks_then_leaves(9))[1]) > 0.8
+    assert staging.f_measure(read_masks(tmp_path)[90], staging.draw(parks_then_leaves(9))[1]) > 0.9
 
 
 def test_events_carry_the_sources_clock(cli, result, tmp_path):
@@ -123,6 +123,6 @@ def test_a_saved_model_finds_a_subject_that_never_moves(cli, tmp_path):
     again = cli("separate", empty, "--out", tmp_path / "d", "--save-model", model)
 
     truth = staging.draw([(60, 40)])[1]
-    assert min(staging.f_measure(mask, truth) for mask in read_masks(tmp_path / "b")) > 0.8
+    assert min(staging.f_measure(mask, truth) for mask in read_masks(tmp_path / "b")) > 0.9
     assert wrong_size.exit_code == 1 and "160x120" in wrong_size.stderr
     assert again.exit_code == 1 and "--overwrite" in again.stderr
