@@ -62,7 +62,7 @@ def test_the_masks_match_the_truth(clip, result):
     found, truth = read(result / "mask.mkv", "gray") > 0, read(clip / "truth.mkv", "gray") > 0
 
     assert found.shape == truth.shape
-    assert 2 * np.sum(found & truth) / (found.sum() + truth.sum()) >= LEAST_F_MEASURE[NAME]
+    assert 2 * np.sum(found & truth) / (found.sum() + truth.sum()) >= LEAST_F_MEASURE[clip.name]
 
 
 def test_the_background_is_restored_behind_the_objects(result, objects, true_background):

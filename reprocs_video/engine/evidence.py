@@ -5,7 +5,7 @@ import numpy as np
 
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.grid import Plane, flat
-from reprocs_video.engine.noise import Noise, cross, luma_features
+from reprocs_video.engine.noise import cross, luma_features
 from reprocs_video.engine.texture import UNDECIDED, showing_through
 from reprocs_video.engine.views import GREY, colourfulness
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
@@ -37,9 +37,10 @@ F = np.float32
 class Evidence:
     """Scores residuals on luma, chroma and gradient together."""
 
-    def __init__(self, noise: Noise) -> None:
+    def __init__(self, noise: Floats) -> None:
         self.noise = noise
-        self.score = np.zeros(noise.blinking.shape, np.uint8)
+        """(3, h, w): the usual value of each feature."""
+        self.score = np.zeros(noise.shape[1:], np.uint8)
         """In `STEPS` to the noise unit."""
         self.shade = np.zeros_like(self.score)
         """255 where the picture is a little darker than the background."""
@@ -55,8 +56,8 @@ class Evidence:
         through = showing_through(prediction[0], residual[0], self.shade)
         for _ in range(2):
             score_cells(
-                flat(prediction), flat(residual), flat(self.noise.variance),
-                flat(self.noise.blinking), flat(through), F(shadow_weight), F(slack), F(dimness),
+                flat(prediction), flat(residual), flat(self.noise),
+                flat(through), F(shadow_weight), F(slack), F(dimness),
                 F(gain * STEPS / self.unrest), self.score, self.shade,
             )  # fmt: skip
             before, self.unrest = self.unrest, self._unrest_on(clear)
@@ -77,7 +78,6 @@ def score_cells(
     prediction: Bytes,
     residual: Floats,
     variance: Floats,
-    blinking: Floats,
     through: Bytes,
     shadow_weight: float,
     slack: float,
@@ -92,7 +92,7 @@ def score_cells(
     lit_u, lit_v = prediction[1, width:], prediction[2, width:]
     u, v = residual[1, width:], residual[2, width:]
     levels, chromas, gradients = variance[0, width:], variance[1, width:], variance[2, width:]
-    blinks, votes = blinking[width:], through[width:]
+    votes = through[width:]
     scores, shades = score.reshape(-1)[width:], shade.reshape(-1)[width:]
     edge_weight = min(F(SHADOW_EDGE) * shadow_weight, F(1))
     for i in range(down.size):
@@ -116,7 +116,7 @@ def score_cells(
         gradient /= gradients[i] + dimness * F(GRADIENT_FLOOR**2) + misplaced
         shadow = dim & (chroma < F(SHADOW_HUE**2)) & (F(votes[i]) > F(UNDECIDED - HIDDEN))
         total = shadow_weight * level + edge_weight * gradient if shadow else level + gradient
-        total = np.sqrt(total + chroma) * scale / (F(1) + blinks[i])
+        total = np.sqrt(total + chroma) * scale
         shades[i] = 255 if (change < F(0)) & (level > F(SHADE_LEVEL**2)) else 0
         scores[i] = np.int32(min(total, F(255)))
     _copy_border(score)

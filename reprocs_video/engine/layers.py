@@ -20,6 +20,7 @@ class FrameLayers:
     full_mask: Bytes
     finding: Finding
     detail: Plane
+    ripples: Plane
     grid: Grid
 
     def mask(self) -> Bytes:
@@ -45,10 +46,10 @@ class FrameLayers:
         seen = self.frame.planes[channel][pixels]
         if not seen.size:
             return
-        model, weight = (
-            self.grid.enlarge_box(cells[box], box, channel > 0)
-            for cells in (self.finding.prediction[channel], opacity)
-        )
+        cells = self.finding.prediction[channel][box]
+        if channel == 0:
+            cells = sharpened(cells, self.ripples[box])
+        model, weight = (self.grid.enlarge_box(p, box, channel > 0) for p in (cells, opacity[box]))
         if channel == 0:
             model = sharpened(model, self.detail[pixels])
         plane[pixels] = cv2.add(

@@ -4,7 +4,6 @@ They are the squares of the smoothed luma, of the chroma and of the luma's gradi
 over flat planes, which vectorises best, so what they give for the outermost cells is not used.
 """
 
-import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
@@ -14,7 +13,6 @@ from reprocs_video.frame import Bytes, Floats
 
 NOISE_MEMORY = 2.5  # seconds
 MEAN_MEMORY = 2.0  # seconds
-BLINK_BOOST = 4.0  # added to the divisor of a cell's score if it blinked on every frame
 OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
 LEAST_CAP = 3.0  # squared grey levels added under that cap, so that no noise is stuck at zero
 TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
@@ -23,27 +21,12 @@ F = np.float32
 Cross = tuple[Plane, Plane, Plane, Plane, Plane]
 
 
-class Noise:
-    def __init__(self, variance: Floats) -> None:
-        self.variance = variance
-        """(3, h, w): the usual value of each feature."""
-        self.blinking = np.zeros_like(variance[0])
-        """Grows where a cell keeps crossing the threshold outside any object."""
-        self._above = np.zeros(variance.shape[1:], np.uint8)
-
-    def learn(
-        self, mean: Floats, residual: Floats, cover: Plane, above: Plane, span: float
-    ) -> None:
-        """Move the mean and the noise toward the last picture, outside `cover`.
-
-        `above` marks the cells over the threshold, and `span` is the seconds since the last call.
-        """
-        blinked, self._above = cv2.bitwise_xor(above, self._above), above
-        _learn(
-            flat(residual), cover.shape[1], flat(cover), flat(blinked),
-            F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY)),
-            flat(mean), flat(self.variance), flat(self.blinking),
-        )  # fmt: skip
+def learn_mean_and_noise(
+    mean: Floats, noise: Floats, residual: Floats, cover: Plane, span: float
+) -> None:
+    """Move both toward the last picture, outside `cover`, as befits `span` seconds."""
+    rates = F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY))
+    _learn(flat(residual), cover.shape[1], flat(cover), *rates, flat(mean), flat(noise))
 
 
 @kernel
@@ -78,12 +61,10 @@ def _learn(
     residual: Floats,
     width: int,
     cover: Bytes,
-    blinked: Bytes,
     mean_rate: F,
     noise_rate: F,
     mean: Floats,
     variance: Floats,
-    blinking: Floats,
 ) -> None:
     for c in range(3):
         level, change = mean[c], residual[c]
@@ -100,9 +81,6 @@ def _learn(
     for i in range(down.size):
         share = noise_rate if hidden[i] == 0 else F(0)
         chromas[i] = _toward(chromas[i], u[i] ** 2 + v[i] ** 2, share)
-    for i in range(cover.size):
-        target = F(BLINK_BOOST) if (blinked[i] != 0) & (cover[i] == 0) else F(TRACE)
-        blinking[i] += noise_rate * (target - blinking[i])
 
 
 @kernel

@@ -1,18 +1,22 @@
 """A learned scene at both sizes: its model in cells, and its detail in pixels."""
 
+import cv2
 import numpy as np
 
-from reprocs_video.engine.camera import HOME
+from reprocs_video.engine.camera import HOME, warped
 from reprocs_video.engine.clock import Every
-from reprocs_video.engine.detail import detail_in_view, flat_detail, with_detail_of
-from reprocs_video.engine.grid import Grid, Plane, as_bytes
+from reprocs_video.engine.detail import FLAT, detail_in_view, flat_detail, with_detail_of
+from reprocs_video.engine.grid import Grid, Plane, as_bytes, square
 from reprocs_video.engine.layers import plate_of
 from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.sway import RESTLESS_NOISE
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame, Matrix
 from reprocs_video.model import Model
 from reprocs_video.settings import Settings
 
+RIPPLE_PERIOD = 1.0  # seconds between fresh ripples
+RIPPLE_MARGIN = 21  # cells: the side of the square around objects where none are taken
 DETAIL_PERIOD, DETAIL_SHARE = 2.0, 0.5  # seconds between updates of the detail, and their weight
 
 
@@ -20,7 +24,8 @@ class Place:
     def __init__(self, scene: Scene, detail: Plane, grid: Grid) -> None:
         self.scene, self.grid = scene, grid
         self._detail = detail
-        self._pace = Every(DETAIL_PERIOD)
+        self._ripples: Plane = np.full(grid.shape, FLAT, np.uint8)
+        self._pace, self._ripple_pace = Every(DETAIL_PERIOD), Every(RIPPLE_PERIOD)
 
     @classmethod
     def from_model(cls, model: Model, settings: Settings) -> "Place":
@@ -32,10 +37,25 @@ class Place:
         return cls(scene, detail, grid)
 
     def model(self, matrix: Matrix) -> Model:
-        background, noise = self.scene.background, self.scene.noise.variance
+        background, noise = self.scene.background, self.scene.evidence.noise
         plate = plate_of(as_bytes(background.mean), self._detail, self.grid, matrix)
         basis = background.directions.reshape(-1, *self.grid.shape)
         return Model(plate, background.mean.copy(), basis.copy(), noise.copy())
+
+    def follow_ripples(self, elapsed: float, learn: bool) -> Plane:
+        """A recent residual of water and leaves, offset by 128.
+
+        Their mean is smooth, and alone it would show as an object's silhouette.
+        """
+        scene = self.scene
+        if scene.moved_by is not HOME:
+            self._ripples = warped(self._ripples[None], scene.moved_by)[0]
+        if learn and self._ripple_pace.due(elapsed):
+            restless = scene.evidence.noise[0] > RESTLESS_NOISE**2
+            ripples = as_bytes(FLAT + scene.background.residual[0] * restless)
+            near_objects = cv2.dilate(scene.hidden(), square(RIPPLE_MARGIN))
+            self._ripples = cv2.copyTo(self._ripples, near_objects, ripples)
+        return self._ripples
 
     def follow_detail(self, frame: Frame, elapsed: float, learn: bool) -> Plane:
         """Bring the detail up to the scene's last step, and return it in that frame's view."""

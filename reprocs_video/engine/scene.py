@@ -11,7 +11,7 @@ from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.finding import Finding
 from reprocs_video.engine.ghosts import GHOST_RATIO, MOVING_GHOST_RATIO, is_ghost, is_relit
 from reprocs_video.engine.grid import Plane, as_bytes, square
-from reprocs_video.engine.noise import Noise
+from reprocs_video.engine.noise import learn_mean_and_noise
 from reprocs_video.engine.rest import Rest
 from reprocs_video.engine.shadows import HardShadows
 from reprocs_video.engine.support import (
@@ -42,8 +42,7 @@ class Scene:
         self.learner = DirectionLearner(directions, settings)
         self.background = Background(mean, self.learner.directions())
         self.background.prediction = as_bytes(mean)
-        self.noise = Noise(noise)
-        self.evidence = Evidence(self.noise)
+        self.evidence = Evidence(noise)
         self.camera = Camera(mean[0], noise[0], shaky)
         self.shadows = HardShadows()
         self.rest = Rest(mean.shape[1:])
@@ -75,11 +74,11 @@ class Scene:
             finding = self._review_objects(support, steady, elapsed, settings, learns)
             if not self.camera.at_home:
                 finding = finding.seen_from(self.camera.pose, picture)
-            self.camera.tick(self.background.mean[0], self.noise.variance[0], elapsed)
+            self.camera.tick(self.background.mean[0], self.evidence.noise[0], elapsed)
         if lost:
             self.background.prediction, self.camera.pose = last_prediction, last_pose
         elif learns and finding:
-            self._learn(support, elapsed)
+            self._learn(elapsed)
             if self.camera.has_left():
                 self._move_to(finding, settings)
         return finding
@@ -111,7 +110,7 @@ class Scene:
         )
         prediction, moving = background.prediction, self.camera.restless or not self.camera.at_home
         evidence.weigh(prediction, background.residual, background.clear_cells, moving)
-        self.shadows.erase(evidence.score, evidence.shade, picture, prediction, self.noise.variance)
+        self.shadows.erase(evidence.score, evidence.shade, picture, prediction, self.evidence.noise)
         return find_support(evidence.score, settings.sensitivity)
 
     def _is_upset(self, support: Support) -> bool:
@@ -138,13 +137,13 @@ class Scene:
         self, support: Support, picture: Bytes, elapsed: float, settings: Settings, learns: bool
     ) -> Finding:
         """Drop sway, tell motion from rest, and give what has become scenery to the background."""
-        background, noise, shade = self.background, self.noise.variance, self.evidence.shade
+        background, noise, shade = self.background, self.evidence.noise, self.evidence.shade
         if due := self._review.due(elapsed):
             self.shadows.learn(picture, background.prediction, shade, due)
         moving: list[Piece] = []
         resting: list[Piece] = []
         for piece in support.pieces:
-            if is_sway(piece, picture, background.prediction, noise[0], self.camera.restless):
+            if is_sway(piece, picture, background.prediction, noise, self.camera.restless):
                 continue
             moves = self.rest.observe(piece, background.residual, noise, elapsed)
             if due and learns and self._is_scenery(piece, picture, moves, settings):
@@ -175,13 +174,15 @@ class Scene:
         residual *= ~inside
         self.rewritten = True
 
-    def _learn(self, support: Support, elapsed: float) -> None:
+    def _learn(self, elapsed: float) -> None:
         """Only outside the objects and their shadows, so that a resting one stays foreground."""
         background = self.background
         if span := self._learning.due(elapsed):
             hidden = self._lately_hidden = self.hidden()
             self.learner.observe(background, hidden, span)
-            self.noise.learn(background.mean, background.residual, hidden, support.above, span)
+            learn_mean_and_noise(
+                background.mean, self.evidence.noise, background.residual, hidden, span
+            )
         if self._refresh.due(elapsed):
             background.refresh()
             self.rest.forget_outside(self.cover)
@@ -192,15 +193,14 @@ class Scene:
 
     def _move_to(self, finding: Finding, settings: Settings) -> None:
         """Carry all that was learned over to the view of the camera's last picture."""
-        background, noise, pose = self.background, self.noise, self.camera.pose
+        background, evidence, pose = self.background, self.evidence, self.camera.pose
         directions = background.directions.reshape(-1, *self.cover.shape)
         self.learner.restart_from(warped(directions, pose).reshape(-1, self.cover.size), settings)
         background.use_directions(self.learner.directions())
         hidden = with_shadows(finding.cover, finding.shade)
         self._restart_from(np.where(hidden, finding.prediction, finding.picture).astype(np.float32))
         background.prediction, self.cover = finding.prediction, finding.cover
-        noise.variance = warped(noise.variance, pose)
-        noise.blinking = warped(noise.blinking[None], pose)[0]
+        evidence.noise = warped(evidence.noise, pose)
         self.rest.move(pose)
-        self.camera = Camera(background.mean[0], noise.variance[0], shaky=True)
+        self.camera = Camera(background.mean[0], evidence.noise[0], shaky=True)
         self.moved_by, self._last_picture = pose, finding.picture

@@ -100,7 +100,8 @@ class Separator:
         mask, blobs = outline(
             frame, finding, detail, director.grid, self._region, settings.min_size
         )
-        layers = FrameLayers(frame, mask, finding, detail, director.grid)
+        ripples = place.follow_ripples(elapsed, not settings.freeze) if place else frame.y
+        layers = FrameLayers(frame, mask, finding, detail, ripples, director.grid)
         spent = 1000 * (perf_counter() - began)
         figures = Figures(
             finding.residual, finding.rank, finding.solver_steps, spent, director.changes

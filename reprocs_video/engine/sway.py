@@ -1,30 +1,48 @@
-"""Tells scenery that has swayed a little from an object."""
+"""Tells scenery that has swayed from an object."""
 
 import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.support import Piece
-from reprocs_video.frame import Bytes
+from reprocs_video.frame import Bytes, Floats
 
+LARGEST = 0.03  # share of the picture: a larger piece is no twig
+RESTLESS_NOISE = 4.0  # grey levels of usual noise, from which a place is known to sway
 REACH = 7  # cells: the side of the square within which scenery may sway
 TOLERANCE = (6, 3, 3)  # grey levels of Y, U and V beyond the range of that square
 BORROWED_SHARE = 0.6  # of a piece's cells, that must have a colour from nearby
-RESTLESS_NOISE = 4.0  # grey levels of usual noise, from which a place is known to sway
-LARGEST = 0.03  # share of the picture: a larger piece is no twig
+GUST_REACH = 12  # cells by which a gust may carry leaves beyond their usual place
+GUST_LARGEST = 0.01  # share of the picture that they may then cover
+WILD_NOISE = 20.0  # grey levels of noise that leaves have against a contrasting ground
+GUST_LEVEL = 3.0  # times that noise, within which their contrast lies
+
+_TOLERANCE = np.array([*TOLERANCE, 0], np.float64)
 
 
-def is_sway(piece: Piece, picture: Bytes, prediction: Bytes, noise: Plane, shaken: bool) -> bool:
-    """Whether a piece in a restless place shows only colours that the background has nearby."""
-    if piece.area > LARGEST * noise.size:
+def is_sway(piece: Piece, picture: Bytes, prediction: Bytes, noise: Floats, shaken: bool) -> bool:
+    if piece.area > LARGEST * noise[0].size:
         return False
-    if not shaken and cv2.mean(noise[piece.box])[0] < RESTLESS_NOISE**2:
+    if not shaken and cv2.mean(noise[0][piece.box])[0] < RESTLESS_NOISE**2:
         return False
     seen, expected = (cv2.merge(list(side[:, *piece.box])) for side in (picture, prediction))
+    return _is_gust(piece, seen, expected, noise) or _is_borrowed(piece, seen, expected)
+
+
+def _is_borrowed(piece: Piece, seen: Plane, expected: Plane) -> bool:
+    """Whether a piece shows only colours that the background has nearby."""
     least = cv2.subtract(cv2.erode(expected, square(REACH)), _TOLERANCE)
     most = cv2.add(cv2.dilate(expected, square(REACH)), _TOLERANCE)
     borrowed = cv2.inRange(seen, least, most) & piece.cells
     return cv2.countNonZero(borrowed) > BORROWED_SHARE * piece.area
 
 
-_TOLERANCE = np.array([*TOLERANCE, 0], np.float64)
+def _is_gust(piece: Piece, seen: Plane, expected: Plane, noise: Floats) -> bool:
+    """Whether a small piece differs no more than the leaves beside it usually do."""
+    if piece.area > GUST_LARGEST * noise[0].size:
+        return False
+    nearby = (slice(max(s.start - GUST_REACH, 0), s.stop + GUST_REACH) for s in piece.box)
+    luma_noise, chroma_noise = np.sqrt(noise[:2, *nearby].max((1, 2)))
+    y, u, v, _ = cv2.mean(cv2.absdiff(seen, expected), piece.cells)
+    within = y < GUST_LEVEL * luma_noise and np.hypot(u, v) < GUST_LEVEL * chroma_noise
+    return bool(luma_noise > WILD_NOISE and within)

@@ -9,7 +9,7 @@ from reprocs_video.algorithms.subspace import projection_pca
 from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.first_background import average, first_background, median
 from reprocs_video.engine.grid import Plane, as_bytes, flat
-from reprocs_video.engine.noise import Noise, add_features
+from reprocs_video.engine.noise import add_features
 from reprocs_video.engine.samples import Samples
 from reprocs_video.engine.support import find_support, with_margins
 from reprocs_video.frame import Bytes, Floats
@@ -72,7 +72,7 @@ def _without_flicker(pictures: Bytes, rank: int) -> Bytes:
 def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
     """Objects that entered the first noise still stand out from that of their surroundings."""
     surroundings = np.array([_wide_median(plane) for plane in noise])
-    evidence = Evidence(Noise(np.minimum(noise, CAUTIOUS_NOISE * surroundings)))
+    evidence = Evidence(np.minimum(noise, CAUTIOUS_NOISE * surroundings))
     prediction, cells = as_bytes(mean), np.arange(0, mean[0].size, 37)
     clear = []
     for picture in pictures:
