@@ -16,6 +16,12 @@ PEAK = 4.0  # times its root mean square, at which a direction is cut off
 ABOVE_NOISE = 1.5  # times the energy that a direction of pure noise would keep in a block
 
 
+def without_peaks(basis: Plane) -> Floats:
+    """ReProCS needs a dense basis: a direction with a peak could explain an object away."""
+    most = np.float32(PEAK / np.sqrt(basis.shape[1]))
+    return np.asarray(basis.clip(-most, most), np.float32)
+
+
 class DirectionLearner:
     def __init__(self, directions: Floats, settings: Settings) -> None:
         self.changes = 0
@@ -39,10 +45,8 @@ class DirectionLearner:
         self._pace = Every(settings.block_seconds / BLOCK_SAMPLES)
 
     def directions(self) -> Floats:
-        """ReProCS needs a dense basis: a direction with a peak could explain an object away."""
         spreads = np.sqrt(self._tracker.variances).astype(np.float32)
-        most = np.float32(PEAK / np.sqrt(self._block.shape[1]))
-        return np.asarray(self._tracker.basis.clip(-most, most) * spreads[:, None], np.float32)
+        return without_peaks(self._tracker.basis) * spreads[:, None]
 
     def observe(self, background: Background, cover: Plane, elapsed: float) -> None:
         """Note l̂ = m − ŝ, less the mean and the light. Each full block may change the basis."""

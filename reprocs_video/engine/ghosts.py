@@ -24,7 +24,7 @@ def is_ghost(
     by colour only if the picture's look `recurs`.
     """
     sharpness = _standing_out if recurs and piece.area < LEAST_PATCH else _outline_strength
-    seen, expected = (sharpness(piece, _colours(side, piece)) for side in (picture, model))
+    seen, expected = (sharpness(piece, piece.colours(side)) for side in (picture, model))
     return seen < ratio * expected and _stands_alone(piece, picture, model)
 
 
@@ -57,14 +57,10 @@ def _standing_out(piece: Piece, colours: Plane) -> float:
 
 def _stands_alone(piece: Piece, picture: Plane, model: Plane) -> bool:
     """A scrap of a shadow or of a plain object has no outline either, but all around it differs."""
-    apart = cv2.absdiff(_colours(picture, piece), _colours(model, piece))
+    apart = cv2.absdiff(piece.colours(picture), piece.colours(model))
     around, inside = (sum(cv2.mean(apart, cells)) for cells in (_surroundings(piece), piece.cells))
     return around < SURROUNDINGS * inside
 
 
 def _surroundings(piece: Piece) -> Plane:
     return cv2.absdiff(cv2.dilate(piece.cells, square(7)), cv2.dilate(piece.cells, square(3)))
-
-
-def _colours(picture: Plane, piece: Piece) -> Plane:
-    return cv2.merge(list(picture[:, *piece.box]))

@@ -26,6 +26,10 @@ class Piece(NamedTuple):
     """255 on the piece, in the shape of its box."""
     area: int
 
+    def colours(self, picture: Plane) -> Plane:
+        """The piece's box of a picture, with the channels last, as OpenCV wants them."""
+        return cv2.merge(list(picture[:, *self.box]))
+
 
 class Support(NamedTuple):
     pieces: list[Piece]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.grid import square
 from reprocs_video.engine.support import Piece
 from reprocs_video.frame import Bytes, Floats
 
@@ -23,26 +23,31 @@ _TOLERANCE = np.array([*TOLERANCE, 0], np.float64)
 def is_sway(piece: Piece, picture: Bytes, prediction: Bytes, noise: Floats, shaken: bool) -> bool:
     if piece.area > LARGEST * noise[0].size:
         return False
+    if _is_gust(piece, picture, prediction, noise):
+        return True
     if not shaken and cv2.mean(noise[0][piece.box])[0] < RESTLESS_NOISE**2:
         return False
-    seen, expected = (cv2.merge(list(side[:, *piece.box])) for side in (picture, prediction))
-    return _is_gust(piece, seen, expected, noise) or _is_borrowed(piece, seen, expected)
+    return borrowed_share(piece, picture, prediction) > BORROWED_SHARE
 
 
-def _is_borrowed(piece: Piece, seen: Plane, expected: Plane) -> bool:
-    """Whether a piece shows only colours that the background has nearby."""
+def borrowed_share(piece: Piece, picture: Bytes, prediction: Bytes) -> float:
+    """How much of a piece shows colours that the background has nearby."""
+    seen, expected = piece.colours(picture), piece.colours(prediction)
     least = cv2.subtract(cv2.erode(expected, square(REACH)), _TOLERANCE)
     most = cv2.add(cv2.dilate(expected, square(REACH)), _TOLERANCE)
     borrowed = cv2.inRange(seen, least, most) & piece.cells
-    return cv2.countNonZero(borrowed) > BORROWED_SHARE * piece.area
+    return cv2.countNonZero(borrowed) / piece.area
 
 
-def _is_gust(piece: Piece, seen: Plane, expected: Plane, noise: Floats) -> bool:
+def _is_gust(piece: Piece, picture: Bytes, prediction: Bytes, noise: Floats) -> bool:
     """Whether a small piece differs no more than the leaves beside it usually do."""
     if piece.area > GUST_LARGEST * noise[0].size:
         return False
     nearby = (slice(max(s.start - GUST_REACH, 0), s.stop + GUST_REACH) for s in piece.box)
     luma_noise, chroma_noise = np.sqrt(noise[:2, *nearby].max((1, 2)))
-    y, u, v, _ = cv2.mean(cv2.absdiff(seen, expected), piece.cells)
-    within = y < GUST_LEVEL * luma_noise and np.hypot(u, v) < GUST_LEVEL * chroma_noise
-    return bool(luma_noise > WILD_NOISE and within)
+    if luma_noise <= WILD_NOISE:
+        return False
+    y, u, v, _ = cv2.mean(
+        cv2.absdiff(piece.colours(picture), piece.colours(prediction)), piece.cells
+    )
+    return bool(y < GUST_LEVEL * luma_noise and np.hypot(u, v) < GUST_LEVEL * chroma_noise)

@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 
 from reprocs_video.algorithms.subspace import projection_pca
+from reprocs_video.engine.directions import without_peaks
 from reprocs_video.engine.evidence import Evidence
 from reprocs_video.engine.first_background import average, first_background, median
 from reprocs_video.engine.grid import Plane, as_bytes, flat
 from reprocs_video.engine.noise import add_features
 from reprocs_video.engine.samples import Samples
-from reprocs_video.engine.support import find_support, with_margins
+from reprocs_video.engine.support import Piece, find_support, with_margins
+from reprocs_video.engine.sway import borrowed_share
 from reprocs_video.frame import Bytes, Floats
 
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
@@ -21,6 +23,8 @@ FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and
 NOISE_PATCH = 5  # cells to a side over which the first noise is pooled
 WIDE_PATCH = 0.3  # share of the picture's width over which a first, cautious noise is pooled
 CAUTIOUS_NOISE = 1.5  # times the surroundings' variance, at which that noise is capped
+SURELY_BORROWED = 0.8  # share of a piece with the scene's nearby colours, for it to be sway
+OFTEN = 0.2  # share of the samples in which a place must sway
 SUSPICION = 1.2  # the sensitivity with which objects are kept out of the model
 
 
@@ -37,11 +41,12 @@ def train(samples: Samples, rank: int) -> Training:
     rank = min(rank, len(pictures) // SAMPLES_PER_DIRECTION)
     calm = _without_flicker(pictures, rank)
     mean, showing = first_background(calm, samples.seen)
-    showing &= _outside_objects(calm, mean, _noise(calm, mean, showing))
+    objects, sway = _objects_and_sway(calm, mean, _noise(calm, mean, showing))
+    showing = (showing | (sway & samples.seen)) & ~objects
     mean = average(calm, showing, mean)
     centred = flat((pictures[:, 0] - mean[0]) * showing)
     basis, variances, trust = _principal(centred, rank)
-    explained = ((centred @ basis.T * trust) @ basis).reshape(showing.shape)
+    explained = ((centred @ basis.T * trust) @ without_peaks(basis)).reshape(showing.shape)
     directions = basis * np.sqrt(variances, dtype=np.float32)[:, None]
     return Training(mean, directions, _noise(pictures, mean, showing, explained), showing)
 
@@ -69,17 +74,24 @@ def _without_flicker(pictures: Bytes, rank: int) -> Bytes:
     return calm
 
 
-def _outside_objects(pictures: Bytes, mean: Floats, noise: Floats) -> Plane:
-    """Objects that entered the first noise still stand out from that of their surroundings."""
+def _objects_and_sway(pictures: Bytes, mean: Floats, noise: Floats) -> tuple[Plane, Plane]:
+    """Objects that entered the first noise still stand out from that of their surroundings.
+
+    So do leaves that swing, which must enter the noise, or they would be objects for ever.
+    """
     surroundings = np.array([_wide_median(plane) for plane in noise])
     evidence = Evidence(np.minimum(noise, CAUTIOUS_NOISE * surroundings))
     prediction, cells = as_bytes(mean), np.arange(0, mean[0].size, 37)
-    clear = []
-    for picture in pictures:
+    found = np.zeros((2, len(pictures), *mean.shape[1:]), bool)
+    for index, picture in enumerate(pictures):
         evidence.weigh(prediction, picture - mean, cells, moving=False)
-        pieces = find_support(evidence.score, SUSPICION).pieces
-        clear.append(with_margins(pieces, mean.shape[1:]) == 0)
-    return np.array(clear)
+        objects: list[Piece] = []
+        sway: list[Piece] = []
+        for piece in find_support(evidence.score, SUSPICION).pieces:
+            borrowed = borrowed_share(piece, picture, prediction) > SURELY_BORROWED
+            (sway if borrowed else objects).append(piece)
+        found[:, index] = [with_margins(pieces, mean.shape[1:]) for pieces in (objects, sway)]
+    return found[0], found[1] & (found[1].mean(0) > OFTEN)
 
 
 def _wide_median(variance: Floats) -> Floats:

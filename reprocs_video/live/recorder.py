@@ -143,7 +143,7 @@ class Recorder:
     def _make_room(self, retention: Retention, segment: _Segment) -> None:
         if stored := find_stored(segment.results.path, self._name):
             segment.size = stored.size
-        retention.make_room(segment.size + min(2 * retention.limit / _SHARES, _MOST_HEADROOM))
+        retention.make_room(segment.size + _headroom(retention))
 
     def _close(
         self, segment: _Segment, status: Status, plate: Frame | None, error: str | None
@@ -157,3 +157,8 @@ class Recorder:
             replace(summary, input=source).write(segment.results.path)
         if self._retention:
             self._retention.add(segment.results.path)
+            self._retention.make_room(_headroom(self._retention))
+
+
+def _headroom(retention: Retention) -> float:
+    return min(2 * retention.limit / _SHARES, _MOST_HEADROOM)

@@ -132,3 +132,15 @@ def test_any_small_video_gives_one_sound_result_a_frame(
         assert result.foreground_frame.size == (width, height)
         assert np.isfinite(result.figures).all()
         assert content not in ("black", "white", "constant") or not result.mask.any()
+
+
+def test_the_background_keeps_the_ripples_behind_an_object():
+    def draw(time):
+        ripples = np.random.default_rng(round(time * 10)).normal(0, 12, (30, 40)).repeat(4, 0)
+        return paint(GROUND + ripples.repeat(4, 1)[..., None], 25 * time - 20, 60)
+
+    result = list(Clip(draw, 5).run())[-1]
+    ripples = (result.background - GROUND)[..., 1]
+
+    assert result.mask.sum() > 400
+    assert ripples[result.mask].std() > 0.7 * ripples[~result.mask].std()

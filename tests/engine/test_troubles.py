@@ -17,6 +17,29 @@ def test_frame_rates_behave_alike(rate):
     assert Clip(troubles.cloud, 9, rate).score(piped=True) >= 0.95
 
 
+def test_a_time_lapse_is_learned_from_more_than_its_first_minutes():
+    def draw(time):
+        picture, mask = paint(troubles.GROUND, 20 + time / 600 * 47 % 120, 60)
+        return picture * (1 + 0.15 * np.sin(time / 900)), mask
+
+    assert Clip(draw, 40 * 600, rate=1 / 600).score() >= 0.95
+
+
+def test_a_swinging_branch_is_no_object_even_when_a_gust_carries_a_twig_further():
+    leaves = np.where(troubles.OTHER_GROUND[..., 1:2] > 135, (40, 70, 25), (200, 215, 235))
+    leaves[:, 60:] = 200, 215, 235
+
+    def draw(time):
+        swing = 3 * np.sin(5 * time)
+        picture = troubles.GROUND.copy()
+        picture[:20] = np.roll(leaves[:20], round(swing) + 20, axis=1)
+        if 8 < time < 9:
+            picture[6:14, 85:91] = leaves.min((0, 1))
+        return picture, None
+
+    assert sum(bool(result.blobs) for result in Clip(draw, 10).run(piped=True)) <= 2
+
+
 def test_day_and_night_each_get_a_model_that_fits():
     day = texture()
     night = np.dstack([texture(5)[..., 1] * 0.35] * 3)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import fields, replace
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -42,6 +43,16 @@ def test_masks_and_pictures_are_close_to_the_truth(result, truth):
     assert staging.psnr(backgrounds[truth], scenery[truth]) > 30
     assert staging.psnr(foregrounds, truth[..., None] * np.uint8(staging.COLOUR)) > 30
     assert staging.psnr(cv2.imread(str(result / "background.png"))[..., ::-1], scenery[0]) > 35
+
+
+@pytest.mark.parametrize("name", ["foreground.mp4", "mask.mkv"])
+def test_each_event_holds_a_keyframe(result, name):
+    with av.open(result / name) as container:
+        keyframes = [frame.time for frame in container.decode(video=0) if frame.key_frame]
+    events = read_table(result / "events.csv")
+    assert len(events) == 2
+    for event in events:
+        assert any(float(event["start"]) <= time < float(event["end"]) for time in keyframes)
 
 
 def test_messages_go_to_standard_error_and_json_to_standard_output(cli, clip, tmp_path):

@@ -70,6 +70,15 @@ def test_keyframes_alone_are_decoded_where_there_are_enough(long_clip, decoded):
     assert len(decoded) == len(found)
 
 
+def test_with_few_keyframes_the_decoding_is_bounded(tmp_path, decoded):
+    clip = write(tmp_path / "a.mp4", 1000, options={"sc_threshold": "0", "g": "200"})
+    with open_video(clip) as video:
+        found = numbers(video.preview(0, 180, 40))
+    assert len(found) == 40
+    assert {number // 200 for number in found} == {0, 1, 2, 3, 4}
+    assert len(decoded) < 300
+
+
 def test_a_large_span_is_sampled_by_seeking(long_clip, decoded, monkeypatch):
     monkeypatch.setattr(seeking, "_SCAN_BYTES", 0)
     with open_video(long_clip, start=10) as video:
