@@ -74,3 +74,11 @@ def test_step_never_looks_ahead_and_learns_a_new_view():
     assert max(result.foreground_fraction for result in results) < 0.1
     assert clip.f_measure(results, since=9) >= 0.9
     assert not separator.learning
+
+
+def test_blank_frames_teach_nothing():
+    separator = Separator()
+    results = list(separator.run(Clip(troubles.outage, 8.5)))
+
+    assert results[-1].figures.model_changes == results[59].figures.model_changes
+    assert np.abs(separator.plate().rgb() - troubles.GROUND).mean() < 3

@@ -32,11 +32,30 @@ def small_lamp(time):
     return picture * (1 + 0.7 * pool * (time > ONSET - 0.7)), mask
 
 
-def banding(time):
+def banding(time, depth=0.14):
     """Mains flicker rolls through the picture, as bright as the faint walker."""
     mask = walker(GROUND, time)[1]
     picture = np.where(mask[..., None], OTHER_GROUND / 3 + GROUND * 2 / 3 + 36, GROUND)
-    return picture * (1 + 0.14 * np.sin(25 * DOWN + 9 * time))[..., None], mask
+    return picture * (1 + depth * np.sin(25 * DOWN + 9 * time))[..., None], mask
+
+
+def late_banding(time):
+    """The same, fading in only after a pipe's training."""
+    return banding(time, 0.1 * np.clip((time - ONSET + 1) / 5, 0, 1))
+
+
+def grain(time):
+    """The camera turns up its gain."""
+    picture, mask = walker(GROUND, time)
+    specks = np.random.default_rng(round(time * 1000)).normal(0, 16, picture.shape)
+    return picture + specks * (time >= ONSET), mask
+
+
+def outage(time):
+    """Grey frames for longer than a lost view is waited for, and someone who rests meanwhile."""
+    if 0 < since(time) < 3:
+        return np.full_like(GROUND, 128), np.zeros(GROUND.shape[:2], bool)
+    return paint(GROUND, min(40 * time - 60, 100), 60)
 
 
 def infrared(time):
@@ -154,5 +173,5 @@ def crowd(time):
 ALL = [
     cloud, saturating_lamp, small_lamp, banding, infrared, darkness, shake, knock, pan, zoom_in,
     zoom_out, cut, reconnect, water, trees, hard_shadow, soft_shadow, grey_video,
-    plain_subject, sitter, crowd,
+    plain_subject, sitter, crowd, late_banding, grain, outage,
 ]  # fmt: skip
