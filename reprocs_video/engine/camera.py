@@ -25,6 +25,7 @@ EXCUSE_MEMORY = 0.3  # seconds for which corners that were merely hidden raise t
 UPSET_SHARE = 0.12  # of the corners, that must differ from the model before we look for a move
 ALERT = 1.0  # seconds for which a camera that moved is tracked on every frame
 LOOK_PERIOD = 0.4  # seconds between looks for a drift too slight to cross the threshold
+RISE, USUAL_LOOKS = 1.25, 8  # times the usual misfit that suggests one, and the looks that set it
 CORNER_PERIOD = 2.0  # seconds between choices of corners
 DRIFT_MEMORY = 0.7  # seconds over which the camera's resting place is averaged
 LASTING_DRIFT = 3.0  # cells of lasting offset, after which the model moves to the new view
@@ -37,6 +38,7 @@ class Camera:
         self._alert = ALERT if shaky else 0.0
         self._resting_place: Plane = HOME
         self._excused = 0.0  # upset corners that we looked into lately
+        self._usual_misfit: float | None = None
         self._shape = luma.shape
         self._choose_corners(luma, noise)
         self._pace, self._looks, self._look_due = Every(CORNER_PERIOD), Every(LOOK_PERIOD), False
@@ -51,13 +53,21 @@ class Camera:
 
     def may_have_moved(self, model: Bytes, luma: Bytes, above: Plane) -> bool:
         """Whether many corners differ from the model, or a closer look finds a slow drift."""
-        if self._look_due and not sits_still(model, luma, self._corners, self.pose):
+        if self._look_due and self._misfit_has_risen(model, luma):
             return True
         upset = np.count_nonzero(above.take(self._corner_cells)) / max(len(self._corners), 1)
         if upset < UPSET_SHARE + self._excused:
             return False
         self._excused = upset
         return True
+
+    def _misfit_has_risen(self, model: Bytes, luma: Bytes) -> bool:
+        """Water never fits well, so a misfit counts only against the usual one."""
+        if len(self._corners) < LEAST_CORNERS:
+            return False
+        misfit, usual = _misfit(model, luma, self._corners, self.pose), self._usual_misfit
+        self._usual_misfit = misfit if usual is None else usual + (misfit - usual) / USUAL_LOOKS
+        return misfit > max(STILL_MISFIT, RISE * (usual or 0))
 
     def follow(self, model: Bytes, luma: Bytes) -> bool:
         """Find the pose of `luma` against the model's luma. Return whether it changed."""
@@ -141,9 +151,9 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     return pose if calmer else last
 
 
-def sits_still(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> bool:
+def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
     """A quick look, which spares most pictures the tracking."""
-    return len(corners) < LEAST_CORNERS or _misfit(model, luma, corners, pose) < STILL_MISFIT
+    return len(corners) < LEAST_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
 
 
 def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:

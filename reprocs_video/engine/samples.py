@@ -44,7 +44,7 @@ def matched(pictures: list[Bytes]) -> Samples:
     found = [(first, np.ones(first.shape[1:], bool), 0, camera.HOME)]
     for index, picture in enumerate(pictures[1:], 1):
         pose = camera.HOME
-        if not camera.sits_still(first[0], picture[0], corners, pose):
+        if not camera.sits_still(first[0], picture[0], corners):
             pose = camera.find_pose(first[0], picture[0], corners, pose)
         if pose is not camera.HOME:
             picture = camera.warped(picture, pose, to_model=True)

@@ -121,9 +121,8 @@ class Scene:
         before, self._last_picture = self._last_picture, picture
         if before is None or self.camera.restless or not support.pieces:
             return False
-        if not self._fits_much_worse(support):
-            return False
         switched = light_was_switched(before, picture, support.pieces, self.cover, elapsed)
+        switched = switched and self._fits_much_worse(support)
         if switched:
             self._restart_from(relit_mean(picture, self.background.prediction, self.cover, elapsed))
         return switched

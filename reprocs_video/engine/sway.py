@@ -43,10 +43,11 @@ def _is_gust(piece: Piece, picture: Bytes, prediction: Bytes, noise: Floats) -> 
     """Whether a small piece differs no more than the leaves beside it usually do."""
     if piece.area > GUST_LARGEST * noise[0].size:
         return False
-    nearby = (slice(max(s.start - GUST_REACH, 0), s.stop + GUST_REACH) for s in piece.box)
-    luma_noise, chroma_noise = np.sqrt(noise[:2, *nearby].max((1, 2)))
+    nearby = tuple(slice(max(s.start - GUST_REACH, 0), s.stop + GUST_REACH) for s in piece.box)
+    luma_noise = cv2.minMaxLoc(noise[0][nearby])[1] ** 0.5
     if luma_noise <= WILD_NOISE:
         return False
+    chroma_noise = cv2.minMaxLoc(noise[1][nearby])[1] ** 0.5
     y, u, v, _ = cv2.mean(
         cv2.absdiff(piece.colours(picture), piece.colours(prediction)), piece.cells
     )
