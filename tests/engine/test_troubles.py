@@ -25,19 +25,35 @@ def test_a_time_lapse_is_learned_from_more_than_its_first_minutes():
     assert Clip(draw, 40 * 600, rate=1 / 600).score() >= 0.95
 
 
-def test_a_swinging_branch_is_no_object_even_when_a_gust_carries_a_twig_further():
-    leaves = np.where(troubles.OTHER_GROUND[..., 1:2] > 135, (40, 70, 25), (200, 215, 235))
-    leaves[:, 60:] = 200, 215, 235
+LEAF, SKY = (40, 70, 25), (200, 215, 235)
+
+
+def test_a_swinging_branch_is_no_object_from_the_first_frame():
+    leaves = np.where(troubles.OTHER_GROUND[:20, :, 1:2] > 135, LEAF, SKY)
+    leaves[:, 60:] = SKY
 
     def draw(time):
-        swing = 3 * np.sin(5 * time)
         picture = troubles.GROUND.copy()
-        picture[:20] = np.roll(leaves[:20], round(swing) + 20, axis=1)
-        if 8 < time < 9:
-            picture[6:14, 85:91] = leaves.min((0, 1))
+        picture[:20] = np.roll(leaves, round(3 * np.sin(5 * time)) + 20, axis=1)
         return picture, None
 
-    assert sum(bool(result.blobs) for result in Clip(draw, 10).run(piped=True)) <= 2
+    assert not any(result.blobs for result in Clip(draw, 10).run(piped=True))
+
+
+@pytest.mark.parametrize(("left", "is_object"), [(85, False), (130, True)])
+def test_a_stray_leaf_is_an_object_only_far_from_fluttering_ones(left, is_object):
+    def draw(time):
+        flutter = np.random.default_rng(round(time * 10)).random((10, 20, 1)) > 0.5
+        picture = troubles.GROUND.copy()
+        picture[:40] = SKY
+        picture[:40, :80] = np.where(flutter.repeat(4, 0).repeat(4, 1), LEAF, SKY)
+        if 8 < time < 9:
+            picture[6:14, left : left + 6] = LEAF
+        return picture, None
+
+    gust = [result for result in Clip(draw, 10).run(piped=True) if 8 < result.time < 9]
+
+    assert [bool(result.blobs) for result in gust] == [is_object] * 9
 
 
 def test_day_and_night_each_get_a_model_that_fits():

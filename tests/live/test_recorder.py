@@ -107,16 +107,19 @@ def test_keep_bounds_the_disk_across_runs_and_spares_other_files(record, tmp_pat
     def used():
         return sum(path.stat().st_size for path in tmp_path.glob("2*/**/*") if path.is_file())
 
+    def receipts():  # within one second, a new segment may take a deleted one's name
+        return {path.read_bytes() for path in tmp_path.glob("2*/.live-segment.json")}
+
     (tmp_path / "holiday").mkdir()
     (tmp_path / "holiday/mask.mkv").write_bytes(bytes(10**6))
     output = OutputOptions(outputs=("background", "plate", "pngs", "metrics"))
     record(Play(8), segment=1, output=output)
-    earlier, keep = set(segments(tmp_path)), used() * 3 // 4
+    earlier, keep = receipts(), used() * 3 // 4
 
     record(Play(3), segment=1, output=output, keep=keep)
 
     assert keep / 2 < used() <= keep
-    assert len(set(segments(tmp_path)) - earlier) >= 3
+    assert len(receipts() - earlier) >= 3
     assert all((folder / "summary.json").exists() for folder in tmp_path.glob("2*"))
     assert (tmp_path / "holiday/mask.mkv").exists()
 
