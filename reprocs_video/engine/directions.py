@@ -5,7 +5,7 @@ import numpy as np
 from reprocs_video.algorithms.subspace import SubspaceTracker
 from reprocs_video.engine.background import Background
 from reprocs_video.engine.clock import Every
-from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.grid import Plane, flat
 from reprocs_video.frame import Floats
 from reprocs_video.settings import Settings
 
@@ -52,15 +52,15 @@ class DirectionLearner:
         """Note l̂ = m − ŝ, less the mean and the light. Each full block may change the basis."""
         if not self._pace.due(elapsed):
             return
-        missed = background.residual[0].reshape(-1) * (cover.reshape(-1) == 0)
+        missed = flat(background.residual[0]) * (flat(cover) == 0)
         np.add(missed, background.learned_part(), out=self._block[self._filled])
         self._noise_energy += float(missed @ missed) / BLOCK_SAMPLES
         self._filled += 1
         if self._filled < BLOCK_SAMPLES:
             return
         least = max(LEAST_SPREAD**2 * missed.size, ABOVE_NOISE * self._noise_energy / BLOCK_SAMPLES)
-        between_changes = self._tracker.round == 0
+        changes = self._tracker.changes
         if self._tracker.update(self._block, least):
-            self.changes += between_changes
+            self.changes += self._tracker.changes - changes
             background.use_directions(self.directions())
         self._filled, self._noise_energy = 0, 0.0
