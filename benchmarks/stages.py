@@ -12,17 +12,15 @@ from unittest.mock import patch
 
 import click
 import numpy as np
-from numba import njit
 
 from benchmarks.accuracy.methods import from_file
 from benchmarks.accuracy.scenes import find_scenes
 from benchmarks.tools import footage_option, markdown, out_option, use_one_thread
 from reprocs_video.algorithms.recovery import Recovery
-from reprocs_video.engine import background
-from reprocs_video.engine.camera import HOME
-from reprocs_video.engine.texture import UNDECIDED
-from tests.engine import troubles
-from tests.engine.staging import Clip
+from reprocs_video.engine.stages.alignment import HOME
+from reprocs_video.engine.stages.recovery import RIDGES
+from sample_clips import troubles
+from sample_clips.staging import Clip
 
 STAGED_SECONDS = 12
 
@@ -31,11 +29,15 @@ def _no(*_: object) -> bool:
     return False
 
 
-def _no_directions(learner) -> np.ndarray:
-    return np.zeros((0, learner._block.shape[1]), np.float32)
+def _first(first: object, *_: object) -> object:
+    return first
 
 
-def _no_recovery(_: object, frame: np.ndarray, *__: object) -> Recovery:
+def _no_directions(subspace) -> np.ndarray:
+    return np.zeros((0, subspace._tracker.basis.shape[1]), np.float32)
+
+
+def _no_recovery(_: object, frame: np.ndarray, *__: object, **___: object) -> Recovery:
     return Recovery(np.zeros_like(frame), frame[:0], 0, True)
 
 
@@ -43,38 +45,25 @@ def _median_background(pictures: np.ndarray, seen: np.ndarray) -> tuple[np.ndarr
     return np.median(pictures, 0).astype(np.float32), seen
 
 
+def _blocks(region, cutout) -> np.ndarray:
+    return (cutout.grid.enlarge_box(region.cells, region.box) > 127) * np.uint8(255)
+
+
 # For each stage, the names under `reprocs_video.engine` to replace.
 STAGES: dict[str, dict[str, object]] = {
     "nothing": {},
-    "sparse recovery": {"background.Projector.recover_sparse": _no_recovery},
-    "learned subspace": {"directions.DirectionLearner.directions": _no_directions},
-    "projection PCA after training": {"directions.DirectionLearner.observe": _no},
-    "light directions": {
-        f"background.{name}_RIDGE": 1e15 for name in ("GAIN", "OFFSET", "SHADING")
-    },
-    "saturation": {
-        "background._saturate": njit(lambda y, u, v, seen_y, seen_u, seen_v: None),
-        "background._subtract": njit(fastmath=True)(background._subtract.py_func),
-    },
-    "light switches": {"scene.light_was_switched": _no},
-    "patches of light": {"scene.is_relit": _no},
-    "first background": {"training.first_background": _median_background},
-    "camera": {"camera.find_pose": lambda *_: HOME},
-    "new views": {"scene.same_view": lambda *_: True, "samples.same_view": lambda *_: True},
-    "blank frames": {"director.is_blank": _no, "window.is_blank": _no},
-    "noise learning": {"noise.NOISE_MEMORY": 1e9},
-    "unrest": {"evidence.MOST_UNREST": 1.0},
-    "soft shadows": {"evidence.SHADOW_WEIGHT": 1.0},
-    "texture vote": {"evidence.showing_through": lambda luma, *_: np.full_like(luma, UNDECIDED)},
-    "hard shadows": {"shadows.HardShadows.erase": _no},
-    "sway": {"scene.is_sway": _no},
-    "ghosts": {"scene.is_ghost": _no},
-    "outline": {"outline._redrawn": lambda cells, box, *rest: _blocks(cells, box, rest[-1])},
+    "network": {"step.refine": _first, "learning.training.refine": _first},
+    "sparse recovery": {"stages.recovery.Projector.recover_sparse": _no_recovery},
+    "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
+    "projection PCA after training": {"learning.directions.Subspace.observe": _no},
+    "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
+    "confirming tracks": {"stages.tracking.SURE_MASS": 0},
+    "first background": {"learning.training.first_background": _median_background},
+    "camera": {"stages.alignment.find_pose": lambda *_: HOME},
+    "new views": {"scene_changes._shows": lambda *_: True},
+    "ghost outlines": {"update.is_ghost": _no},
+    "outline": {"drawing.outline._redrawn": _blocks},
 }
-
-
-def _blocks(cells: np.ndarray, box: tuple[slice, slice], grid) -> np.ndarray:
-    return (grid.enlarge_box(cells, box) > 127) * np.uint8(255)
 
 
 def score_without(stage: str, footage: Path) -> tuple[dict[str, float], dict[str, float]]:

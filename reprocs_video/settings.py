@@ -6,13 +6,17 @@ from numbers import Integral, Real
 
 from reprocs_video.errors import SettingsError
 
+SUPPORTS = ("network", "threshold")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How to separate. Times are seconds of footage, and sizes are pixels of the input."""
 
+    support: str = "network"
+    """What decides which pixels are objects: "network", or the paper's own faster "threshold"."""
     sensitivity: float = 1.0
-    """Divides the thresholds: 2 finds fainter objects, 0.5 only bold ones."""
+    """Lowers the bar: 2 finds fainter objects, 0.5 only bold ones."""
     min_size: int = 0
     """The least area of an object, in pixels. At 0, the noise alone sets the limit."""
     hold: float = 300.0
@@ -45,6 +49,8 @@ class Settings:
             check_range(name, getattr(self, name), least, most, whole=True)
         for name, (low, high) in _REAL_RANGES.items():
             check_range(name, getattr(self, name), low, high)
+        if self.support not in SUPPORTS:
+            raise SettingsError(f"support must be {' or '.join(SUPPORTS)}, not {self.support!r}")
         if self.rank > self.training_frames:
             raise SettingsError(
                 f"rank {self.rank} is more than {self.training_frames} training frames can "

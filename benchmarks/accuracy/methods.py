@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 from benchmarks.accuracy.scenes import Scene
 from benchmarks.peers import PEERS, peer_masks
 from benchmarks.tools import COMMAND, FFMPEG, pictures
-from reprocs_video import open_video, separate
+from reprocs_video import Settings, open_video, separate
 
 WARM_UP_FRAMES = 200
 
 
-def from_file(scene: Scene) -> float:
+def from_file(scene: Scene, settings: Settings | None = None) -> float:
     with open_video(scene.video) as video:
-        return scene.f_measure(separation.mask for separation in separate(video))
+        return scene.f_measure(separation.mask for separation in separate(video, settings))
 
 
 def from_pipe(scene: Scene) -> float:
@@ -44,6 +44,7 @@ def from_altered_file(alteration: str, scene: Scene) -> float:
 METHODS: dict[str, Callable[[Scene], float]] = {
     "file": from_file,
     "pipe": from_pipe,
+    "threshold": partial(from_file, settings=Settings(support="threshold")),
     **{name: partial(from_peer, name) for name in PEERS},
     "twice-the-size": partial(from_altered_file, "twice the size"),
     "every-other-frame": partial(from_altered_file, "every other frame"),

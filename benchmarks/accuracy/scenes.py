@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 
-from benchmarks.tools import derived, pictures
+from benchmarks.accuracy.disturbances import write_disturbed
+from benchmarks.tools import CACHE, derived, pictures
 
 FOREGROUND, BACKGROUND = 255, 0  # any other level in the truth is not scored
 
@@ -27,6 +29,16 @@ class Scene:
         for_video, for_truth = ALTERATIONS[alteration]
         video = derived(self.video, "-vf", for_video, "-crf", "12", "-preset", "veryfast")
         return Scene(self.name, video, derived(self.truth, "-vf", for_truth, "-c:v", "ffv1"))
+
+    def disturbed(self, kind: str) -> "Scene":
+        """It is written once, and cached."""
+        folder = CACHE / f"{self.name}+{kind}-{self.video.stat().st_size}"
+        if not folder.exists():
+            CACHE.mkdir(parents=True, exist_ok=True)
+            unfinished = Path(mkdtemp(dir=CACHE))
+            write_disturbed(self.video, self.truth, kind, unfinished)
+            unfinished.replace(folder)
+        return Scene(f"{self.name}+{kind}", folder / "video.mp4", folder / "truth.mkv")
 
     def is_scored_from_the_start(self) -> bool:
         return bool(np.isin(next(pictures(self.truth, "gray")), (FOREGROUND, BACKGROUND)).any())

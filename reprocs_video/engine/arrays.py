@@ -1,31 +1,63 @@
 """Makes footage of a caller's arrays."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from reprocs_video.depth import NARROW_RANGE, Curve, Deep, Exposure
+from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.settings import Settings
 
 BUFFER_BYTES = 400_000_000  # the most that looking ahead may hold
 
 
 class ArrayConverter:
-    """Makes frames of RGB, RGBA or grey arrays. Deep ones get the curve that suits the first."""
+    """Makes frames of RGB, RGBA or grey arrays. Deep ones share one curve, once it is settled."""
 
     def __init__(self) -> None:
         self._curve: Curve | None = None
+        self._opening: list[Deep] = []
 
-    def frame(self, given: Any, time: float) -> Frame:
+    def frames(self, arrays: Iterable[Any], first_index: int, settings: Settings) -> Iterator[Frame]:
+        """Fit the curve on the lookahead, since the first picture may be dark."""
+        source, ahead, held = iter(arrays), deque[Any](), 0
+        for given in source:
+            if isinstance(given, Frame) or self._curve or np.asarray(given).dtype == np.uint8:
+                ahead.append(given)
+                break
+            ahead.append(np.array(_without_alpha(np.asarray(given))))
+            held += ahead[-1].nbytes
+            if len(ahead) > settings.lookahead * settings.frame_rate or held > BUFFER_BYTES:
+                break
+        if held:
+            deep = [a for a in ahead if not isinstance(a, Frame)]
+            self._curve = _curve_for(deep[:: math.ceil(len(deep) / DEPTH_SAMPLES)])
+        waiting = (ahead.popleft() for _ in range(len(ahead)))
+        for index, given in enumerate(chain(waiting, source), first_index):
+            yield self.frame(given, index, settings)
+
+    def frame(self, given: Any, index: int, settings: Settings) -> Frame:
+        if isinstance(given, Frame):
+            return given
         pixels = _without_alpha(np.asarray(given))
         if pixels.dtype != np.uint8:
-            self._curve = self._curve or _curve_for(pixels)
-            pixels = self._curve(pixels)
+            pixels = (self._curve or self._early_curve(pixels, settings))(pixels)
         # A copy, since callers reuse their buffers while we still look ahead.
-        return Frame.from_array(np.array(pixels, order="C"), time)
+        return Frame.from_array(np.array(pixels, order="C"), index / settings.frame_rate)
+
+    def _early_curve(self, pixels: Deep, settings: Settings) -> Curve:
+        """Without a lookahead, the curve is settled by the first second that shows anything."""
+        if np.ptp(pixels) > 0:
+            self._opening.append(pixels.copy())
+        curve = _curve_for(self._opening or [pixels])
+        if len(self._opening) >= min(settings.frame_rate, DEPTH_SAMPLES):
+            self._curve, self._opening = curve, []
+        return curve
 
 
 def _without_alpha(pixels: Deep) -> Deep:
@@ -38,9 +70,10 @@ def _without_alpha(pixels: Deep) -> Deep:
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3]
 
 
-def _curve_for(pixels: Deep) -> Curve:
+def _curve_for(pictures: list[Deep]) -> Curve:
     exposure = Exposure()
-    exposure.add(pixels)
+    for pixels in pictures:
+        exposure.add(pixels)
     whole = pixels.dtype.kind in "ui"
     top = 65535 if pixels.dtype == np.uint16 else 255 if whole or exposure.most > 2 else 1
     # One flat picture says nothing of the range in use.

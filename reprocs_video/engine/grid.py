@@ -17,7 +17,7 @@ from reprocs_video.frame import Bytes, Frame
 Plane = NDArray[Any]
 Box = tuple[slice, slice]
 
-LEAST_SIDE = 16  # cells: smaller pictures are padded, so that every filter fits
+MIN_SIDE = 16  # cells: smaller pictures are padded, so that every filter fits
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Grid:
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        width, height = (max(ceil(side / self.factor), LEAST_SIDE) for side in self.size)
+        width, height = (max(ceil(side / self.factor), MIN_SIDE) for side in self.size)
         return height, width
 
     def reduce(self, frame: Frame) -> Bytes:
@@ -100,7 +100,7 @@ def as_bytes(picture: Plane) -> Bytes:
 
 def flat(planes: Plane) -> Plane:
     """A view with each plane as one row."""
-    return planes.reshape(*planes.shape[:-2], -1)
+    return planes.reshape(*planes.shape[:-2], planes.shape[-2] * planes.shape[-1])
 
 
 @cache

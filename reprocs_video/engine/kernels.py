@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from reprocs_video.engine.evidence import score_cells
+from reprocs_video.engine.stages.support import measure_cells
 
 
 def are_cached() -> bool:
     """Judged by one kernel that every run needs."""
-    folder = score_cells.stats.cache_path
-    return folder is not None and any(Path(folder).glob("evidence.score_cells-*.nbi"))
+    folder = measure_cells.stats.cache_path
+    return folder is not None and any(Path(folder).glob("support.measure_cells-*.nbi"))

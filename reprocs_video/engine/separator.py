@@ -1,24 +1,35 @@
 """The engine's public face: frames in, separations out."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import starmap
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reprocs_video.engine.arrays import ArrayConverter, BufferedFootage
-from reprocs_video.engine.director import Director
+from reprocs_video.engine.delay import Delay
+from reprocs_video.engine.drawing.cutout import Cutout, cut_out
+from reprocs_video.engine.drawing.layers import FrameLayers
+from reprocs_video.engine.drawing.outline import outline
 from reprocs_video.engine.grid import Grid, Plane
-from reprocs_video.engine.layers import FrameLayers
-from reprocs_video.engine.outline import outline
-from reprocs_video.engine.place import Place
-from reprocs_video.engine.window import Window
+from reprocs_video.engine.learning.window import Window
+from reprocs_video.engine.models import model_of, scene_of
+from reprocs_video.engine.scene_changes import SceneChanges
+from reprocs_video.engine.stages.tracking import Tracks
+from reprocs_video.engine.update import update
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Footage, Frame
 from reprocs_video.model import Model
-from reprocs_video.separation import Figures, Separation
+from reprocs_video.separation import Blob, Figures, Separation
 from reprocs_video.settings import Settings
+
+
+class _Undrawn(NamedTuple):
+    number: int
+    frame: Frame
+    cutout: Cutout | None
+    figures: Figures
 
 
 def separate(frames: Iterable[Any], settings: Settings | None = None) -> Iterator[Separation]:
@@ -46,32 +57,42 @@ class Separator:
         self._model = model
         self._region = None if region is None else np.array(region, bool)
         self._arrays = ArrayConverter()
-        self._director: Director | None = None
+        self._scenes: SceneChanges | None = None
         self._last: Frame | None = None
-        self._count = 0
+        self._count = self._subspace_changes = 0
+        self.unfollowed: list[tuple[float, float]] = []
+        """From when to when the camera could not be followed. Masks are unreliable there."""
 
     def run(self, frames: Iterable[Any]) -> Iterator[Separation]:
-        """Separate all of `frames`, looking ahead in them to learn each scene."""
+        """Separate all of `frames`, looking ahead to learn each scene and to confirm objects."""
         if not isinstance(frames, Footage):
-            frames = BufferedFootage(map(self._frame_of, frames, count(self._count)))
+            frames = BufferedFootage(self._arrays.frames(frames, self._count, self.settings))
+        delay: Delay[_Undrawn] = Delay()
+        scene = None
         for frame in frames:
-            yield self._separate(frame, frames)
+            undrawn, tracks = self._split(frame, frames)
+            if self._scenes and self._scenes.scene is not scene:
+                scene = self._scenes.scene
+                yield from starmap(self._draw, delay.flush())
+            yield from starmap(self._draw, delay.push(undrawn, frame, tracks))
+        yield from starmap(self._draw, delay.flush())
         if not self._count:
             raise ReprocsError("the video has no frames")
 
     def step(self, frame: Any) -> Separation:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
-        return self._separate(self._frame_of(frame, self._count), None)
+        undrawn, tracks = self._split(self._arrays.frame(frame, self._count, self.settings), None)
+        return self._draw(undrawn, {track.number for track in tracks.seen if track.confirmed})
 
     @property
     def learning(self) -> bool:
-        director = self._director
-        return director is None or director.place is None or director.lesson is not None
+        scenes = self._scenes
+        return scenes is None or scenes.scene is None or scenes.window is not None
 
     def relearn(self) -> None:
         """Forget the scene, and learn it again from the next frames."""
-        if self._director:
-            self._director.forget()
+        if self._scenes:
+            self._scenes.forget()
 
     def plate(self) -> Frame:
         """The current scene, empty."""
@@ -79,44 +100,53 @@ class Separator:
 
     def model(self) -> Model:
         """All that was learned of the current scene, for another `Separator` to start from."""
-        director, last = self._director, self._last
-        if director is None or last is None:
+        scenes, last = self._scenes, self._last
+        if scenes is None or last is None:
             raise ReprocsError("there is no scene yet; separate a frame first")
-        window = director.lesson or Window(director.grid, last)
-        return (director.place or window.learn(window.samples(), self.settings)).model(last.matrix)
+        window = scenes.window or Window(scenes.grid, last)
+        return model_of(scenes.scene or window.learn(window.samples(), self.settings), last.matrix)
 
-    def _frame_of(self, given: Any, index: int) -> Frame:
-        if isinstance(given, Frame):
-            return given
-        return self._arrays.frame(given, index / self.settings.frame_rate)
-
-    def _separate(self, frame: Frame, footage: Footage | None) -> Separation:
+    def _split(self, frame: Frame, footage: Footage | None) -> tuple[_Undrawn, Tracks]:
         began, settings = perf_counter(), self.settings
-        director = self._director = self._director or self._begin(frame)
-        _require_size(f"frame {self._count}", frame.size, director.grid.size)
+        scenes = self._scenes = self._scenes or self._begin(frame)
+        _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
-        finding, place = director.find(frame, elapsed, footage, settings)
-        detail = place.follow_detail(frame, elapsed, not settings.freeze) if place else frame.y
-        mask, blobs = outline(
-            frame, finding, detail, director.grid, self._region, settings.min_size
-        )
-        ripples = place.follow_ripples(elapsed, not settings.freeze) if place else frame.y
-        layers = FrameLayers(frame, mask, finding, detail, ripples, director.grid)
-        spent = 1000 * (perf_counter() - began)
-        figures = Figures(
-            finding.residual, finding.rank, finding.solver_steps, spent, director.changes
-        )
+        split = scenes.split(frame, elapsed, footage, settings)
+        cutout, tracks, figures = None, Tracks(), (0.0, 0, 0)
+        if split and (scene := scenes.scene):
+            cutout, tracks, changes = cut_out(frame, scene, split), split.tracks, scene.subspace.changes
+            figures = split.fit.missed, len(scene.subspace.directions), split.fit.steps
+            update(scene, split, frame, settings, learns=not (settings.freeze or scenes.lost_for))
+            self._subspace_changes += scene.subspace.changes - changes
+            if scenes.lost_for and not scenes.is_covered:
+                self._note_unfollowed(frame.time)
+        spent, changes = 1000 * (perf_counter() - began), scenes.count + self._subspace_changes
         self._last, self._count = frame, self._count + 1
-        return Separation(self._count - 1, frame, blobs, figures, layers)
+        return _Undrawn(self._count - 1, frame, cutout, Figures(*figures, spent, changes)), tracks
 
-    def _begin(self, frame: Frame) -> Director:
+    def _note_unfollowed(self, time: float) -> None:
+        spans = self.unfollowed
+        goes_on = spans and time - spans[-1][1] < 1
+        spans.append((spans.pop()[0] if goes_on else time, time))
+
+    def _draw(self, undrawn: _Undrawn, objects: set[int]) -> Separation:
+        began, (index, frame, cutout, figures) = perf_counter(), undrawn
+        if cutout is None:
+            mask, blobs = np.zeros(frame.y.shape, np.uint8), tuple[Blob, ...]()
+        else:
+            mask, blobs = outline(cutout, objects, self._region, self.settings.min_size)
+        spent = figures.milliseconds + 1000 * (perf_counter() - began)
+        layers = FrameLayers(frame, mask, cutout)
+        return Separation(index, frame, blobs, figures._replace(milliseconds=spent), layers)
+
+    def _begin(self, frame: Frame) -> SceneChanges:
         if self._region is not None:
             _require_size("the region", self._region.shape[::-1], frame.size)
         if self._model is None:
-            return Director(Grid.within(frame.size, self.settings.working_size))
+            return SceneChanges(Grid.within(frame.size, self.settings.working_size))
         _require_size("the model", self._model.plate.size, frame.size)
-        place = Place.from_model(self._model, self.settings)
-        return Director(place.grid, place)
+        scene = scene_of(self._model, self.settings)
+        return SceneChanges(scene.grid, scene)
 
 
 def _require_size(what: str, size: tuple[int, ...], video_size: tuple[int, int]) -> None:

@@ -1,10 +1,16 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reprocs_video import ReprocsError, Separator, Settings, separate
-from tests.engine.staging import Clip, paint, texture, walker
+from reprocs_video.engine.grid import Grid
+from reprocs_video.engine.learning.window import learn_ahead
+from reprocs_video.engine.step import step
+from reprocs_video.engine.update import update
+from sample_clips.staging import Clip, paint, texture, walker
 
 GROUND = texture()
 CLIP = Clip(lambda time: walker(GROUND, time), 4, rate=25)
@@ -49,6 +55,52 @@ def test_other_depths_are_separated_as_well(convert):
     assert CLIP.f_measure(separate(map(convert, ARRAYS))) >= 0.95
 
 
+@pytest.mark.parametrize("stepped", [False, True])
+@pytest.mark.parametrize("scale", [np.uint16(16), np.float32(1 / 255), np.float32(3.7)])
+@pytest.mark.parametrize("first", [0, 0.02])
+def test_deep_arrays_may_begin_with_a_dark_frame(first, scale, stepped):
+    arrays = [(ARRAYS[0] * first).astype(np.uint8) * scale, *(a * scale for a in ARRAYS[1:])]
+
+    results = map(Separator().step, arrays) if stepped else separate(arrays)
+
+    assert CLIP.f_measure(results, since=2) >= 0.9
+
+
+@pytest.mark.parametrize("limit", ["region", "min_size"])
+def test_an_object_that_is_not_masked_stays_in_the_background(limit):
+    region = np.indices(GROUND.shape[:2])[0] < 60 if limit == "region" else None
+    separator = Separator(Settings(min_size=1000 * (limit == "min_size")), region=region)
+
+    result = list(separator.run(ARRAYS))[78]
+
+    left_out = CLIP.draw(result.time)[1] & ~result.mask
+    left_out[:63] = False
+    assert left_out.sum() > 150
+    assert np.abs(result.background - ARRAYS[78].astype(int))[left_out].mean() < 8
+    assert result.mask.any() == (limit == "region")
+
+
+def test_the_threshold_finds_a_plain_subject_without_the_network(monkeypatch):
+    monkeypatch.delattr("reprocs_video.engine.stages.network._session")
+
+    assert CLIP.score(support="threshold") >= 0.85
+
+
+def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
+    frames = list(CLIP)
+    scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
+    for frame in frames[:20]:
+        update(scene, step(scene, scene.grid.reduce(frame), 0.04, Settings()), frame, Settings(), True)
+    saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
+
+    first = step(scene, picture, 0.04, Settings())
+    again = step(pickle.loads(saved), picture, 0.04, Settings())
+
+    assert pickle.dumps(scene) == saved
+    assert (first.support.logits > 0).sum() > 300
+    np.testing.assert_array_equal(first.support.logits, again.support.logits)
+
+
 def test_pictures_and_measurements_agree_with_the_mask():
     result = list(separate(ARRAYS))[30]
     (blob,) = result.blobs
@@ -89,7 +141,7 @@ def test_bad_frames_name_the_cause(frames, cause):
 
 
 @pytest.mark.parametrize(
-    "nonsense", [{"min_size": -1}, {"hold": float("nan")}, {"rank": 41}, {"rank": 1.5}]
+    "nonsense", [{"min_size": -1}, {"hold": float("nan")}, {"rank": 41}, {"rank": 1.5}, {"support": "magic"}]
 )
 def test_nonsense_settings_are_refused(nonsense):
     with pytest.raises(ReprocsError, match=next(iter(nonsense)).replace("_", " ")):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.engine.staging import BLUE, Clip, paint, texture, walker
+from sample_clips.staging import BLUE, Clip, paint, texture, walker
 
 GROUND = texture()
 NOBODY = np.zeros(GROUND.shape[:2], bool)
@@ -97,15 +97,16 @@ def test_at_1080p_edges_are_true_and_the_background_is_sharp(full_hd):
     assert 10 * np.log10(255**2 / np.mean(error**2)) >= 33
 
 
-def test_sensitivity_finds_fainter_subjects():
+@pytest.mark.parametrize("support", ["network", "threshold"])
+def test_sensitivity_finds_fainter_subjects(support):
     def draw(time):
         mask = walker(GROUND, time)[1]
         return GROUND + 16 * mask[..., None], mask
 
     clip = Clip(draw, 6)
 
-    assert clip.score(sensitivity=3) >= 0.85
-    assert clip.score(sensitivity=0.5) < 0.1
+    assert clip.score(sensitivity=3, support=support) >= 0.85
+    assert clip.score(sensitivity=0.5, support=support) < 0.1
 
 
 def test_min_size_drops_smaller_objects():

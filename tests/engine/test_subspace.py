@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from reprocs_video.algorithms.subspace import SubspaceTracker, projection_pca
-from tests.engine.staging import Clip
-from tests.engine.troubles import ACROSS, GROUND
+from sample_clips.staging import Clip
+from sample_clips.troubles import ACROSS, GROUND
 
 SIZE = 120
 DIRECTIONS = np.linalg.qr(np.random.default_rng(0).normal(size=(SIZE, 5)))[0].T

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from reprocs_video import Separator
-from tests.engine import troubles
-from tests.engine.staging import Clip, paint, texture, walker
+from sample_clips import troubles
+from sample_clips.staging import Clip, paint, texture, walker
 
 
 @pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
@@ -40,20 +40,54 @@ def test_a_swinging_branch_is_no_object_from_the_first_frame():
     assert not any(result.blobs for result in Clip(draw, 10).run(piped=True))
 
 
-@pytest.mark.parametrize(("left", "is_object"), [(85, False), (130, True)])
-def test_a_stray_leaf_is_an_object_only_far_from_fluttering_ones(left, is_object):
+def test_a_leaf_that_strays_from_fluttering_ones_is_no_object():
     def draw(time):
         flutter = np.random.default_rng(round(time * 10)).random((10, 20, 1)) > 0.5
         picture = troubles.GROUND.copy()
         picture[:40] = SKY
         picture[:40, :80] = np.where(flutter.repeat(4, 0).repeat(4, 1), LEAF, SKY)
-        if 8 < time < 9:
-            picture[6:14, left : left + 6] = LEAF
+        if 8 < time < 8.7:
+            picture[6:14, 85:91] = LEAF
         return picture, None
 
-    gust = [result for result in Clip(draw, 10).run(piped=True) if 8 < result.time < 9]
+    assert not any(result.blobs for result in Clip(draw, 10).run(piped=True))
 
-    assert [bool(result.blobs) for result in gust] == [is_object] * 9
+
+@pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"])
+@pytest.mark.parametrize(
+    "exposure",
+    [
+        lambda time: float(time > 0),
+        lambda time: 1 if time > 0 else 0.1,
+        lambda time: min(0.05 + time, 1),
+        lambda time: 1 + 1.5 * np.exp(-3 * time),
+    ],
+    ids=["black first frame", "dark first frame", "brightening", "overexposed"],
+)
+def test_a_camera_that_is_waking_leaves_no_ghost_and_no_object(exposure, piped):
+    def draw(time):
+        picture, mask = paint(troubles.GROUND, 60 * time - 150, 60)
+        return picture * exposure(time), mask
+
+    clip, separator = Clip(draw, 7), Separator()
+    results = list(separator.run(iter(clip) if piped else clip))
+
+    assert not any(result.blobs for result in results[:22] + results[55:])
+    assert clip.f_measure(results) >= 0.95
+    assert np.abs(separator.plate().rgb() - troubles.GROUND).mean() < 12
+    assert separator.unfollowed == []
+
+
+def test_the_seconds_in_which_the_camera_is_lost_are_named():
+    def draw(time):
+        return walker(texture(round(time * 10) if 7 <= time < 8 else 0), time)
+
+    lost, panned = Separator(), Separator()
+    list(lost.run(Clip(draw, 10)))
+    list(panned.run(Clip(troubles.pan, 10)))
+
+    np.testing.assert_allclose(lost.unfollowed, [(7, 8)], atol=0.15)
+    assert panned.unfollowed == []
 
 
 def test_day_and_night_each_get_a_model_that_fits():

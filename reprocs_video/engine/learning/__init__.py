@@ -1,0 +1,1 @@
+"""How a scene is learned: at first from samples, and then from each frame."""

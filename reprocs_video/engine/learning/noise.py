@@ -1,0 +1,107 @@
+"""The three features on which a residual is judged, and what is usual for them in each cell.
+
+They are the squares of the smoothed luma, of the chroma and of the luma's gradient. Kernels run
+over flat planes, which vectorises best, so what they give for the outermost cells is not used.
+"""
+
+import numpy as np
+
+from reprocs_video.compiling import kernel
+from reprocs_video.engine.clock import rate
+from reprocs_video.engine.grid import Box, Plane, flat
+from reprocs_video.frame import Bytes, Floats
+
+NOISE_MEMORY = 2.5  # seconds
+MEAN_MEMORY = 2.0  # seconds
+OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
+_TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
+
+F = np.float32
+Cross = tuple[Plane, Plane, Plane, Plane, Plane]
+
+
+def learn_mean_and_noise(
+    mean: Floats, noise: Floats, residual: Floats, cover: Plane, span: float
+) -> None:
+    """Move both toward the last picture, outside `cover`, as befits `span` seconds."""
+    rates = F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY))
+    _learn(flat(residual), cover.shape[1], flat(cover), *rates, flat(mean), flat(noise))
+
+
+def learn_clutter(noise: Floats, box: Box, residual: Floats, seconds: float) -> None:
+    """Raise the noise in `box` for something that showed `residual` there, and was no object."""
+    noise[:, *box] += rate(seconds, NOISE_MEMORY) * noise_features(residual)
+
+
+def noise_features(residual: Floats) -> Floats:
+    """The three features of each cell of a residual, (3, h, w)."""
+    features = np.zeros(residual.shape, F)
+    _features(flat(np.ascontiguousarray(residual)), residual.shape[2], flat(features))
+    for plane in features[::2]:
+        copy_border(plane)
+    return features
+
+
+def copy_border(plane: Plane) -> None:
+    """Give the outermost cells the values of their neighbours."""
+    plane[0], plane[-1] = plane[1], plane[-2]
+    plane[:, 0], plane[:, -1] = plane[:, 1], plane[:, -2]
+
+
+@kernel
+def cross(plane: Plane, width: int) -> Cross:
+    """Views that line up the cells of a flat plane, from its second row, with their neighbours."""
+    return plane, plane[width - 1 :], plane[width:], plane[width + 1 :], plane[2 * width :]
+
+
+@kernel
+def luma_features(up: F, left: F, middle: F, right: F, down: F) -> tuple[F, F]:
+    """The smoothed level and the gradient, both squared."""
+    level = F(0.4) * middle + F(0.15) * (up + down + left + right)
+    return level * level, F(0.25) * ((right - left) ** 2 + (down - up) ** 2)
+
+
+@kernel
+def _features(residual: Floats, width: int, out: Floats) -> None:
+    up, left, middle, right, down = cross(residual[0], width)
+    u, v = residual[1], residual[2]
+    levels, chromas, gradients = out[0, width:], out[1], out[2, width:]
+    for i in range(down.size):
+        level, gradient = luma_features(up[i], left[i], middle[i], right[i], down[i])
+        levels[i] = level
+        gradients[i] = gradient
+    for i in range(u.size):
+        chromas[i] = u[i] ** 2 + v[i] ** 2
+
+
+@kernel
+def _learn(
+    residual: Floats,
+    width: int,
+    cover: Bytes,
+    mean_rate: F,
+    noise_rate: F,
+    mean: Floats,
+    variance: Floats,
+) -> None:
+    for c in range(3):
+        level, change = mean[c], residual[c]
+        for i in range(cover.size):
+            level[i] += (mean_rate if cover[i] == 0 else F(0)) * change[i]
+    up, left, middle, right, down = cross(residual[0], width)
+    u, v, hidden = residual[1, width:], residual[2, width:], cover[width:]
+    levels, chromas, gradients = variance[0, width:], variance[1, width:], variance[2, width:]
+    for i in range(down.size):
+        share = noise_rate if hidden[i] == 0 else F(0)
+        smooth, gradient = luma_features(up[i], left[i], middle[i], right[i], down[i])
+        levels[i] = _toward(levels[i], smooth, share)
+        gradients[i] = _toward(gradients[i], gradient, share)
+    for i in range(down.size):
+        share = noise_rate if hidden[i] == 0 else F(0)
+        chromas[i] = _toward(chromas[i], u[i] ** 2 + v[i] ** 2, share)
+
+
+@kernel
+def _toward(variance: F, feature: F, share: F) -> F:
+    capped = min(feature, F(OUTLIER**2) * (variance + F(3)))  # so that none is stuck at 0
+    return variance + share * (capped + F(_TRACE) - variance)

@@ -1,0 +1,35 @@
+"""When each cell last changed, and for how long the cells of objects have lain still.
+
+The clocks belong to cells and not to tracks, since a passer-by merges with what lies behind.
+"""
+
+import numpy as np
+
+from reprocs_video.compiling import kernel
+from reprocs_video.engine.stages.components import Region, has_changed
+from reprocs_video.frame import Bytes, Floats
+
+RESTED_SHARE = 0.85  # of an object's cells, that must have rested for it to become scenery
+SETBACK = 4.0  # seconds of rest lost for each second that a cell looks different
+
+F = np.float32
+
+
+def has_rested(rest: Floats, region: Region, seconds: float) -> bool:
+    return bool(np.mean(rest[1][region.box][region.cells > 0] >= seconds) > RESTED_SHARE)
+
+
+@kernel
+def move_anchor(anchor: Floats, luma: Floats, floor: F) -> None:
+    """Only where a cell has changed, so that slow motion adds up until it shows."""
+    for i in range(anchor.size):
+        anchor[i] = luma[i] if has_changed(luma[i], anchor[i], floor) else anchor[i]
+
+
+@kernel
+def advance_rest(rest: Floats, luma: Floats, support: Bytes, floor: F, span: F) -> None:
+    looks, clocks = rest[0], rest[1]
+    for i in range(luma.size):
+        clock = clocks[i] + (-F(SETBACK) * span if has_changed(luma[i], looks[i], floor) else span)
+        keeps = (support[i] > 0) & (clock > F(0))
+        looks[i], clocks[i] = looks[i] if keeps else luma[i], clock if keeps else F(0)

@@ -1,0 +1,117 @@
+"""Learns a scene's mean, directions and noise from samples of it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.algorithms.subspace import projection_pca
+from reprocs_video.engine.grid import Plane, as_bytes, flat, square
+from reprocs_video.engine.learning.directions import without_peaks
+from reprocs_video.engine.learning.first_background import average, first_background, median
+from reprocs_video.engine.learning.noise import OUTLIER, noise_features
+from reprocs_video.engine.learning.samples import Sample
+from reprocs_video.engine.stages.components import MARGIN, find_components, mask_of
+from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.stages.support import threshold
+from reprocs_video.engine.stages.tracking import MIN_PEAK
+from reprocs_video.frame import Bytes, Floats
+from reprocs_video.settings import Settings
+
+OPEN=11
+SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
+FLICKER_CAP = 30  # grey levels at which differences are cut off, so that objects weigh little
+FLICKER_GAP = 8.0  # times the energy of the first direction left out, that flicker must have
+FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and objects are not
+
+_GEOMETRIC_MEANS = np.float32([0.4, 0.6, 0.6])[:, None, None]  # of the features, as shares of their means
+
+
+class Training(NamedTuple):
+    mean: Floats
+    directions: Floats
+    """(rank, h, w)."""
+    noise: Floats
+    showing: Plane
+    """(count, h, w): where each sample shows the empty scene."""
+
+
+def train(samples: list[Sample], settings: Settings) -> Training:
+    """Guess the empty scene, mask the samples against it, and learn from what is left."""
+    pictures, seen = np.array([s.picture for s in samples]), np.array([s.seen for s in samples])
+    rank = min(settings.rank, len(pictures) // SAMPLES_PER_DIRECTION)
+    calm = _without_flicker(pictures, rank)
+    mean, showing = first_background(calm, seen)
+    typical = _typical_noise(calm, mean, showing)
+    showing &= np.array([_objects(picture, mean, typical, settings) == 0 for picture in calm])
+    # What the masks missed still stands out from all the noise around it.
+    most = OUTLIER**2 * (np.array([cv2.dilate(plane, square(9)) for plane in typical]) + 3)
+    showing &= np.array([(picture[0] - mean[0]) ** 2 < 2 * most[0] for picture in calm])
+    mean = average(calm, showing, mean)
+    centred = flat((pictures[:, 0] - mean[0]) * showing)
+    basis, variances, trust = _principal(centred, rank)
+    explained = ((centred @ basis.T * trust) @ without_peaks(basis)).reshape(showing.shape)
+    directions = (basis * np.sqrt(variances, dtype=np.float32)[:, None]).reshape(-1, *seen.shape[1:])
+    return Training(mean, directions, _noise(pictures, mean, showing, explained, most), showing)
+
+
+def _principal(centred: Floats, rank: int) -> tuple[Floats, Plane, Floats]:
+    """The main directions, their variances, and the share of each that is more than chance."""
+    basis, variances = projection_pca(centred, centred[:0], rank + 1)
+    chance = variances[rank] if len(variances) > rank else 0.0
+    trust = (1 - chance / variances[:rank]) ** 2
+    return np.asarray(basis[:rank], np.float32), variances[:rank], trust.astype(np.float32)
+
+
+def _without_flicker(pictures: Bytes, rank: int) -> Bytes:
+    """Take out strong dense directions, such as rolling bands, or no look would ever repeat."""
+    lumas = pictures[:, 0]
+    changes = flat(np.clip(lumas - median(lumas).astype(np.float32), -FLICKER_CAP, FLICKER_CAP))
+    changes -= changes.mean(0)
+    basis, _, trust = _principal(changes, rank)
+    dense = np.abs(basis).sum(1) > FLICKER_DENSITY * np.sqrt(basis.shape[1])
+    flicker = basis[dense & (trust > (1 - 1 / FLICKER_GAP) ** 2)]
+    if not len(flicker):
+        return pictures
+    calm = pictures.copy()
+    calm[:, 0] = as_bytes(lumas - (changes @ flicker.T @ flicker).reshape(lumas.shape))
+    return calm
+
+
+def _objects(picture: Bytes, mean: Floats, noise: Floats, settings: Settings) -> Plane:
+    fit = Fit(picture, as_bytes(mean), picture - mean, noise, 0.0, 0.0, [], 0)
+    support = threshold(fit, settings.sensitivity)
+    if settings.support == "network":
+        support = refine(support, fit, None, settings.sensitivity)
+    found = find_components(support.logits, fit, None)
+    return mask_of((c.region for c in found if c.peak >= MIN_PEAK), mean.shape[1:], MARGIN)
+
+
+def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
+    """From the geometric mean, which the objects that are still in the samples barely raise.
+
+    Leaves and water are wide, so a small noisy spot is where a small subject has lingered.
+    """
+    total = np.zeros_like(mean)
+    for picture, shown in zip(pictures, showing, strict=True):
+        total += np.log1p(noise_features((picture - mean) * shown))
+    typical = np.expm1(_pooled(total, showing)) / _GEOMETRIC_MEANS
+    return np.array([cv2.morphologyEx(plane, cv2.MORPH_OPEN, square(OPEN)) for plane in typical])
+
+
+def _noise(pictures: Bytes, mean: Floats, showing: Plane, explained: Plane, most: Floats) -> Floats:
+    total = np.zeros_like(mean)
+    for picture, shown, luma in zip(pictures, showing, explained, strict=True):
+        residual = picture - mean
+        residual[0] -= luma
+        total += np.minimum(noise_features(residual * shown), most)
+    return _pooled(total, showing)
+
+
+def _pooled(total: Floats, showing: Plane) -> Floats:
+    """The mean over samples and neighbours. A cell that few show leans on the whole picture."""
+    freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), (5, 5))
+    pooled = np.array([cv2.blur(plane, (5, 5)) for plane in total])
+    usual = pooled.sum((1, 2), keepdims=True) / max(float(freedom.sum()), 1)
+    return np.maximum((pooled + 0.5 * usual) / (freedom + 0.5), 0).astype(np.float32)

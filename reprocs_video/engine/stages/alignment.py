@@ -1,0 +1,168 @@
+"""Follows a camera that shakes, is knocked, pans or zooms.
+
+A *pose* is a 2 x 3 affine map from the scene's cells to the picture's.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.clock import Tick, rate
+from reprocs_video.engine.grid import Plane
+from reprocs_video.frame import Bytes, Floats
+
+HOME = np.eye(2, 3)
+
+TILES = 9  # to a side: the best corner of each tile is tracked
+MIN_CORNER = 6.0  # squared grey levels a cell: the weaker slope of a corner worth tracking
+MIN_CORNERS, MIN_AGREEING = 8, 0.22  # the number, and the share, that must agree on a pose
+STILL_MISFIT = 0.17  # share of the texture around the corners that a still camera may miss
+RIM = 3  # cells along the edge that are left behind when a picture is moved
+MIN_MOVE = 0.5  # cells: a pose nearer than this to home is home
+MEMORY = 0.7  # seconds for which a camera that moved is tracked, and over which it comes to rest
+MAX_DRIFT = 3.0  # cells of lasting offset, after which the scene moves to the new view
+MAX_SHIFT, MAX_ZOOM = 0.12, 0.03  # shares of the picture at which it moves at once
+
+
+class Camera(NamedTuple):
+    corners: Floats
+    pose: Plane = HOME
+    resting_pose: Plane = HOME
+    """The recent mean of the pose."""
+    usual_misfit: float = 0.0
+    moved_at: float = 0.0
+
+
+class View(NamedTuple):
+    picture: Bytes
+    """As the camera would have seen it from home. The background fills what it does not show."""
+    camera: Camera
+
+
+def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View:
+    """A still camera is tracked only when its corners fit worse than usual, and now and then."""
+    if len(camera.corners) < MIN_CORNERS:
+        return View(picture, camera._replace(pose=HOME))
+    model, luma, pose = background[0], picture[0], camera.pose
+    misfit = _misfit(model, luma, camera.corners, pose)
+    is_suspect = misfit > STILL_MISFIT and (misfit > 1.2 * camera.usual_misfit or tick.every(MEMORY))
+    if is_suspect or tick.time - camera.moved_at < MEMORY:
+        pose = find_pose(model, luma, camera.corners, pose)
+    share = rate(tick.elapsed, MEMORY)
+    camera = Camera(
+        camera.corners,
+        pose,
+        camera.resting_pose + share * (pose - camera.resting_pose),
+        camera.usual_misfit + share * (misfit - camera.usual_misfit),
+        camera.moved_at if pose is camera.pose else tick.time,
+    )
+    steady = picture if pose is HOME else warped(picture, pose, to_model=True, beyond=background)
+    return View(steady, camera)
+
+
+def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
+    """Whether the view has moved for good, rather than swaying around the scene's."""
+    if camera.pose is HOME:
+        return False
+    sway = distance(camera.pose, camera.resting_pose, shape)
+    return (
+        distance(camera.resting_pose, HOME, shape) > max(MAX_DRIFT, 2 * sway)
+        or abs(zoom_of(camera.pose) - 1) > MAX_ZOOM
+        or distance(camera.pose, HOME, shape) > MAX_SHIFT * max(shape)
+    )
+
+
+def find_corners(luma: Plane, noise: Plane | None = None) -> Floats:
+    """The (x, y) of the corner in each tile that stands out most from its own noise."""
+    half = cv2.pyrDown(luma.astype(np.float32))
+    strength = cv2.cornerMinEigenVal(half, 3)
+    quality = strength if noise is None else strength / (noise[::2, ::2] + 4)
+    border = 3
+    height, width = ((side - 2 * border) // TILES for side in half.shape)
+    if min(height, width) < 1:
+        return np.zeros((0, 2), np.float32)
+    inner = quality[border : border + TILES * height, border : border + TILES * width]
+    best = inner.reshape(TILES, height, TILES, width).swapaxes(1, 2).reshape(TILES, TILES, -1)
+    down, across = np.divmod(best.argmax(2), width)
+    y = (border + down + height * np.arange(TILES)[:, None]).ravel()
+    x = (border + across + width * np.arange(TILES)).ravel()
+    return (2 * np.column_stack([x, y])[strength[y, x] > MIN_CORNER]).astype(np.float32)
+
+
+def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
+    """Return the pose that the corners agree on if it calms the whole picture, or else `last`."""
+    if len(corners) < MIN_CORNERS:
+        return last
+    guess = cv2.transform(corners[:, None], last)
+    found, tracked, _ = cv2.calcOpticalFlowPyrLK(
+        model, luma, corners[:, None], guess, winSize=(15, 15), maxLevel=3,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )  # fmt: skip
+    kept = tracked.ravel() > 0
+    if np.count_nonzero(kept) < MIN_CORNERS:
+        return last
+    pose, agreeing = cv2.estimateAffine2D(
+        corners[kept], found[kept], ransacReprojThreshold=1.5, maxIters=500
+    )
+    if pose is None or agreeing.sum() < max(MIN_CORNERS, MIN_AGREEING * kept.sum()):
+        return last
+    if np.abs(pose[:, :2] - last[:, :2]).max() > 0.25:  # no camera changes so much in a frame
+        return last
+    if distance(pose, HOME, model.shape) < MIN_MOVE:
+        return HOME
+    calmer = _misfit(model, luma, corners, pose) < 0.95 * _misfit(model, luma, corners, last)
+    return pose if calmer else last
+
+
+def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
+    """A quick look, which spares most pictures the tracking."""
+    return len(corners) < MIN_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
+
+
+def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
+    """The typical difference around the corners, brightness aside."""
+    around = corners[:, None] + _NEIGHBOURS
+    expected, seen = (
+        cv2.remap(plane, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for plane, places in ((model, around), (luma, cv2.transform(around, pose)))
+    )
+    left, both = (seen.astype(np.float32) - expected).std(1), seen.std(1) + expected.std(1)
+    return float(np.mean(left / (both + 1)))
+
+
+_NEIGHBOURS = (np.mgrid[-3:4:2, -3:4:2].reshape(2, -1).T).astype(np.float32)
+
+
+def distance(pose: Plane, other: Plane, shape: tuple[int, ...]) -> float:
+    """How far apart two poses put the picture's corners, at most, in cells."""
+    height, width = shape
+    ends = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+    return float(np.abs((pose - other) @ ends).max())
+
+
+def zoom_of(pose: Plane) -> float:
+    return float(np.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0])))
+
+
+def warped(
+    planes: Plane, pose: Plane, *, to_model: bool = False, beyond: Plane | None = None
+) -> Plane:
+    """Move a stack of planes to the picture's view, or back. `beyond` fills what they lack."""
+    flags = cv2.INTER_LINEAR | (cv2.WARP_INVERSE_MAP if to_model else 0)
+    size = planes.shape[2], planes.shape[1]
+    moved = np.empty_like(planes) if beyond is None else beyond.copy()
+    border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_TRANSPARENT
+    if beyond is not None:  # many cameras have a dark rim, which does not move with the scene
+        planes, pose = planes[:, RIM:-RIM, RIM:-RIM], pose.copy()
+        pose[:, 2] += -RIM if to_model else pose[:, :2] @ (RIM, RIM)
+    for plane, target in zip(planes, moved, strict=True):
+        cv2.warpAffine(plane, pose, size, target, flags, border)
+    return moved
+
+
+def in_view(shape: tuple[int, ...], pose: Plane) -> Plane:
+    """True on the model's cells that a picture at `pose` shows."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(np.ones(shape, np.uint8), pose, shape[::-1], flags=flags).view(bool)

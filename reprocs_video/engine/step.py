@@ -1,0 +1,41 @@
+"""A frame's way through ReProCS. Start reading here."""
+
+from typing import NamedTuple
+
+from reprocs_video.engine.clock import Tick
+from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.stages.alignment import View, align
+from reprocs_video.engine.stages.components import find_components
+from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.recovery import Fit, recover
+from reprocs_video.engine.stages.support import Support, persisting, threshold
+from reprocs_video.engine.stages.tracking import Tracks, follow
+from reprocs_video.frame import Bytes
+from reprocs_video.settings import Settings
+
+
+class Split(NamedTuple):
+    """One picture as m = l + s, in the scene's view."""
+
+    tick: Tick
+    view: View
+    fit: Fit
+    support: Support
+    tracks: Tracks
+
+
+def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> Split:
+    """Split `picture`, which comes `elapsed` seconds after the last. `update` learns from it."""
+    tick = scene.tick.after(elapsed)
+    view = align(picture, scene.camera, scene.background, tick)
+    fit = recover(  # projected CS by FISTA, then least squares: l and s
+        view.picture, scene.mean, scene.basis, scene.noise,
+        scene.hidden, scene.coefficients, settings.solver_steps,
+    )  # fmt: skip
+    support = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
+    if settings.support == "network":
+        support = refine(support, fit, scene.luma, settings.sensitivity)
+    support = persisting(support, scene.objects)
+    components = find_components(support.logits, fit, scene.anchor)
+    tracks = follow(scene.tracks, components, tick)  # which are real, and which move
+    return Split(tick, view, fit, support, tracks)

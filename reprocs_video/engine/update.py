@@ -1,0 +1,109 @@
+"""The one writer of a `Scene`: what it remembers of a picture, and what it learns from it."""
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.drawing.detail import FLAT, detail_in_view, with_detail_of
+from reprocs_video.engine.grid import Plane, as_bytes, flat, square
+from reprocs_video.engine.learning.directions import Subspace
+from reprocs_video.engine.learning.ghosts import is_ghost
+from reprocs_video.engine.learning.noise import learn_clutter, learn_mean_and_noise
+from reprocs_video.engine.learning.rest import advance_rest, has_rested, move_anchor
+from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.stages.alignment import Camera, find_corners, has_left, warped
+from reprocs_video.engine.stages.components import MARGIN, Region, change_floor, mask_of
+from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
+from reprocs_video.engine.stages.support import with_shadows
+from reprocs_video.engine.stages.tracking import is_on_trial, tracks_in_view
+from reprocs_video.engine.step import Split
+from reprocs_video.frame import Frame
+from reprocs_video.settings import Settings
+
+UNS=0
+LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
+REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
+RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
+
+
+def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns: bool) -> None:
+    """A scene `learns` only outside objects and their shadows, so a resting one stays foreground."""
+    _remember(scene, split)
+    if not learns:
+        return
+    for track in split.tracks.rejected:  # or the same leaf would be tried again for ever
+        seconds = track.last_seen - track.first_seen + split.tick.elapsed
+        learn_clutter(scene.noise, track.component.region.box, track.component.residual, seconds)
+    if span := split.tick.every(LEARNING_PERIOD):
+        absorbed = _absorb_scenery(scene, split, span, settings.hold)
+        learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, scene.hidden | absorbed, span)
+    if scene.subspace.wants_sample(split.tick):
+        _track_subspace(scene, split)
+    if split.tick.every(REFRESH_PERIOD):
+        _refresh(scene, split, frame)
+    if has_left(scene.camera, scene.grid.shape):
+        _move_to_the_camera(scene, split, frame, settings)
+
+
+def _remember(scene: Scene, split: Split) -> None:
+    fit, tracks = split.fit, split.tracks
+    scene.tick, scene.camera, scene.tracks = split.tick, split.view.camera, tracks
+    scene.background, scene.coefficients, scene.luma = fit.background, fit.coefficients, fit.picture[0]
+    if scene.anchor is None:
+        scene.anchor = fit.residual[0].copy()
+    move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
+    scene.objects = mask_of((t.component.region for t in tracks.seen if t.confirmed), scene.grid.shape)
+    suspects = [t for t in tracks.seen + tracks.unseen[:UNS] if t.confirmed or is_on_trial(t, split.tick)]
+    cover = mask_of((track.component.region for track in suspects), scene.grid.shape, MARGIN)
+    scene.hidden = with_shadows(cover, split.support.shade)
+
+
+def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Plane:
+    """Give ghosts, and objects that have rested for `hold`, to the mean. Return where."""
+    fit, shape = split.fit, scene.grid.shape
+    objects = [track for track in split.tracks.seen if track.confirmed]
+    advance_rest(flat(scene.rest), flat(fit.residual[0]), flat(scene.objects), change_floor(fit), np.float32(span))
+    scenery: list[Region] = []
+    for track in objects:
+        region = track.component.region
+        if not track.moving and (has_rested(scene.rest, region, hold) or is_ghost(region, fit.picture, fit.background)):
+            scenery.append(region)
+    absorbed = mask_of(scenery, shape, MARGIN)
+    if split.support.ghosts is not None:
+        absorbed |= cv2.dilate(split.support.ghosts, square(3)) & ~scene.hidden
+    if cv2.hasNonZero(absorbed):
+        scene.mean += fit.residual * (absorbed > 0)
+    return absorbed
+
+
+def _track_subspace(scene: Scene, split: Split) -> None:
+    """Step 4 of ReProCS, on l̂ = m − ŝ less the mean and the light."""
+    fit, subspace = split.fit, scene.subspace
+    if subspace.observe(fit.residual[0], scene.hidden, learned_weights(fit.coefficients)):
+        scene.basis = Basis.of(scene.mean, subspace.directions)
+        scene.coefficients = with_rank(fit.coefficients, len(subspace.directions))
+
+
+def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
+    scene.basis = scene.basis.on(scene.mean)
+    scene.camera = scene.camera._replace(corners=find_corners(scene.mean[0], scene.noise[0]))
+    scene.detail = with_detail_of(scene.detail, frame.y, scene.camera.pose, scene.hidden == 0, scene.grid, 0.5)
+    ripples = as_bytes(FLAT + split.fit.residual[0] * (scene.noise[0] > RESTLESS_NOISE**2))
+    scene.ripples = cv2.copyTo(scene.ripples, cv2.dilate(scene.hidden, square(7 * MARGIN)), ripples)
+
+
+def _move_to_the_camera(scene: Scene, split: Split, frame: Frame, settings: Settings) -> None:
+    """Carry all that was learned over to the view of the last picture, which fills in the rest."""
+    pose, picture, shape = scene.camera.pose, scene.grid.reduce(frame), scene.grid.shape
+    scene.objects, scene.hidden = warped(np.array([scene.objects, scene.hidden]), pose)
+    carried = warped(scene.background, pose, beyond=picture)
+    scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)
+    scene.background, scene.luma, scene.coefficients = as_bytes(scene.mean), picture[0], None
+    scene.noise, scene.rest = warped(scene.noise, pose), warped(scene.rest, pose)
+    scene.anchor = warped(split.fit.residual[:1], pose)[0]
+    scene.ripples = warped(scene.ripples[None], pose)[0]
+    scene.detail = detail_in_view(scene.detail, pose, scene.grid)
+    directions = warped(scene.subspace.directions.reshape(-1, *shape), pose)
+    scene.subspace = Subspace(flat(directions), settings, scene.subspace.changes)
+    scene.basis = Basis.of(scene.mean, scene.subspace.directions)
+    scene.tracks = tracks_in_view(scene.tracks, pose)
+    scene.camera = Camera(find_corners(scene.mean[0], scene.noise[0]), moved_at=split.tick.time)

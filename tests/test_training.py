@@ -1,0 +1,26 @@
+"""The drawn examples, and the shipped network on some that it has never seen. No torch is needed."""
+
+import numpy as np
+
+from reprocs_video.engine.stages.features import features
+from reprocs_video.engine.stages.network import _infer
+from training.examples import BACKGROUND, NOISE, PICTURE, PREVIOUS, TRUTH, VARIANCES, draw_example
+
+UNSEEN = 999
+
+
+def test_an_example_depends_on_its_seed_alone():
+    first, again, other = (draw_example((UNSEEN, index)) for index in (0, 0, 1))
+
+    np.testing.assert_array_equal(first, again)
+    assert (first != other).any()
+
+
+def test_the_shipped_weights_fit_what_the_code_draws():
+    examples = [draw_example((UNSEEN, index)) for index in range(80)]
+    inputs = (features(e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples)
+
+    found = np.array([_infer(planes)[0] > 0 for planes in inputs])
+
+    truth = np.array([example[TRUTH][0] > 127 for example in examples])
+    assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.9

@@ -1,0 +1,1 @@
+"""Draws scenes, and trains the engine's network on them. It reads no footage."""
