@@ -9,8 +9,8 @@ from reprocs_video.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from reprocs_video.engine.separator import Separator, separate
-    from reprocs_video.reading import open_video
     from reprocs_video.separation import Separation
+    from reprocs_video.video import open_video
 
 __all__ = [
     "ReprocsError",
@@ -26,7 +26,7 @@ __all__ = [
 _HOMES = {
     "Separation": "separation",
     "Separator": "engine.separator",
-    "open_video": "reading",
+    "open_video": "video",
     "separate": "engine.separator",
 }
 

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from benchmarks.papers.figure import print_table
+from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
+from reprocs_video.commands.hotspots.run import run_hotspots
 from reprocs_video.frame import Bytes
-from reprocs_video.hotspots.output import IGNORE, PICTURE
-from reprocs_video.hotspots.run import run_hotspots
-from reprocs_video.reading import open_video, read_picture
+from reprocs_video.video import open_video, read_picture
 
 BOXES = {"clock": np.s_[4:22, 4:84], "screen": np.s_[60:82, 10:40], "lamp": np.s_[30:38, -24:-16]}
 

@@ -5,23 +5,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchmarks.papers import signal_model as model
 from benchmarks.papers.figure import panels, print_table, save
-from benchmarks.papers.pcp import principal_component_pursuit
 from reprocs_video.algorithms.vectors import Reals
+from simulations import signal_model as model
+from simulations.pcp import pcp_error
 
 RUNS = 100
 FEWER_RUNS = 20  # for PCP, detection and the sweep
 PCP_TIMES = [200, 400, 600, 800, 1000, 1200, 1500]
 CORRELATIONS = [0, 0.2, 0.4, 0.5, 0.7, 0.9, 0.95, 0.99]
-
-
-def pcp_error(signal: model.Signal, time: int) -> float:
-    """PCP's relative error on the last block, given the training and all vectors before `time`."""
-    measured = np.vstack([signal.training, (signal.low_rank + signal.sparse)[:time]])
-    found = principal_component_pursuit(measured)[1][-model.BLOCK :]
-    truth = signal.sparse[time - model.BLOCK : time]
-    return float(np.mean(np.linalg.norm(found - truth, axis=1) / np.linalg.norm(truth, axis=1)))
 
 
 def draw_section_v(folder: Path) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from benchmarks.papers import spike_model as spike
 from benchmarks.papers.figure import panels, print_table, save
 from reprocs_video.algorithms.vectors import Reals, subspace_error
+from simulations import spike_model as spike
 
 RUNS = 20
 DIMENSION = 500

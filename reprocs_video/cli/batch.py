@@ -17,8 +17,8 @@ from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
-    from reprocs_video.batch import Batch, Outcome
-    from reprocs_video.batch.outcome import Updates, Workers
+    from reprocs_video.commands.batch import Batch, Outcome
+    from reprocs_video.commands.batch.outcome import Updates, Workers
 
 _EXAMPLES = """\b
 Examples:
@@ -73,9 +73,9 @@ def command(
     An INPUT is a video, or a folder that is searched for videos. Run it again to go on where it
     stopped: finished results are skipped. DIR/batch.csv says how each input fared.
     """
-    from reprocs_video.batch import Batch
-    from reprocs_video.batch.table import row_of
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.batch import Batch
+    from reprocs_video.commands.batch.table import row_of
+    from reprocs_video.commands.separate import Stop
 
     if Path("-") in sources:
         raise SettingsError("batch reads files; give standard input to `separate -`")
@@ -101,8 +101,8 @@ def command(
 
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
-    from reprocs_video.batch import LocalWorkers
-    from reprocs_video.pipeline import count_cores
+    from reprocs_video.commands.batch import LocalWorkers
+    from reprocs_video.commands.separate import count_cores
 
     if scheduler is None:
         if not silent:
@@ -111,7 +111,7 @@ def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator[
         return
     if not find_spec("distributed"):
         raise ReprocsError("--scheduler needs Dask; in the checkout, run pip install '.[cluster]'")
-    from reprocs_video.batch.cluster import connect
+    from reprocs_video.commands.batch.cluster import connect
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each row has its own cause
     with connect(scheduler) as cluster:
@@ -124,7 +124,7 @@ def _with_progress(updates: "Updates", batch: "Batch", quiet: bool) -> Iterator[
     """Pass on the outcomes, under one bar for all workers, which shows only on a terminal."""
     from tqdm import tqdm
 
-    from reprocs_video.batch import Advance
+    from reprocs_video.commands.batch import Advance
 
     total, left = len(batch.jobs), {job.out for job in batch.jobs}
     shares: dict[Path, float] = {}

@@ -11,7 +11,7 @@ from reprocs_video.cli import say
 from reprocs_video.cli.options import SectionedCommand, span_options
 
 if TYPE_CHECKING:
-    from reprocs_video.hotspots.search import Hotspot
+    from reprocs_video.commands.hotspots.search import Hotspot
 
 _PARTIAL = 3
 
@@ -48,7 +48,7 @@ def command(
     """
     from tqdm import tqdm
 
-    from reprocs_video.hotspots.run import run_hotspots
+    from reprocs_video.commands.hotspots.run import run_hotspots
 
     with tqdm(desc="Sampling", unit=" frames", leave=False, disable=quiet or None) as bar:
         findings = run_hotspots(source, out, on_frame=bar.update, **values)
@@ -65,7 +65,7 @@ def command(
 
 
 def _tell(hotspots: list["Hotspot"], out: Path) -> None:
-    from reprocs_video.hotspots.output import IGNORE, PICTURE
+    from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
 
     if not hotspots:
         say("Found no hotspots: no small place keeps changing, so there is nothing to ignore.")

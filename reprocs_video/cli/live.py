@@ -22,13 +22,13 @@ from reprocs_video.cli.options import (
     settings_options,
 )
 from reprocs_video.cli.separate import announce_compiling
-from reprocs_video.live.options import LiveOptions, parse_size
-from reprocs_video.outputs import FILE_NAMES
+from reprocs_video.commands.live.options import LiveOptions, parse_size
+from reprocs_video.results.outputs import FILE_NAMES
 
 if TYPE_CHECKING:
-    from reprocs_video.live.announcer import Notice
-    from reprocs_video.live.board import Readout
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.live.announcer import Notice
+    from reprocs_video.commands.live.preview.state import Readout
+    from reprocs_video.commands.separate import Stop
 
 _EXAMPLES = """\b
 Examples:
@@ -92,11 +92,11 @@ def command(
         raise click.UsageError("give one source, and put a URL in quotes")
     options = _build_options(values)
 
-    from reprocs_video.live.browser import open_in_browser
-    from reprocs_video.live.server import PreviewServer
-    from reprocs_video.live.session import Session
-    from reprocs_video.live.sources import open_source
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.live.preview.browser import open_in_browser
+    from reprocs_video.commands.live.preview.server import PreviewServer
+    from reprocs_video.commands.live.session import Session
+    from reprocs_video.commands.separate import Stop
+    from reprocs_video.video.cameras.opening import open_source
 
     camera, stop = open_source(source), Stop()
     announce = partial(_print_json, stop) if as_json else _say_event

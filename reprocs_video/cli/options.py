@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.outputs import FILE_NAMES, QUALITIES, OutputOptions
+from reprocs_video.results.outputs import FILE_NAMES, QUALITIES, OutputOptions
 from reprocs_video.settings import Settings
 
 if TYPE_CHECKING:
-    from reprocs_video.pipeline import Job
+    from reprocs_video.commands.separate import Job
 
 Decorator = Callable[[Any], Any]
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
@@ -193,7 +193,7 @@ def build_output(values: dict[str, Any]) -> OutputOptions:
 
 def build_job(source: str | Path, out: Path, values: dict[str, Any]) -> "Job":
     """Make a job from a command's keyword arguments. Those that are not a job's are ignored."""
-    from reprocs_video.pipeline import Job
+    from reprocs_video.commands.separate import Job
 
     records = {"settings": build_settings(values), "output": build_output(values)}
     return Job(**_pick(Job, values | records | {"input": source, "out": out}))

@@ -34,7 +34,7 @@ def command(folder: Path, out: Path | None, thorough: bool, quiet: bool) -> None
     It shows the empty scene, where and when things moved, each event, and any warnings. The page
     needs no other file, so it can be sent on as it is.
     """
-    from reprocs_video.report import write_report
+    from reprocs_video.commands.report import write_report
 
     path = write_report(folder, out, thorough)
     if not quiet:

@@ -24,7 +24,7 @@ def command(masks: Path, truth: Path, as_json: bool) -> None:
     MASKS is a result folder, a mask video or a folder of pictures. TRUTH is a video or a folder of
     pictures, where 255 is foreground, 0 and 50 are background, and 85, 128 and 170 are not scored.
     """
-    from reprocs_video.scoring import score_masks
+    from reprocs_video.commands.score import score_masks
 
     score = score_masks(masks, truth)
     ratios = {"precision": score.precision, "recall": score.recall, "f_measure": score.f_measure}

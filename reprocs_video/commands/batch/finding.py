@@ -1,0 +1,96 @@
+"""Find the videos among the files and folder trees that were named."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from reprocs_video.commands.batch.table import TABLE_NAME
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import is_same_file
+from reprocs_video.results.summary import Summary
+from reprocs_video.video import VIDEO_EXTENSIONS
+
+
+class Input(NamedTuple):
+    path: Path
+    """Absolute."""
+    name: Path
+    """The path from the deepest folder that holds everything that was named."""
+    problem: str | None = None
+    """Set for a folder that could not be searched."""
+
+
+def find_inputs(named: Sequence[Path], out: Path) -> list[Input]:
+    """Each video once, under its first name. Named files count whatever their extension."""
+    paths = [path for path in map(absolute, named) if not _is_ours(path, out)]
+    roots = _roots(paths)
+    seen = {os.path.realpath(out)}
+    inputs = [
+        Input(path, path.relative_to(roots[top.anchor]), problem)
+        for top in paths
+        for path, problem in _search(top, seen)
+    ]
+    if not inputs:
+        where = named[0] if len(named) == 1 else f"{named[0]} and the other inputs"
+        raise ReprocsError(
+            f"{where}: no videos found outside --out; name files, or folders that hold videos "
+            "(a folder of stills goes to `separate`)"
+        )
+    return inputs
+
+
+def absolute(path: Path) -> Path:
+    """Links keep their names, unless a `..` makes the path depend on where they lead."""
+    return Path(os.path.realpath(path)) if ".." in path.parts else path.absolute()
+
+
+def _is_ours(path: Path, out: Path) -> bool:
+    """A `*` or `find` names the results too, the second time that it is run."""
+    return is_same_file(path, out) or (
+        any(is_same_file(parent, out) for parent in path.parents)
+        and (
+            path.name == TABLE_NAME
+            or any(part.name in _result_files(part.parent) for part in (path, path.parent))
+        )
+    )
+
+
+def _roots(paths: list[Path]) -> dict[str, str]:
+    """The common folder on each drive."""
+    folders: dict[str, list[Path]] = {}
+    for path in paths:
+        folders.setdefault(path.anchor, []).append(path if os.path.isdir(path) else path.parent)
+    return {anchor: os.path.commonpath(group) for anchor, group in folders.items()}
+
+
+def _search(path: Path, seen: set[str]) -> Iterator[tuple[Path, str | None]]:
+    if (real := os.path.realpath(path)) in seen:
+        return
+    seen.add(real)
+    if not os.path.isdir(path):
+        yield path, None
+        return
+    try:
+        entries = sorted(path.iterdir())
+    except OSError as error:
+        yield path, f"{path}: cannot list it ({error.strerror}); check its permissions"
+        return
+    results = _result_files(path)
+    for entry in entries:
+        if not entry.name.startswith(".") and entry.name not in results and _is_wanted(entry):
+            yield from _search(entry, seen)
+
+
+def _is_wanted(path: Path) -> bool:
+    """A broken link is wanted, so that it is reported. A pipe, which could block, is not."""
+    if path.suffix.lower() in VIDEO_EXTENSIONS:
+        return os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)
+    return os.path.isdir(path)
+
+
+def _result_files(folder: Path) -> list[str]:
+    try:
+        return Summary.read(folder).files
+    except ReprocsError:
+        return []

@@ -1,0 +1,1 @@
+"""What several commands need: areas, stopping and thread counts."""

@@ -1,0 +1,93 @@
+"""How each pixel differs between samples that lie a little apart in time."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reprocs_video.algorithms.vectors import Reals
+from reprocs_video.commands.hotspots.samples import Samples
+from reprocs_video.frame import Floats
+
+Window = tuple[slice, slice]
+Mask = NDArray[np.bool_]
+Shorts = NDArray[np.int16]
+
+LEVELS = (6, 12, 24, 48, 96)  # sizes of change, in grey levels; each is twice the one before
+_STRETCHES = 8
+_TICK = 1.0  # seconds; the least gap within a pair, so that a clock has moved on
+_MOST_LAG = 12  # samples; more would mostly measure the daylight
+_UPHEAVAL = 48  # a pair in which half the picture changes this much spans a cut or a dropout
+_LARGE = 0.4  # of the largest changes
+_FEW = 32  # pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    samples: Samples
+    pairs: NDArray[np.intp]
+    """(count, 2): indices of an earlier and a later sample, in the order of the earlier."""
+    rates: Floats
+    """(levels, height, width): the share of pairs that differ by more than each of `LEVELS`."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rates.shape[1], self.rates.shape[2]
+
+    def looks(self, window: Window, pairs: NDArray[np.intp]) -> tuple[Shorts, Shorts]:
+        """Return the window before and after, for the pairs with these indices."""
+        before, after = self.samples.pictures[self.pairs[pairs].T, *window].astype(np.int16)
+        return before, after
+
+
+def are_large(sizes: Reals) -> Mask:
+    """Which pairs saw a real change, given its size in each: a lamp is often the same in both."""
+    return sizes >= _LARGE * np.percentile(sizes, 97)
+
+
+def keeps_changing(sizes: Reals) -> bool:
+    """Whether all stretches of the video but one saw a real change. A visitor comes and goes."""
+    stretches = np.array_split(are_large(sizes), min(max(len(sizes) // 16, 3), _STRETCHES))
+    return sum(stretch.mean() < 0.05 for stretch in stretches) <= 1
+
+
+def has_one_pattern(differences: Shorts) -> bool:
+    """Whether most of the differences are one picture, added or taken away in some amount."""
+    rows = differences.reshape(len(differences), -1).astype(np.float32)
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+    return bool(np.median(np.square(rows @ rows.T), axis=1).max() > 0.9)
+
+
+def largest_channel(values: Shorts) -> Shorts:
+    y, u, v = np.moveaxis(np.abs(values), -1, 0)
+    return np.maximum(y, np.maximum(u, v))
+
+
+def some_large(sizes: Reals) -> NDArray[np.intp]:
+    """The indices of a few of those, from all over the video."""
+    large = np.flatnonzero(are_large(sizes))
+    return large[:: len(large) // _FEW + 1]
+
+
+def measure_changes(samples: Samples) -> Changes:
+    counts = np.zeros((len(LEVELS), *samples.pictures.shape[1:3]), np.float32)
+    pairs = []
+    for earlier, later in _pair_up(samples.times):
+        y, u, v = cv2.split(cv2.absdiff(samples.pictures[earlier], samples.pictures[later]))
+        size = np.maximum(y, np.maximum(u, v))
+        if (size > _UPHEAVAL).mean() > 0.5:
+            continue
+        pairs.append((earlier, later))
+        counts += size > np.array(LEVELS, np.uint8)[:, None, None]
+    counts /= max(len(pairs), 1)
+    return Changes(samples, np.array(pairs, np.intp).reshape(-1, 2), counts)
+
+
+def _pair_up(times: Reals) -> NDArray[np.intp]:
+    """Give each sample a later partner. The lag is random, so that no period can hide in it."""
+    gap = min(_TICK, (times[-1] - times[0]) / 4)
+    most_lag = min(_MOST_LAG, len(times) // 4 + 1)
+    lags = np.random.default_rng(0).integers(most_lag, size=len(times))
+    later = np.searchsorted(times, times + gap) + lags
+    return np.column_stack([np.arange(len(times)), later])[later < len(times)]

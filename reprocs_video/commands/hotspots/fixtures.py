@@ -1,0 +1,157 @@
+"""Tell a fixture, which changes where it stands, from traffic, a visitor or a swaying twig."""
+
+from functools import cached_property
+from typing import Literal
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_opening, maximum_filter
+
+from reprocs_video.algorithms.vectors import Reals
+from reprocs_video.commands.hotspots.changes import (
+    Changes,
+    Shorts,
+    has_one_pattern,
+    keeps_changing,
+    largest_channel,
+    some_large,
+)
+from reprocs_video.commands.hotspots.places import (
+    SURROUND,
+    Place,
+    busiest_side,
+    middle,
+    outline,
+    widen,
+)
+from reprocs_video.frame import Floats
+
+Kind = Literal["light", "digits", "screen"]
+
+_PIXELS = 200
+_SWAY = 6  # pixels
+_TALLEST_TEXT = 0.12  # of the picture
+
+
+def classify(place: Place, changes: Changes) -> Kind | None:
+    """Return what sort of fixture the place is, or None if it is not one."""
+    if not place.is_solid:
+        return None
+    evidence = _Evidence(place, changes)
+    kind = evidence.kind() if keeps_changing(evidence.sizes) else None
+    if kind is None or not evidence.stands_out() or evidence.sways(kind):
+        return None
+    return kind if kind == "light" or evidence.stays_put() else None
+
+
+class _Evidence:
+    def __init__(self, place: Place, changes: Changes) -> None:
+        self.place, self.changes = place, changes
+        pixels = np.argwhere(place.mask)
+        rows, columns = np.random.default_rng(0).permutation(pixels)[:_PIXELS].T
+        self.values = changes.samples.pictures[:, *place.window][:, rows, columns].astype(np.int16)
+        """(samples, pixels, YUV), for some of its pixels."""
+
+    @cached_property
+    def sizes(self) -> Reals:
+        """The mean change of the place's pixels in each pair."""
+        earlier, later = self.changes.pairs.T
+        return np.abs(self.values[later] - self.values[earlier]).mean(axis=(1, 2))
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        return some_large(self.sizes)
+
+    @cached_property
+    def differences(self) -> Shorts:
+        """(pairs, pixels, YUV), for some pairs in which the place changed."""
+        earlier, later = self.changes.pairs[self.pairs].T
+        return self.values[later] - self.values[earlier]
+
+    @cached_property
+    def contrast(self) -> float:
+        """The usual change of the pixels that change most, in grey levels."""
+        return float(np.median(np.percentile(largest_channel(self.differences), 90, axis=1)))
+
+    def stands_out(self) -> bool:
+        """Whether the change is plain to see, and the surroundings usually keep still meanwhile."""
+        if self.contrast < 16 * max(1, 5 / np.sqrt(self.place.mask.sum())):
+            return False
+        window = widen(self.place.window, SURROUND, self.changes.shape)
+        before, after = self.changes.looks(window, self.pairs)
+        usual = np.zeros(self.changes.shape, np.float32)
+        usual[window] = middle(largest_channel(after - before))
+        return busiest_side(self.place, usual) < 0.2 * self.contrast
+
+    def kind(self) -> Kind | None:
+        mask = self.place.mask
+        if self.place.in_step:
+            return "light" if has_one_pattern(self.differences) else None
+        if min(mask.shape) < 3:
+            return None
+        # A lane is mostly bare road. A screen has no such look to return to, nor a clock's digit.
+        distances = largest_channel(self.values - middle(self.values))
+        astray = distances > np.percentile(distances, 98) / 5
+        if (astray.mean(axis=1) > 0.1).mean() < 0.85:
+            return None
+        if astray.mean() < 0.7 and self._looks_like_digits():
+            return "digits"
+        shaped = min(mask.shape) >= max(6, max(mask.shape) / 3)  # a strip is a lane between walls
+        filled = mask.sum() > 0.8 * outline(mask).sum()
+        return "screen" if shaped and filled and astray.mean() > 0.65 else None
+
+    def stays_put(self) -> bool:
+        """Whether the same parts change in each third of the video. A person drifts."""
+        count = len(self.changes.pairs)
+        before, after = self.changes.looks(self.place.window, np.arange(0, count, count // 80 + 1))
+        changed = largest_channel(after - before) > self.contrast / 3
+        nearby = maximum_filter(changed, (1, 3, 3))  # each digit has strokes of its own
+        rates = np.array([third.mean(axis=0) for third in np.array_split(nearby, 3)])
+        return bool(rates.min(axis=0).sum() > 0.55 * rates.max(axis=0).sum())
+
+    def _looks_like_digits(self) -> bool:
+        """Whether it is small and bold, either ink or paper, and jumps in thin strokes."""
+        height = len(self.place.mask)
+        if height > _TALLEST_TEXT * self.changes.shape[0] or self.contrast < 60:
+            return False
+        if self._share_between_extremes() > 0.4 or self._share_creeping() > 0.08:
+            return False
+        before, after = self.changes.looks(self.place.window, self.pairs)
+        changed = largest_channel(after - before) > self.contrast / 3
+        blot = np.ones((1, *[max(3, round(height / 3))] * 2), bool)
+        return bool(binary_opening(changed, blot).sum() < 0.3 * changed.sum())
+
+    def _share_creeping(self) -> float:
+        """From one sample to the next, digits hold still or jump. Legs also move a little."""
+        steps = np.percentile(largest_channel(np.diff(self.values, axis=0)), 97, axis=1)
+        return float(((steps > 0.2 * self.contrast) & (steps < 0.6 * self.contrast)).mean())
+
+    def _share_between_extremes(self) -> float:
+        luma = self.values[..., 0]
+        low, high = np.percentile(luma, [3, 97], axis=0)
+        between = np.abs(luma - (low + high) / 2) < (high - low) / 4
+        return float(between[:, high - low >= (high - low).max() / 2].mean())
+
+    def sways(self, kind: Kind) -> bool:
+        """Whether shifting the picture a little explains the change."""
+        inner = widen(self.place.window, 1, self.changes.shape)
+        outer = widen(inner, _SWAY, self.changes.shape)
+        looks = *self.changes.looks(inner, self.pairs), *self.changes.looks(outer, self.pairs)
+        pairs = zip(*(look.astype(np.float32) for look in looks), strict=True)
+        slight, far = np.median([_unexplained(*pair) for pair in pairs], axis=0)
+        # A shift can trade a lamp for a wall of middle grey, which leaves a quarter of the change.
+        return bool(slight < 0.92 or far < (0.2 if kind == "light" else 0.6))
+
+
+def _unexplained(
+    before: Floats, after: Floats, around_before: Floats, around_after: Floats
+) -> tuple[float, float]:
+    """The share of a change that is left by the best shift: under a pixel, and of whole pixels."""
+    change = (after - before).ravel()
+    total = max(float(change @ change), 1.0)
+    slopes = np.column_stack([g.ravel() for g in np.gradient(before + after, axis=(0, 1))])
+    slight = np.square(change - slopes @ np.linalg.lstsq(slopes, change)[0]).sum()
+    # Both ways, because a lamp that is off looks like the wall beside it.
+    forth = cv2.matchTemplate(around_after, before, cv2.TM_SQDIFF).min()
+    back = cv2.matchTemplate(around_before, after, cv2.TM_SQDIFF).min()
+    return float(slight) / total, float(max(forth, back)) / total

@@ -1,0 +1,155 @@
+"""Grow a seed into a place whose change stops sharply at its edge.
+
+What travels has no such edge: whatever changes one stretch of a lane changes the next as well.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reprocs_video.commands.hotspots.changes import (
+    LEVELS,
+    Changes,
+    Mask,
+    Shorts,
+    Window,
+    has_one_pattern,
+    largest_channel,
+    some_large,
+)
+from reprocs_video.commands.hotspots.seeds import Seed
+from reprocs_video.frame import Floats
+
+_MOST_SIDE = 0.6  # of the picture's
+_MOST_AREA = 0.15
+_GAP, _RING = 2, 3  # pixels: what blur and coding smear, and the quiet band beyond that
+SURROUND = _GAP + _RING
+_FRINGE = 0.15  # of the seed's change; a lamp's glow counts down to this
+_LEAST_RATE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    window: Window
+    """The box around it."""
+    mask: Mask
+    """Its pixels within the window."""
+    in_step: bool
+    """Whether they all follow one time course, as a lamp's do."""
+
+    @property
+    def is_solid(self) -> bool:
+        """False for a speck, and for pixels that are scattered like leaves."""
+        return bool(self.mask.sum() >= 4 and self.mask.mean() >= 0.35)
+
+
+def place_in_step(seed: Seed, changes: Changes) -> Place | None:
+    """Return the pixels that rise and fall with the seed."""
+    pairs = some_large(np.abs(seed.course))
+    signs = np.sign(seed.course[pairs]).astype(np.int16)[:, None, None, None]
+    reach = 8
+    while True:
+        window = widen(_box(seed.rows, seed.columns), reach, changes.shape)
+        before, after = changes.looks(window, pairs)
+        following = np.zeros(changes.shape, np.int16)
+        following[window] = _steady_part((after - before) * signs)
+        peak = float(np.median(following[seed.rows, seed.columns]))
+        place = _grow(seed, following > max(_FRINGE * peak, LEVELS[0]), in_step=True)
+        if place is None or _holds(window, widen(place.window, 1, changes.shape)):
+            return place
+        if not has_one_pattern((after - before)[:, following[window] > peak / 2]):
+            return None  # more of the same would not help
+        reach *= 3
+
+
+def _steady_part(differences: Shorts) -> Shorts:
+    """How far each pixel goes one way in most pairs. Leaves and passing traffic go either way."""
+    ranked, few = _ranked(differences), len(differences) // 4
+    return largest_channel(np.maximum(np.maximum(ranked[..., few], -ranked[..., -1 - few]), 0))
+
+
+def middle(values: Shorts) -> Shorts:
+    """The median along the first axis."""
+    return _ranked(values)[..., len(values) // 2]
+
+
+def _ranked(values: Shorts) -> Shorts:
+    return np.sort(np.moveaxis(values, 0, -1).copy())
+
+
+def restless_places(seed: Seed, changes: Changes) -> Iterator[Place]:
+    """Yield the pixels that change about as often as the seed, if those around them are calm.
+
+    Large changes alone may show an edge that leaves or traffic hide among the small ones.
+    """
+    for level in range(1, len(LEVELS)):
+        rates = changes.rates[level]
+        peak = float(np.median(rates[seed.rows, seed.columns]))
+        for least in 0.25 * peak, 0.5 * peak, 0.8 * peak:
+            place = _grow(seed, rates > least, in_step=False) if least >= _LEAST_RATE else None
+            if place is None or not place.is_solid:
+                continue
+            inside = rates[place.window][place.mask].mean()
+            if busiest_side(place, changes.rates[level - 1]) < 0.7 * inside:
+                yield place
+
+
+def widen(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
+    rows, columns = (
+        slice(max(span.start - margin, 0), min(span.stop + margin, size))
+        for span, size in zip(window, shape, strict=True)
+    )
+    return rows, columns
+
+
+def _box(rows: np.ndarray, columns: np.ndarray) -> Window:
+    return (
+        slice(int(rows.min()), int(rows.max()) + 1),
+        slice(int(columns.min()), int(columns.max()) + 1),
+    )
+
+
+def _holds(outer: Window, inner: Window) -> bool:
+    return all(a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner, strict=True))
+
+
+def _grow(seed: Seed, alike: Mask, in_step: bool) -> Place | None:
+    """Return the patch of `alike` that holds most of the seed, unless it is too large."""
+    inside = alike[seed.rows, seed.columns]
+    if inside.sum() < 2:
+        return None
+    _, labels = cv2.connectedComponents(_dilate(alike, _GAP).view(np.uint8))  # joins strokes
+    label = np.bincount(labels[seed.rows, seed.columns][inside]).argmax()
+    patch = alike & (labels == label)
+    window = _box(*np.nonzero(patch))
+    mask = patch[window]
+    too_long = (np.divide(mask.shape, alike.shape) > _MOST_SIDE).any()
+    return None if too_long or mask.size > _MOST_AREA * alike.size else Place(window, mask, in_step)
+
+
+def busiest_side(place: Place, activity: Floats) -> float:
+    """The mean activity in the band around the place, on the side where that is highest."""
+    window = widen(place.window, SURROUND, activity.shape)
+    inside = np.zeros(activity.shape, bool)
+    inside[place.window] = outline(place.mask)
+    ring = _dilate(inside[window], SURROUND) & ~_dilate(inside[window], _GAP)
+    rows, columns = np.nonzero(ring)
+    down, across = (
+        (offsets + outer.start - (inner.start + inner.stop - 1) / 2) / (inner.stop - inner.start)
+        for offsets, outer, inner in zip((rows, columns), window, place.window, strict=True)
+    )
+    sides = 2 * (down > across) + (down > -across)
+    totals = np.bincount(sides, activity[window][ring], minlength=4)
+    return float((totals / np.maximum(np.bincount(sides, minlength=4), 1)).max())
+
+
+def outline(mask: Mask) -> Mask:
+    """Return the convex hull, filled."""
+    hull = cv2.convexHull(np.argwhere(mask)[:, ::-1].astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0
+
+
+def _dilate(mask: Mask, radius: int) -> Mask:
+    return cv2.dilate(mask.astype(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0

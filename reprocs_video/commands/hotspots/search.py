@@ -1,0 +1,114 @@
+"""From samples to hotspots: seeds, the places that they grow into, and those that are fixtures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from reprocs_video.algorithms.vectors import Reals
+from reprocs_video.commands.hotspots.changes import Changes, Mask, Window, measure_changes
+from reprocs_video.commands.hotspots.fixtures import Kind, classify
+from reprocs_video.commands.hotspots.places import (
+    Place,
+    outline,
+    place_in_step,
+    restless_places,
+    widen,
+)
+from reprocs_video.commands.hotspots.samples import Samples
+from reprocs_video.commands.hotspots.seeds import find_seeds
+from reprocs_video.commands.hotspots.text import caption_around
+
+_MARGIN = 2  # pixels of the samples, for blur and coding noise
+_LEAST_PAIRS = 16
+LEAST_SAMPLES = 30
+
+Fixture = tuple[Kind, Place]
+
+
+@dataclass(frozen=True, eq=False)
+class Hotspot:
+    kind: Kind
+    box: tuple[int, int, int, int]
+    """x, y, width and height, in pixels of the input."""
+    mask: Mask
+    """Its pixels within the box."""
+    course: Reals
+    """Its look in each sample, in grey levels along the pattern that changes most."""
+
+
+def find_hotspots(samples: Samples) -> list[Hotspot]:
+    """Return the hotspots from top to bottom. Fixtures that touch make one."""
+    changes = measure_changes(samples)
+    if len(changes.pairs) < _LEAST_PAIRS:
+        return []
+    fixtures = [
+        (kind, *_cover(kind, place, changes)) for kind, place in _best(_fixtures(changes), changes)
+    ]
+    fixtures.sort(key=lambda fixture: fixture[2].sum(), reverse=True)
+    marked = np.zeros(changes.shape, np.uint8)
+    for _, window, mask in fixtures:
+        marked[window] |= mask
+    _, labels = cv2.connectedComponents(marked)
+    kinds: dict[int, Kind] = {}
+    for kind, window, mask in fixtures:  # the largest part names the whole
+        kinds.setdefault(int(labels[window][mask][0]), kind)
+    hotspots = [_describe(kind, labels == label, samples) for label, kind in kinds.items()]
+    return sorted(hotspots, key=lambda hotspot: hotspot.box[1::-1])
+
+
+def _fixtures(changes: Changes) -> Iterator[Fixture]:
+    judged = set()
+    for seed in find_seeds(changes):
+        for place in filter(None, [place_in_step(seed, changes), *restless_places(seed, changes)]):
+            key = place.in_step, *((span.start, span.stop) for span in place.window)
+            if key not in judged and (kind := classify(place, changes)):
+                yield kind, place
+            judged.add(key)
+
+
+def _best(fixtures: Iterator[Fixture], changes: Changes) -> Iterator[Fixture]:
+    """Many seeds find one fixture. Keep the large, compact reading, not those with leaves on."""
+
+    def merit(fixture: Fixture) -> float:
+        return float(fixture[1].mask.sum() * fixture[1].mask.mean() ** 2)
+
+    taken = np.zeros(changes.shape, bool)
+    for kind, place in sorted(fixtures, key=merit, reverse=True):
+        if taken[place.window][place.mask].mean() < 0.5:
+            taken[place.window] |= outline(place.mask)
+            yield kind, place
+
+
+def _cover(kind: Kind, place: Place, changes: Changes) -> tuple[Window, Mask]:
+    """Return the pixels to ignore: the fixture, whole, and a margin."""
+    cover = np.zeros(changes.shape, np.uint8)
+    if kind == "digits":
+        window = caption_around(place.window, changes)
+        cover[window] = 1
+    else:
+        window = place.window
+        cover[window] = outline(place.mask)
+    window = widen(window, _MARGIN, changes.shape)
+    return window, cv2.dilate(cover[window], np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) > 0
+
+
+def _describe(kind: Kind, pixels: Mask, samples: Samples) -> Hotspot:
+    full = cv2.resize(
+        pixels.astype(np.uint8), samples.example.size, interpolation=cv2.INTER_NEAREST_EXACT
+    )
+    x, y, width, height = cv2.boundingRect(full)
+    mask = full[y : y + height, x : x + width] > 0
+    return Hotspot(kind, (x, y, width, height), mask, _course(pixels, samples))
+
+
+def _course(pixels: Mask, samples: Samples) -> Reals:
+    rows, columns = np.nonzero(pixels)
+    step = len(rows) // 2000 + 1
+    values = samples.pictures[:, rows[::step], columns[::step]].reshape(len(samples.times), -1)
+    centred = values - values.mean(axis=0)
+    steps = np.diff(centred, axis=0)  # so that a clock's seconds outweigh its minutes
+    pattern = steps.T @ np.linalg.eigh(steps @ steps.T).eigenvectors[:, -1]
+    brighter = 1 if pattern[::3].sum() >= 0 else -1
+    return centred @ pattern * (brighter * np.abs(pattern).max() / (pattern @ pattern))

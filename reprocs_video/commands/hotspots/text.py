@@ -1,0 +1,59 @@
+"""From a clock's ticking digits to its whole caption: the hours and the date will change too."""
+
+import numpy as np
+from scipy import ndimage
+
+from reprocs_video.algorithms.vectors import Reals
+from reprocs_video.commands.hotspots.changes import Changes, Window
+from reprocs_video.commands.hotspots.places import widen
+
+_SPACE = 1.5  # the widest gap within a line, in heights of the text
+_PADDING = 4  # the most that a plate reaches beyond its text, likewise
+_FLAT = 10  # grey levels
+
+
+def caption_around(digits: Window, changes: Changes) -> Window:
+    """Return the box around the line of text that holds `digits`, with any plate behind it."""
+    luma = changes.samples.pictures[..., 0]
+    usual = np.median(luma[:: len(luma) // 20 + 1], axis=0)
+    darkest, brightest = np.percentile(luma[:, *digits], [3, 97], axis=0)
+    swing = brightest - darkest
+    inked = swing >= swing.max() / 2  # the rest is leaves or coding noise beside the digits
+    first, last = np.flatnonzero(inked.any(axis=1))[[0, -1]] + digits[0].start
+    rows = slice(int(first), int(last) + 1)
+    line = rows, _columns_of_line((rows, digits[1]), usual, float(np.median(swing[inked])))
+    return _plate_behind(line, usual) or widen(line, (rows.stop - rows.start) // 4, usual.shape)
+
+
+def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
+    rows, columns = digits
+    height = rows.stop - rows.start
+    edges = np.pad(np.abs(usual[:, 2:] - usual[:, :-2]) > 0.45 * contrast, ((0, 0), (1, 1)))
+    # A railing has such edges too, but they go on above or below the line.
+    beyond = rows.start - 1 - height // 3, rows.stop + height // 3
+    railing = edges[[row for row in beyond if 0 <= row < len(edges)]].any(axis=0)
+    # Strokes run through much of the line's height, if not quite upright. Leaves do not.
+    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > 0.4
+    writing = strokes & ~railing
+
+    left, right, space = columns.start, columns.stop, round(_SPACE * height)
+    while (found := np.flatnonzero(writing[right : right + space])).size:
+        right += int(found[-1]) + 1
+    while (found := np.flatnonzero(writing[:left][::-1][:space])).size:
+        left -= int(found[-1]) + 1
+    return slice(left, right)
+
+
+def _plate_behind(line: Window, usual: Reals) -> Window | None:
+    """Return the flat rectangle that the line is written on, if there is a snug one."""
+    frame = np.zeros(usual.shape, bool)
+    frame[widen(line, 2, usual.shape)] = True
+    frame[widen(line, 1, usual.shape)] = False
+    flat = np.abs(usual - np.median(usual[frame])) < _FLAT
+    flat[line] = True
+    labels, _ = ndimage.label(ndimage.binary_opening(flat, np.ones((2, 2))))
+    patch = labels == labels[line[0].start, line[1].start]
+    box = ndimage.find_objects(patch.view(np.uint8))[0]
+    height = line[0].stop - line[0].start
+    snug = patch[widen(line, _PADDING * height, usual.shape)].sum() == patch.sum()
+    return box if snug and patch[box].mean() > 0.9 and len(patch[box]) > height + 2 else None

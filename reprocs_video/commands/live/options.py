@@ -1,0 +1,51 @@
+"""What a user can tell a live run. Each default lives here, once."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reprocs_video.errors import SettingsError
+from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.settings import Settings, check_range
+
+_LEAST_KEEP = 10**6
+_SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveOptions:
+    """Times are seconds."""
+
+    settings: Settings = field(default_factory=Settings)
+    output: OutputOptions = field(default_factory=OutputOptions)
+    regions: tuple[str, ...] = ()
+    ignores: tuple[str, ...] = ()
+    model: Path | None = None
+    duration: float = math.inf
+    out: Path | None = None
+    """Nothing is recorded without it."""
+    segment: float = 600.0
+    keep: int | None = None
+    """The most bytes that the segments may take."""
+
+    def __post_init__(self) -> None:
+        check_range("duration", self.duration, 0.001, math.inf)
+        check_range("segment", self.segment, 1, 86_400)
+        if self.keep is not None and self.out is None:
+            raise SettingsError("--keep bounds a recording; add --out DIR to make one")
+        if "clips" in self.output.outputs:
+            raise SettingsError("clips are cut from a file; record --outputs overlay instead")
+
+
+def parse_size(text: str) -> int:
+    """Return the bytes in a size such as 500MB, 1.5T or 20GiB."""
+    found = _SIZE.fullmatch(text.strip())
+    # 30m could as well be minutes, and a wrong guess here deletes footage.
+    if not found or text.strip().endswith("m"):
+        raise SettingsError(f"--keep needs a size with its unit, such as 20GB, not {text!r}")
+    number, prefix, binary = found.groups()
+    size = float(number) * (1024 if binary else 1000) ** ("kmgt".index(prefix.lower()) + 1)
+    if size < _LEAST_KEEP:
+        raise SettingsError(f"--keep must be at least 1MB, not {text!r}")
+    return int(size)

@@ -1,0 +1,5 @@
+"""One self-contained HTML page about a result or a batch."""
+
+from reprocs_video.commands.report.page import write_report
+
+__all__ = ["write_report"]

@@ -1,0 +1,146 @@
+"""Run one job: reader, engine, writers."""
+
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from reprocs_video.commands.common.regions import build_region
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.common.threads import (
+    count_cores,
+    encoder_threads,
+    single_threaded_maths,
+)
+from reprocs_video.commands.separate.clips import cut_clips
+from reprocs_video.commands.separate.job import Job
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import check_writable, is_same_file
+from reprocs_video.results.model_file import load_model, save_model
+from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
+from reprocs_video.results.writing import ResultFolder, check_folder
+from reprocs_video.separation import Separation
+from reprocs_video.video import Video, open_video
+
+if TYPE_CHECKING:
+    from reprocs_video.engine.separator import Separator
+
+
+class Progress(NamedTuple):
+    frames: int
+    """Done so far. The first report has 0, once the input is open and before training."""
+    expected_frames: int | None
+
+
+def run_job(
+    job: Job, *, progress: Callable[[Progress], None] | None = None, stop: Stop | None = None
+) -> Summary:
+    """Write the job's result folder, and return its complete, partial or interrupted summary.
+
+    A failure raises `ReprocsError`. The folder is not touched until the first frame has been
+    separated, so a stop before that raises `Interrupted`, a kind of `KeyboardInterrupt`.
+    """
+    started, stop = time.time(), stop or Stop()
+    report = progress or (lambda _: None)
+    check_folder(job.out, job.output.file_names, job.overwrite, job.files_read)
+    if job.save_model:
+        _check_model_target(job, job.save_model)
+    with ExitStack() as stack:
+        with stop.interruptible():
+            video = stack.enter_context(
+                open_video(job.input, start=job.start, end=job.end, fps=job.fps)
+            )
+            results = _result_folder(job, video, started)
+            separator = _separator(job, video)
+            report(Progress(0, video.info.expected_frames))
+            stack.enter_context(single_threaded_maths())
+            separations = _primed(separator.run(video))
+        stack.enter_context(results)
+        with stop.waking(video.interrupt):
+            for separation in separations:
+                results.write(separation)
+                report(Progress(results.frames, video.info.expected_frames))
+                if stop.requested:
+                    break
+        return _finish(job, video, separator, results, stop)
+
+
+def _primed(separations: Iterator[Separation]) -> Iterator[Separation]:
+    """Train and separate the first frame now, so that a failure there spares the old results."""
+    return chain(iter(list(islice(separations, 1))), separations)
+
+
+def _check_model_target(job: Job, target: Path) -> None:
+    """Refuse now what would otherwise fail after hours of work."""
+    ours = [(job.out / name).resolve() for name in ("", *job.output.file_names, SUMMARY_NAME)]
+    if target.resolve() in ours or any(is_same_file(target, path) for path in job.files_read):
+        raise ReprocsError(f"{target}: this run needs that file; give --save-model another name")
+    check_writable(target.parent)
+    if target.exists() and not (target.is_file() and zipfile.is_zipfile(target)):
+        raise ReprocsError(f"{target}: is not a model; give --save-model another name")
+    if target.exists() and not job.overwrite:
+        raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
+
+
+def _separator(job: Job, video: Video) -> "Separator":
+    from reprocs_video.engine.separator import Separator  # numba takes a while to load
+
+    size = (video.info.width, video.info.height)
+    model = load_model(job.model) if job.model else None
+    if model and model.plate.size != size:
+        raise ReprocsError(
+            "{}: learned on {}x{} pictures, but the video is {}x{}; "
+            "save a model from this camera".format(job.model, *model.plate.size, *size)
+        )
+    return Separator(job.settings, model=model, region=build_region(job.regions, job.ignores, size))
+
+
+def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
+    info = video.info
+    if "clips" in job.output.outputs and info.path is None:
+        raise ReprocsError(f"{info.name}: clips can't be cut from a pipe; save it to a file first")
+    source = Source(
+        name=info.name,
+        path=str(Path(info.path).absolute()) if info.path else None,
+        width=info.width,
+        height=info.height,
+        frame_rate=float(info.frame_rate),
+        duration=info.duration,
+        bit_depth=info.bit_depth,
+        has_audio=info.has_audio,
+        origin=info.origin,
+        start_clock=info.start_clock.isoformat() if info.start_clock else None,
+        fingerprint=job.fingerprint(),
+    )
+    return ResultFolder(
+        job.out,
+        source,
+        job.output,
+        settings=job.describe(),
+        overwrite=job.overwrite,
+        inputs=job.files_read,
+        threads=encoder_threads(job.cores or count_cores()),
+        started=started,
+    )
+
+
+def _finish(
+    job: Job, video: Video, separator: "Separator", results: ResultFolder, stop: Stop
+) -> Summary:
+    whole = not stop.requested
+    results.close_streams()
+    for warning in video.warnings:
+        results.warn(warning)
+    if whole and job.save_model:
+        save_model(separator.model(), job.save_model)
+    elif job.save_model:
+        results.warn("the run was stopped, so no model was saved")
+    if "clips" in job.output.outputs and not (whole and cut_clips(job, results, stop)):
+        results.warn("the run was stopped before every clip was cut")
+        whole = False
+    status: Status = "interrupted" if not whole else "partial" if video.damage else "complete"
+    plate = separator.plate() if "plate" in job.output.outputs else None
+    return results.finish(status, plate=plate, error=video.damage if whole else None)

@@ -1,5 +1,0 @@
-"""One self-contained HTML page about a result or a batch."""
-
-from reprocs_video.report.page import write_report
-
-__all__ = ["write_report"]

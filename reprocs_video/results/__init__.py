@@ -1,0 +1,1 @@
+"""What we store: result folders, batches, segments and models."""

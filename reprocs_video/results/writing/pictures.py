@@ -1,0 +1,68 @@
+"""Draw the pictures that are made for watching, and write stills."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from reprocs_video.files import replacing, writing_to
+from reprocs_video.frame import Frame
+from reprocs_video.results.writing.sink import Entry
+from reprocs_video.separation import Separation
+from reprocs_video.video.encoding.codecs import even_planes
+
+_MOVING = (173, 42, 26)  # green, as Y, U and V
+_RESTING = (180, 35, 170)  # amber
+_PIXELS_PER_LINE_WIDTH = 400  # of the longer side
+
+
+def draw_overlay(separation: Separation) -> Frame:
+    """The input, with an outline around each object."""
+    frame = separation.frame
+    if not separation.blobs:
+        return frame
+    planes = [plane.copy() for plane in frame.planes]
+    thickness = max(1, round(max(frame.size) / _PIXELS_PER_LINE_WIDTH / 2))  # in chroma pixels
+    for blob in separation.blobs:
+        patch = separation.mask_plane[blob.y : blob.y + blob.height, blob.x : blob.x + blob.width]
+        outlines, _ = cv2.findContours(
+            patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(blob.x, blob.y)
+        )
+        y, u, v = _MOVING if blob.moving else _RESTING
+        cv2.polylines(planes[0], outlines, True, (y,), 2 * thickness - 1)
+        for plane, level in ((planes[1], u), (planes[2], v)):
+            cv2.polylines(plane, outlines, True, (level,), thickness, shift=1)
+    return Frame(planes[0], planes[1], planes[2], frame.time, frame.matrix)
+
+
+def draw_side_by_side(separation: Separation) -> Frame:
+    """Input, background and foreground, from left to right."""
+    panels = (separation.frame, separation.background_frame, separation.foreground_frame)
+    y, u, v = (np.hstack(planes) for planes in zip(*map(even_planes, panels), strict=True))
+    return Frame(y, u, v, separation.time, separation.frame.matrix)
+
+
+def write_plate(path: Path, plate: Frame) -> None:
+    with replacing(path) as file:
+        file.write(_png(cv2.cvtColor(plate.rgb(), cv2.COLOR_RGB2BGR)))
+
+
+class MaskPictures:
+    """A folder of masks, each named by its frame number."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with writing_to(folder):
+            folder.mkdir(exist_ok=True)
+
+    def write(self, entry: Entry) -> None:
+        path = self._folder / f"{entry.frame:06d}.png"
+        with writing_to(path):
+            path.write_bytes(_png(entry.separation.mask_plane))
+
+    def close(self) -> None:
+        """Each picture is closed as it is written."""
+
+
+def _png(pixels: cv2.typing.MatLike) -> bytes:
+    return cv2.imencode(".png", pixels)[1].tobytes()

@@ -1,0 +1,97 @@
+"""The CSV outputs."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from reprocs_video.analysis.events import Event
+from reprocs_video.files import writing_to
+from reprocs_video.results.summary import Source
+from reprocs_video.results.writing.sink import Entry
+from reprocs_video.separation import Figures
+
+
+class _Table:
+    """A CSV file whose rows reach the system as they are added."""
+
+    columns: Sequence[str]
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with writing_to(path):
+            self._file = path.open("w", newline="", encoding="utf-8")
+        self._writer = csv.writer(self._file, lineterminator="\n")
+        self._writer.writerow(self.columns)
+
+    def _add(self, rows: Iterable[Sequence[object]]) -> None:
+        with writing_to(self._path):
+            self._writer.writerows(rows)
+            self._file.flush()
+
+    def close(self) -> None:
+        with writing_to(self._path):
+            self._file.close()
+
+
+class MetricsTable(_Table):
+    columns = (
+        "frame",
+        "time",
+        "foreground_fraction",
+        "objects",
+        *Figures._fields,
+        "moving_objects",
+    )
+
+    def write(self, entry: Entry) -> None:
+        separation, figures = entry.separation, entry.separation.figures
+        row = (
+            entry.frame,
+            _seconds(entry.time),
+            f"{separation.foreground_fraction:.8f}",
+            len(separation.blobs),
+            f"{figures.residual:.3f}",
+            figures.rank,
+            figures.solver_iterations,
+            f"{figures.milliseconds:.3f}",
+            figures.model_changes,
+            sum(blob.moving for blob in separation.blobs),
+        )
+        self._add([row])
+
+
+class BoxesTable(_Table):
+    columns = (
+        *("frame", "time", "object", "x", "y", "width", "height"),
+        *("centroid_x", "centroid_y", "area", "moving"),
+    )
+
+    def write(self, entry: Entry) -> None:
+        self._add(
+            (
+                *(entry.frame, _seconds(entry.time), number, b.x, b.y, b.width, b.height),
+                *(f"{b.centre_x:.2f}", f"{b.centre_y:.2f}", b.area, int(b.moving)),
+            )
+            for number, b in enumerate(entry.separation.blobs)
+        )
+
+
+class EventsTable(_Table):
+    columns = (
+        *("event", "start", "end", "duration", "first_frame", "last_frame"),
+        *("peak_time", "peak_frame", "peak_area", "x", "y", "width", "height"),
+        *("start_clock", "end_clock"),
+    )
+
+    def write_event(self, number: int, event: Event, source: Source) -> None:
+        row = (
+            *(number, _seconds(event.start), _seconds(event.end)),
+            *(_seconds(event.end - event.start), event.first_frame, event.last_frame),
+            *(_seconds(event.peak_time), event.peak_frame, event.peak_area, *event.box),
+            *(source.clock_at(event.start), source.clock_at(event.end)),
+        )
+        self._add([row])
+
+
+def _seconds(time: float) -> str:
+    return f"{time:.6f}"

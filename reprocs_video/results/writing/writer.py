@@ -1,0 +1,218 @@
+"""One result folder, from its first frame to its summary."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import av
+
+from reprocs_video.analysis.events import Event, EventTracker
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import writing_to
+from reprocs_video.frame import Frame
+from reprocs_video.results.folder import check_folder, locked, remove_results
+from reprocs_video.results.outputs import FILE_NAMES, OutputOptions
+from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
+from reprocs_video.results.writing import pictures
+from reprocs_video.results.writing.sink import Entry, Sink, ThreadedSink, VideoSink
+from reprocs_video.results.writing.tables import BoxesTable, EventsTable, MetricsTable
+from reprocs_video.separation import Separation
+from reprocs_video.video.encoding import codecs
+from reprocs_video.video.encoding.file import VideoFile
+from reprocs_video.video.encoding.sound import Sound
+
+_PICTURES: dict[str, Callable[[Separation], av.VideoFrame]] = {
+    "background": lambda s: codecs.colour_picture(s.background_frame),
+    "foreground": lambda s: codecs.colour_picture(s.foreground_frame),
+    "mask": lambda s: codecs.grey_picture(s.mask_plane),
+    "overlay": lambda s: codecs.colour_picture(pictures.draw_overlay(s)),
+    "side-by-side": lambda s: codecs.colour_picture(pictures.draw_side_by_side(s)),
+    "alpha": lambda s: codecs.cut_out_picture(s.foreground_frame, s.mask_plane),
+}
+_QUEUE_FRAMES = 4  # how far an encoder may lag; each costs 45 MB at 4K
+_RESERVE_BYTES = 32_768  # set aside, so that a full disk still has room for the last summary
+_CHECKPOINT_SECONDS = 5.0  # of the clock, between updates of a running summary
+
+
+class ResultFolder:
+    """Writes one result. Use it in a `with` block, `write` each frame, then `finish`.
+
+    A block that ends without `finish` closes the files too, and records that it failed or was
+    interrupted. Frames are numbered from 0, and `time_offset` is taken off their times.
+    `settings` goes into the summary. No file in `inputs` is ever overwritten.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        source: Source,
+        options: OutputOptions,
+        *,
+        settings: dict[str, Any] | None = None,
+        overwrite: bool = False,
+        inputs: Iterable[Path] = (),
+        threads: int = 1,
+        time_offset: float = 0.0,
+        started: float | None = None,
+    ) -> None:
+        self.path = path
+        self.events: list[Event] = []
+        self.frames = 0
+        self._source, self._options = source, options
+        self._overwrite, self._inputs = overwrite, inputs
+        self._threads, self._time_offset = threads, time_offset
+        self._started = time.time() if started is None else started
+        self._checkpoint = time.monotonic()
+        self._summary = Summary(input=source, settings=settings or {}, files=options.file_names)
+        self._tracker = EventTracker(options.min_duration, options.merge_gap, source.frame_rate)
+        self._warnings: dict[str, None] = {}
+        self._start = self._end = self._engine_seconds = 0.0
+        self._sinks: list[Sink] = []
+        self._events_table: EventsTable | None = None
+        self._open_files, self._claim = ExitStack(), ExitStack()
+
+    def __enter__(self) -> "ResultFolder":
+        with ExitStack() as claim:
+            self._lock_file = claim.enter_context(locked(self.path))
+            old = check_folder(self.path, self._summary.files, self._overwrite, self._inputs)
+            self._clear(old)
+            self._claim = claim.pop_all()
+        try:
+            self._open_outputs()
+        except BaseException as error:
+            self.__exit__(type(error), error)
+            raise
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
+        with self._claim:
+            if self._summary.status != "running":
+                return
+            with suppress(ReprocsError):  # the first error is the one to report
+                self.close_streams()
+            with suppress(ReprocsError):
+                if isinstance(error, Exception):
+                    self._conclude("failed", str(error) or type(error).__name__)
+                else:
+                    self._conclude("interrupted", None)
+
+    def write(self, separation: Separation) -> None:
+        entry = Entry(self.frames, separation.time - self._time_offset, separation)
+        was_calm = self._tracker.current is None
+        self._record(self._tracker.update(entry.frame, entry.time, separation.blobs))
+        entry = entry._replace(opens_event=was_calm and self._tracker.current is not None)
+        for sink in self._sinks:
+            sink.write(entry)
+        if not self.frames:
+            self._start = entry.time
+        self._end = entry.time + 1 / self._source.frame_rate
+        self._engine_seconds += separation.figures.milliseconds / 1000
+        self.frames += 1
+        if time.monotonic() - self._checkpoint > _CHECKPOINT_SECONDS:
+            self._checkpoint = time.monotonic()
+            self._so_far().write(self.path)
+
+    def warn(self, message: str) -> None:
+        """Add a warning to the summary, once. Any thread may call this."""
+        self._warnings[message] = None
+
+    def close_streams(self) -> None:
+        """Close every file that grows with the frames. After this, `events` is whole."""
+        with self._open_files:
+            self._sinks = []
+            self._record(self._tracker.finish())
+
+    def finish(
+        self, status: Status = "complete", *, plate: Frame | None = None, error: str | None = None
+    ) -> Summary:
+        self.close_streams()
+        if plate is not None and "plate" in self._options.outputs:
+            pictures.write_plate(self.path / FILE_NAMES["plate"], plate)
+        return self._conclude(status, error)
+
+    def video_file(self, path: Path, name: str) -> VideoFile:
+        """A video at `path`, with the encoding and sound of the output called `name`."""
+        source, rate = self._source, self._source.frame_rate
+        if name == "mask":
+            return VideoFile(path, codecs.for_masks(rate, self._threads), rate)
+        if name == "alpha":
+            encoding = codecs.for_editing(rate)
+        else:
+            encoding = codecs.for_watching(self._options.quality, rate, self._threads)
+        sound = None
+        if self._options.sound and source.has_audio and source.path:
+            sound = Sound(Path(source.path), source.origin, self.warn)
+        elif self._options.sound and source.has_audio:
+            self.warn("sound is kept only from files, so the videos are silent")
+        return VideoFile(path, encoding, rate, sound)
+
+    def _clear(self, old: list[Path]) -> None:
+        """At no moment does the summary call a half-removed result finished, or forget a file."""
+        if any(path.name != SUMMARY_NAME for path in old):
+            names = {path.relative_to(self.path).parts[0] for path in old}
+            with suppress(ReprocsError):  # the old results may be what fills the disk
+                replace(self._so_far(), files=sorted(names)).write(self.path)
+            remove_results(self.path, old)
+        self._so_far().write(self.path)
+
+    def _open_outputs(self) -> None:
+        with writing_to(self.path):
+            self._lock_file.write(bytes(_RESERVE_BYTES))
+        for name in self._options.outputs:
+            path = self.path / FILE_NAMES[name]
+            if name == "events":
+                self._events_table = EventsTable(path)
+                self._open_files.callback(self._events_table.close)
+            elif sink := self._open_sink(name, path):
+                self._open_files.callback(sink.close)
+                self._sinks.append(sink)
+
+    def _open_sink(self, name: str, path: Path) -> Sink | None:
+        # At most a second of footage waits in a queue, where a killed run would lose it.
+        depth = max(1, min(_QUEUE_FRAMES, int(self._source.frame_rate)))
+        if name in _PICTURES:
+            return ThreadedSink(
+                VideoSink(self.video_file(path, name), _PICTURES[name]), name, depth
+            )
+        if name == "pngs":
+            return ThreadedSink(pictures.MaskPictures(path), name, depth)
+        if name == "metrics":
+            return MetricsTable(path)
+        return BoxesTable(path) if name == "boxes" else None
+
+    def _record(self, event: Event | None) -> None:
+        if event:
+            self.events.append(event)
+            if self._events_table:
+                self._events_table.write_event(len(self.events), event, self._source)
+
+    def _conclude(self, status: Status, error: str | None) -> Summary:
+        with writing_to(self.path):
+            self._lock_file.truncate(1)
+        written = [name for name in self._summary.files if (self.path / name).exists()]
+        summary = replace(self._so_far(), status=status, error=error, files=written)
+        summary.write(self.path)
+        self._summary = summary
+        return summary
+
+    def _so_far(self) -> Summary:
+        seconds = max(time.time() - self._started, 1e-3)
+        began = datetime.fromtimestamp(self._started).astimezone()
+        return replace(
+            self._summary,
+            frames=self.frames,
+            events=len(self.events),
+            start=round(self._start, 6),
+            end=round(self._end, 6),
+            warnings=list(self._warnings),
+            timings={
+                "started": began.isoformat(timespec="seconds"),
+                "seconds": round(seconds, 3),
+                "engine_seconds": round(self._engine_seconds, 3),
+                "frames_per_second": round(self.frames / seconds, 1),
+            },
+        )

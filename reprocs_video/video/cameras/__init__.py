@@ -1,0 +1,1 @@
+"""Take frames from a camera as they happen."""

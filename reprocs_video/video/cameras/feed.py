@@ -1,0 +1,140 @@
+"""Keeps a source connected, and hands over its frames while they are fresh."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from threading import Condition, Event, Thread
+from typing import NamedTuple, Self
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame
+from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture, Source, SourceLost
+
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
+_STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
+_MOST_WAITING = 16
+_LEAST_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
+
+
+class Arrival(NamedTuple):
+    """A frame whose time counts from the run's first frame, across every reconnection."""
+
+    frame: Frame
+    arrived: float
+    """By `time.monotonic`."""
+    connection: int
+    """Counts from 0; it changes where footage is missing."""
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.arrived
+
+    @property
+    def clock(self) -> datetime:
+        return datetime.now().astimezone() - timedelta(seconds=self.age)
+
+
+class Feed:
+    """Reads a source in a thread of its own, so that a slow taker never holds the camera up."""
+
+    def __init__(self, source: Source, tell: Callable[[str], None]) -> None:
+        self.source = source
+        self.dropped = 0
+        self.outage: str | None = None
+        """Why the source is away, while it is."""
+        self._tell = tell
+        self._waiting: deque[Arrival] = deque()
+        self._changed = Condition()
+        self._stop = Event()
+        self._ended = False
+        self._error: Exception | None = None
+        self._last: tuple[Capture, Arrival] | None = None
+        self._thread = Thread(target=self._read, name="live feed", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join(timeout=2)  # it may be stuck in a camera's driver
+
+    @property
+    def finished(self) -> bool:
+        """Whether the source has ended well, and every frame was taken."""
+        return self._ended and not self._waiting and self._error is None
+
+    def take(self, timeout: float) -> Arrival | None:
+        """Return the next frame, or the newest if that is stale; None if none comes in time."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._ended, timeout)
+            behind = self._waiting and self._waiting[0].age > STALE_SECONDS
+            while behind and len(self._waiting) > 1:
+                self._drop_oldest()
+            if self._waiting:
+                return self._waiting.popleft()
+            if self._error:
+                raise self._error
+            return None
+
+    def _read(self) -> None:
+        try:
+            self._stay_connected()
+            if self._last is None and not self._stop.is_set():
+                raise ReprocsError(f"{self.source.name}: it ended without giving a picture")
+        except Exception as error:  # raised again in the taker's thread
+            self._error = error
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
+
+    def _stay_connected(self) -> None:
+        connection, pause = 0, FIRST_RETRY_SECONDS
+        while True:
+            began = time.monotonic()
+            try:
+                for capture in self.source.captures(self._stop):
+                    self._accept(capture, connection)
+                return
+            except SourceLost as loss:
+                if self._last is None:
+                    raise  # more likely a wrong address than an outage
+                if self._last[1].arrived - began > _STEADY_SECONDS:
+                    pause = FIRST_RETRY_SECONDS
+                if str(loss) != self.outage:
+                    self._tell(f"{loss}; reconnecting")
+                self.outage = str(loss)
+            if self._stop.wait(pause):
+                return
+            connection, pause = self._last[1].connection + 1, min(2 * pause, LONGEST_RETRY_SECONDS)
+
+    def _accept(self, capture: Capture, connection: int) -> None:
+        if self.outage:
+            self.outage = None
+            self._tell(f"{self.source.name}: connected again")
+        frame = replace(capture.frame, time=self._time_of(capture, connection))
+        arrival = Arrival(frame, capture.arrived, connection)
+        self._last = capture, arrival
+        with self._changed:
+            self.dropped += capture.skipped
+            self._waiting.append(arrival)
+            if len(self._waiting) > _MOST_WAITING:
+                self._drop_oldest()
+            self._changed.notify_all()
+
+    def _time_of(self, capture: Capture, connection: int) -> float:
+        """Follow the source's clock where it has one, and ours across a gap."""
+        if self._last is None:
+            return 0.0
+        before, placed = self._last
+        if capture.stamp is None or before.stamp is None or connection != placed.connection:
+            step = capture.arrived - before.arrived
+        else:
+            step = capture.stamp - before.stamp
+        return placed.frame.time + max(step, _LEAST_STEP)
+
+    def _drop_oldest(self) -> None:
+        self._waiting.popleft()
+        self.dropped += 1

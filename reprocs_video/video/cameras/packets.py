@@ -1,0 +1,153 @@
+"""Takes a stream's packets as they come, and skips some when the decoder falls behind."""
+
+import errno
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from threading import Condition, Event, Thread
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from reprocs_video.video.cameras.capture import STALE_SECONDS
+
+_MOST_WAITING = 1000
+_MOST_BARREN_PACKETS, _MOST_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
+_CATCH_UP_SPEED = 2.0
+_CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
+LEAP_SECONDS = 30.0
+"""A longer step between timestamps is a clock that was reset."""
+
+
+class Pacer:
+    """Holds back a stream that arrives faster than it plays.
+
+    It may get ahead by `head_start` seconds, to clear what a live sender queued while we started.
+    """
+
+    def __init__(self, head_start: float) -> None:
+        self._head_start = head_start
+        self._stamp: float | None = None
+        self._due = self._released = 0.0
+
+    def wait_for(self, stamp: float, now: float) -> float:
+        """Return how many seconds to hold the packet with this timestamp."""
+        if self._stamp is None:
+            self._stamp, self._due, self._released = stamp, now - self._head_start, now
+        step = stamp - self._stamp if abs(stamp - self._stamp) < LEAP_SECONDS else 0.0
+        self._stamp = stamp
+        self._due += step * (1 - _CLOCK_TOLERANCE)
+        self._released = max(now, self._due, self._released + step / _CATCH_UP_SPEED)
+        return self._released - now
+
+
+class Delivery(NamedTuple):
+    packet: av.Packet
+    arrived: float
+
+
+class Backlog:
+    """The packets that wait for the decoder. What it hands out can always be decoded."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Delivery] = deque()
+        self._changed = Condition()
+        self._skipped = 0
+        self._started = self._in_step = self._closed = False
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def put(self, packet: av.Packet, arrived: float) -> None:
+        with self._changed:
+            behind = self._waiting and arrived - self._waiting[0].arrived > STALE_SECONDS
+            if (behind and packet.is_keyframe) or len(self._waiting) >= _MOST_WAITING:
+                self._skipped += len(self._waiting)
+                self._waiting.clear()
+                self._in_step = False
+            # Without their keyframe, pictures come out grey or smeared, and look like motion.
+            if packet.is_corrupt:
+                self._in_step = False
+            elif packet.is_keyframe:
+                self._started = self._in_step = True
+            if self._in_step:
+                self._waiting.append(Delivery(packet, arrived))
+                self._changed.notify()
+            elif self._started:
+                self._skipped += 1
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def drain(self, stop: Event) -> Iterator[tuple[Delivery, int]]:
+        """Yield each packet, with the number skipped before it, until closed or stopped."""
+        while not stop.is_set():
+            with self._changed:
+                if not self._changed.wait_for(lambda: self._waiting or self._closed, 0.1):
+                    continue
+                if not self._waiting:
+                    return
+                delivery, skipped, self._skipped = self._waiting.popleft(), self._skipped, 0
+            yield delivery, skipped
+
+
+class Undecodable(Exception):
+    """Packets keep coming, and no picture comes of them."""
+
+
+class Receiver(Thread):
+    """Empties the connection into a `Backlog`, so that no delay hides in the socket's buffer.
+
+    It owns the container, and closes it.
+    """
+
+    def __init__(self, container: InputContainer, stream: VideoStream, pacer: Pacer | None) -> None:
+        super().__init__(name="live receiver", daemon=True)
+        self.backlog = Backlog()
+        self.error: Exception | None = None
+        self.stop = Event()
+        self._container, self._stream, self._pacer = container, stream, pacer
+        self.note_picture()
+
+    def note_picture(self) -> None:
+        """The decoder has given a picture."""
+        self._barren_since, self._barren_packets = time.monotonic(), 0
+
+    def run(self) -> None:
+        try:
+            with self._container:
+                for packet in self._packets():
+                    if self.stop.wait(self._hold(packet)):
+                        break
+                    if packet.size:
+                        self._pass_on(packet, time.monotonic())
+        except Exception as error:  # the decoder's thread reports it
+            self.error = error
+        finally:
+            self.backlog.close()
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """FFmpeg can hide a read's timeout, by handing out the packet that its parser held."""
+        patience, asked = self._container.read_timeout or math.inf, time.monotonic()
+        for packet in self._container.demux(self._stream):
+            if time.monotonic() - asked >= patience:
+                raise av.ExitError(errno.ETIMEDOUT, "timed out")
+            yield packet
+            asked = time.monotonic()
+
+    def _pass_on(self, packet: av.Packet, now: float) -> None:
+        self._barren_packets += 1
+        is_long = now - self._barren_since > _MOST_BARREN_SECONDS
+        if is_long and self._barren_packets > _MOST_BARREN_PACKETS:
+            raise Undecodable
+        self.backlog.put(packet, now)
+
+    def _hold(self, packet: av.Packet) -> float:
+        if self._pacer is None or packet.dts is None:
+            return 0.0
+        return self._pacer.wait_for(float(packet.dts * packet.time_base), time.monotonic())

@@ -1,0 +1,1 @@
+"""Read what FFmpeg can decode: demuxing, decoding, damage, times and samples."""

@@ -1,0 +1,123 @@
+"""Where a container's bytes come from: a file, a file on standard input, or a pipe."""
+
+import os
+import select
+import sys
+import threading
+from pathlib import Path
+
+from av.container import InputContainer
+
+from reprocs_video.video.coded.container import open_local
+
+_HEAD_BYTES = 256
+_POLL_SECONDS = 0.05
+
+
+class Inlet:
+    """Bytes with a name. `head` is the first few, and `size` is final once all were read."""
+
+    seekable = True
+    interrupted = False
+    path: Path | None = None
+    name: str
+    head: bytes
+    size: int
+
+    def open(self) -> InputContainer:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Give back the descriptor, where one is held."""
+
+
+class FileInlet(Inlet):
+    def __init__(self, name: str, path: Path) -> None:
+        self.name, self.path, self._address = name, path, f"file:{path.absolute()}"
+        self.size = path.stat().st_size
+        with path.open("rb") as file:
+            self.head = file.read(_HEAD_BYTES)
+
+    def open(self) -> InputContainer:
+        return open_local(self._address, self.name)
+
+
+class RedirectedInlet(Inlet):
+    """A file that we know only by its descriptor, as after `< clip.mp4`."""
+
+    def __init__(self, name: str, descriptor: int) -> None:
+        self.name, self.size = name, os.fstat(descriptor).st_size
+        self._file, self._lock = os.fdopen(descriptor, "rb", buffering=0), threading.Lock()
+        self.head = self.read_at(0, _HEAD_BYTES)
+
+    def open(self) -> InputContainer:
+        return open_local(_Cursor(self), self.name)
+
+    def read_at(self, position: int, count: int) -> bytes:
+        with self._lock:
+            self._file.seek(position)
+            return self._file.read(count)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Cursor:
+    """A place of its own in a shared descriptor, so that two containers can read it at once."""
+
+    def __init__(self, inlet: RedirectedInlet) -> None:
+        self._inlet, self._position = inlet, 0
+
+    def read(self, count: int) -> bytes:
+        data = self._inlet.read_at(self._position, count)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int) -> int:
+        self._position = max(0, offset + (0, self._position, self._inlet.size)[whence])
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+
+class PipeInlet(Inlet):
+    """A pipe, which can be opened once. Setting `interrupted` ends a read that is waiting."""
+
+    seekable = False
+
+    def __init__(self, name: str, descriptor: int) -> None:
+        self.name, self.head, self.size = name, b"", 0
+        self._file = os.fdopen(descriptor, "rb", buffering=0)
+        self._unread = b""
+
+    def read_head(self) -> None:
+        while len(self.head) < _HEAD_BYTES and (data := self._take(_HEAD_BYTES - len(self.head))):
+            self.head += data
+        self._unread = self.head
+
+    def open(self) -> InputContainer:
+        return open_local(_Reader(self), self.name)
+
+    def read(self, count: int) -> bytes:
+        data, self._unread = self._unread[:count], self._unread[count:]
+        return data or self._take(count)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _take(self, count: int) -> bytes:
+        while not self.interrupted:
+            # Windows cannot wait on a pipe with a timeout.
+            if sys.platform == "win32" or select.select([self._file], [], [], _POLL_SECONDS)[0]:
+                data = self._file.read(count)
+                self.size += len(data)
+                return data
+        return b""
+
+
+class _Reader:
+    """Shows PyAV `read` alone: it would take a `name` for a hint of the format."""
+
+    def __init__(self, inlet: PipeInlet) -> None:
+        self.read = inlet.read

@@ -1,0 +1,73 @@
+"""Signs of damage that a decoder does not give."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import av
+
+from reprocs_video.video.coded.byte_sources import Inlet
+from reprocs_video.video.coded.headers import declared_size
+from reprocs_video.video.coded.packets import Coded, Demuxer
+
+_SEAM_PACKETS = 3
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+
+
+def watched(
+    packets: Iterable[Coded], demuxer: Demuxer, step: float, on_fault: Callable[[Coded, str], None]
+) -> Iterator[Coded]:
+    """Pass packets on, and report where the container has lost data."""
+    suspect: Coded | None = None
+    previous: Coded | None = None
+    for coded in packets:
+        if suspect and coded.is_key:
+            suspect = None  # joining two transport streams flags the packets at the seam
+        elif suspect and coded.number > suspect.number + _SEAM_PACKETS:
+            on_fault(suspect, "data is missing")
+            suspect = None
+        if coded.packet.is_corrupt and demuxer.is_bytestream:
+            suspect = suspect or coded
+        elif coded.packet.is_corrupt:
+            on_fault(coded, "data is missing")
+        if previous and coded.after_junk and _gap(previous, coded) > 1.5 * step:
+            on_fault(previous, "unreadable data was skipped")
+        previous = coded
+        yield coded
+    if suspect:
+        on_fault(suspect, "data is missing")
+    if previous and demuxer.failure:
+        on_fault(previous, f"reading failed: {demuxer.failure}")
+
+
+def _gap(earlier: Coded, later: Coded) -> float:
+    return abs((later.stamp or 0.0) - (earlier.stamp or 0.0))
+
+
+def ends_early(demuxer: Demuxer, inlet: Inlet, step: float) -> bool:
+    """Say whether a container that was read to its end should have had more.
+
+    Sizes and indexes decide where there are some, since whole files can declare a wrong duration.
+    """
+    unread = inlet.size - demuxer.bytes_reached
+    declared = (demuxer.container.duration or 0) / av.time_base
+    seems_short = demuxer.time_reached < declared - max(0.5, 5 * step)
+    match demuxer.format:
+        case "mov":
+            entries = demuxer.stream.index_entries
+            last = entries[len(entries) - 1] if len(entries) else None
+            return last is not None and last.pos + last.size > inlet.size
+        case "matroska" | "avi":
+            size = declared_size(inlet.head)
+            if size is None:  # written to a pipe, or never finished
+                return seems_short and unread > 32 and demuxer.format == "matroska"
+            return inlet.size < size or (seems_short and unread > 4096 + inlet.size // 20)
+        case "mpegts":
+            start = inlet.head.find(b"G")  # the sync byte
+            sizes = inlet.size, inlet.size - start
+            return all(size % unit for size in sizes for unit in _TRANSPORT_PACKET_SIZES)
+        case "yuv4mpegpipe":
+            return unread > len(b"FRAME\n")
+        case "asf":
+            return inlet.size < (declared_size(inlet.head) or 0)
+        case "mxf":
+            return seems_short
+    return False

@@ -1,0 +1,331 @@
+"""Read what FFmpeg can decode, from a file or a pipe."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
+
+import av
+
+from reprocs_video.depth import DEPTH_SAMPLES, depth_warning
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame
+from reprocs_video.settings import Settings
+from reprocs_video.video.coded.buffering import PacketBuffer
+from reprocs_video.video.coded.byte_sources import Inlet, PipeInlet
+from reprocs_video.video.coded.container import declared_duration, start_clock
+from reprocs_video.video.coded.decoders import DecoderFactory, configure
+from reprocs_video.video.coded.decoding import Decoded, Decoding
+from reprocs_video.video.coded.headers import check_head, declared_size, index_comes_last
+from reprocs_video.video.coded.integrity import ends_early, watched
+from reprocs_video.video.coded.packets import Anchor, Coded, Demuxer
+from reprocs_video.video.coded.sampling import Sample
+from reprocs_video.video.coded.seeking import Cursor, FileSampler
+from reprocs_video.video.coded.timeline import Timeline, true_rate
+from reprocs_video.video.convert import Converter
+from reprocs_video.video.info import SIZE_CHANGE, Findings, Span, VideoInfo, check_size, too_large
+
+_HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
+_SEEK_ATTEMPTS = 3
+_LEAD_IN_PACKETS = 1000  # searched for the first keyframe
+
+
+class Bookmark(NamedTuple):
+    anchor: Anchor
+    number: int
+
+
+class CodedSource:
+    """A `Source` for one video track. Opening it decodes the first frame."""
+
+    def __init__(self, inlet: Inlet, fps: float | None) -> None:
+        self.findings, self.seekable = Findings(), inlet.seekable
+        self._inlet = inlet
+        self._cursor: Cursor | None = None
+        self._sampler: FileSampler | None = None
+        self._buffer: PacketBuffer | None = None
+        self._timed: Iterator[tuple[float, Decoded]] = iter(())
+        self._span, self._time = Span(), 0.0
+        self._offset: float | None = None
+        self._avi_delay: float | None = None
+        self._entry: Coded | None = None
+        try:
+            # In this thread, Ctrl-C would be lost inside FFmpeg's calls back into Python.
+            with self._explaining(), ThreadPoolExecutor(1, "opener") as pool:
+                try:
+                    pool.submit(self._open, fps).result()
+                except BaseException:
+                    self.interrupt()
+                    raise
+        except BaseException:
+            self.close()
+            raise
+
+    def frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
+        self._span = span
+        with self._explaining():
+            yield from self._frames(span)
+        if self._timeline.repaired:
+            self.findings.warn("timestamps repeat or jump back; those frames were timed evenly")
+
+    def _frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
+        anchor = self._skip_towards(span.start)
+        for time, (picture, coded) in self._timed:
+            if span.is_over(time):
+                break
+            self._time = time
+            if coded.is_key:
+                anchor = Anchor.at(time, coded)
+            bookmark = Bookmark(anchor, coded.number)
+            if span.is_ahead(time):
+                self.release(bookmark)
+            else:
+                yield self._convert(picture, time), bookmark
+        else:
+            self._check_end()
+
+    def sample(self, bookmark: Bookmark, span: Span, count: int) -> Iterator[Frame]:
+        converter = self._converter.copy()
+        with self._explaining():
+            for time, picture in self._sample(bookmark.anchor, span, count):
+                yield converter(picture, time)
+
+    def release(self, bookmark: Bookmark) -> None:
+        if self._buffer is not None:
+            self._buffer.release(bookmark.anchor.number, bookmark.number)
+
+    def interrupt(self) -> None:
+        self._inlet.interrupted = True
+
+    def close(self) -> None:
+        self._timed = iter(())  # these refer back to us, and hold the decoders' threads
+        self._buffer = self._entry = None
+        if self._sampler is not None:
+            self._sampler.close()
+        if self._cursor is not None:
+            self._cursor.demuxer.close()
+        self._cursor = self._sampler = None
+        self._inlet.close()
+
+    @property
+    def _demuxer(self) -> Demuxer:
+        assert self._cursor is not None
+        return self._cursor.demuxer
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise ReprocsError(
+                f"{self._inlet.name}: cannot be decoded ({error.strerror}); "
+                "check that it plays elsewhere"
+            ) from error
+
+    def _open(self, fps: float | None) -> None:
+        self._cursor = Cursor(self._inlet, _open_demuxer(self._inlet), 0.0)
+        packets = self._demuxer.packets()
+        head = self._read_head(packets)
+        model = self._demuxer.stream.codec_context
+        self._factory = DecoderFactory(model, head[0].packet)
+        rate = float(model.framerate) if self._factory.has_fields else self._frame_rate(head, fps)
+        self._step = self._cursor.step = 1 / rate
+        packets = chain(iter(head), packets)
+        if not self.seekable:
+            self._buffer = PacketBuffer(packets, head[0].number)
+            packets = self._buffer.starting_at(head[0].number)
+        self._start_decoding(packets, Timeline(self._step))
+        if (first := self._peek()) is None:
+            raise self._no_frames()
+        picture, coded = first[1]
+        origin = coded.stamp or 0.0
+        self._offset = -origin
+        lead = (head[0].stamp or 0.0) - origin
+        self._first = Anchor.at(0.0, coded) if coded.is_key else Anchor.at(lead, head[0])
+        self._describe(picture, rate, origin)
+
+    def _read_head(self, packets: Iterator[Coded]) -> list[Coded]:
+        """Read the first packets, without those that a recording begun mid-stream cannot show."""
+        head: list[Coded] = []
+        size, key = 0, None
+        for coded in packets:
+            if key is None and coded.is_key:
+                key = len(head)
+            head.append(coded)
+            size += coded.size
+            enough = _LEAD_IN_PACKETS if key is None else key + _HEAD_PACKETS
+            if len(head) >= enough or size > _HEAD_BYTES:
+                break
+        if not head:
+            raise self._no_frames()
+        if key:
+            self.findings.warn(f"the first {key} frames precede any keyframe and cannot be shown")
+        return head[key:]
+
+    def _frame_rate(self, head: list[Coded], fps: float | None) -> float:
+        stream = self._demuxer.stream
+        declared = float(stream.guessed_rate or stream.average_rate or 0) or None
+        stamps = sorted(coded.stamp for coded in head if coded.stamp is not None)
+        if not stamps:
+            rate = fps or declared or Settings.frame_rate
+            if fps is None:
+                self.findings.warn(_ASSUMED_RATE.format(rate))
+            return rate
+        if fps is not None:
+            self.findings.warn("--fps was not used, since this video has timestamps of its own")
+        # Frames that are shown between the last few may not have been read yet.
+        settled = stamps[:-4] if len(head) >= _HEAD_PACKETS else stamps
+        return true_rate(declared, settled) or Settings.frame_rate
+
+    def _start_decoding(self, packets: Iterator[Coded], timeline: Timeline[Decoded]) -> None:
+        decoder = self._demuxer.stream.codec_context
+        if decoder.is_open:
+            decoder.flush_buffers()
+        else:
+            configure(decoder, fast=True)
+        self._entry = next(packets, None)
+        packets = chain([self._entry] if self._entry else [], packets)
+        packets = watched(packets, self._demuxer, self._step, self._note_fault)
+        decoded = Decoding(decoder, self._factory, self._note_fault).frames(packets)
+        self._timeline = timeline
+        self._timed = timeline.times(self._stamped(decoded))
+
+    def _stamped(self, decoded: Iterator[Decoded]) -> Iterator[tuple[float | None, Decoded]]:
+        # An AVI counts packets, so the nth frame shown takes the time of the nth packet read.
+        tick = self._demuxer.tick
+        for picture, coded in decoded:
+            stamp = coded.stamp
+            if coded.is_counted and picture.dts is None:
+                stamp = None
+            elif coded.is_counted and picture.dts is not None and stamp is not None:
+                if self._avi_delay is None:
+                    self._avi_delay = picture.dts * tick - stamp
+                stamp = picture.dts * tick - self._avi_delay
+            yield stamp, (picture, coded)
+
+    def _peek(self) -> tuple[float, Decoded] | None:
+        first = next(self._timed, None)
+        if first is not None:
+            self._timed = chain(iter([first]), self._timed)
+        return first
+
+    def _no_frames(self) -> ReprocsError:
+        name = self._inlet.name
+        if not self._demuxer.stream.codec_context.width:
+            return ReprocsError(f"{too_large(name)}, unless it is damaged throughout")
+        return ReprocsError(f"{name}: no frame can be decoded; check that it plays elsewhere")
+
+    def _describe(self, picture: av.VideoFrame, rate: float, origin: float) -> None:
+        container, stream = self._demuxer.container, self._demuxer.stream
+        self._converter = Converter(picture, stream.sample_aspect_ratio)
+        check_size(self._inlet.name, *self._converter.size)
+        is_unfinished_avi = self._demuxer.format == "avi" and not declared_size(self._inlet.head)
+        has_length = self._demuxer.has_stamps and not is_unfinished_avi
+        duration = declared_duration(container, stream) if has_length else None
+        if self.seekable:
+            self._sampler = FileSampler(self._inlet, self._factory, self._step, duration)
+        if self._converter.bit_depth > 8:
+            self._fit_depth(picture)
+        if self._converter.is_hdr:
+            self.findings.warn("HDR is not tone-mapped, so the outputs look paler than the input")
+        exact = self._demuxer.format == "mov" and stream.frames
+        self.info = VideoInfo(
+            name=self._inlet.name,
+            path=self._inlet.path,
+            width=self._converter.size[0],
+            height=self._converter.size[1],
+            frame_rate=rate,
+            duration=duration,
+            expected_frames=exact or (max(1, round(duration * rate)) if duration else None),
+            bit_depth=self._converter.bit_depth,
+            matrix=self._converter.matrix,
+            has_audio=bool(container.streams.audio),
+            origin=origin,
+            start_clock=start_clock(container, stream),
+        )
+
+    def _fit_depth(self, first: av.VideoFrame) -> None:
+        span = Span() if self.seekable else Span(0, Settings.lookahead)
+        samples = (picture for _, picture in self._sample(self._first, span, DEPTH_SAMPLES))
+        stretch = self._converter.fit_depth(first, samples)
+        self.findings.warn(depth_warning(self._converter.bit_depth, stretch))
+
+    def _sample(self, anchor: Anchor, span: Span, count: int) -> Iterator[Sample]:
+        if self._sampler is not None:
+            return self._sampler.sample(anchor, span, count)
+        assert self._buffer is not None
+        return self._buffer.sample(anchor, span, count, self._factory, self._step)
+
+    def _skip_towards(self, start: float) -> Anchor:
+        """Go on from the last keyframe before `start`, where that keeps the times exact."""
+        must_count = self._first.stamp is None and self._factory.reorders
+        if self._cursor is None or not self.seekable or not start or must_count:
+            return self._first
+        target = start
+        for _ in range(_SEEK_ATTEMPTS):
+            anchor = self._cursor.keyframe_before(target, self._first)
+            self._resume_at(anchor, self._cursor.packets(anchor))
+            # With gradual refresh, pictures begin only some way after a keyframe.
+            first = self._peek()
+            if first and (first[1][1].is_key or (anchor.stamp is not None and first[0] <= start)):
+                return anchor
+            target = anchor.time - self._step
+        self._resume_at(self._first, self._cursor.packets(self._first))
+        return self._first
+
+    def _resume_at(self, anchor: Anchor, packets: Iterator[Coded]) -> None:
+        self._time, self._offset = anchor.time, anchor.time - (anchor.stamp or 0.0)
+        # Frames that are shown before the keyframe may follow it in the file.
+        lead = 0 if anchor.stamp is None else _HEAD_PACKETS * self._step
+        self._start_decoding(packets, Timeline(self._step, self._offset, anchor.time - lead))
+
+    def _convert(self, picture: av.VideoFrame, time: float) -> Frame:
+        if (picture.width, picture.height) != self._converter.stored_size:
+            self.findings.warn(SIZE_CHANGE)
+        return self._converter(picture, time)
+
+    def _note_fault(self, coded: Coded, cause: str) -> None:
+        time = self._time
+        if coded.stamp is not None and self._offset is not None and not self._timeline.repaired:
+            time = max(0.0, coded.stamp + self._offset)
+        if not self._span.is_over(time) and not self._leans_on_unread(coded):
+            self.findings.fault(time, cause)
+
+    def _leans_on_unread(self, coded: Coded) -> bool:
+        """Say whether a frame is shown before the keyframe at which decoding began."""
+        entry = self._entry
+        if entry is None or entry.stamp is None or coded.stamp is None:
+            return False
+        return coded.stamp < entry.stamp and coded.number < entry.number + _HEAD_PACKETS
+
+    def _check_end(self) -> None:
+        if not self._inlet.interrupted and ends_early(self._demuxer, self._inlet, self._step):
+            whole = self.info.duration
+            of_whole = f" of {whole:.2f} s" if whole and whole > self._time + 3 * self._step else ""
+            self.findings.cut(f"after {self._time:.2f} s{of_whole}")
+
+
+_ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"
+
+
+def _open_demuxer(inlet: Inlet) -> Demuxer:
+    if isinstance(inlet, PipeInlet):
+        inlet.read_head()
+    check_head(inlet.name, inlet.head, inlet.seekable)
+    try:
+        demuxer = Demuxer(inlet)
+    except ReprocsError as error:
+        if error.__cause__ and index_comes_last(inlet.head):
+            raise ReprocsError(
+                f"{inlet.name}: this MP4 has lost its index, as when a recording or a copy is "
+                "cut off; copy it again, or repair it with a tool such as untrunc"
+            ) from error
+        raise
+    try:
+        decoder = demuxer.stream.codec_context
+        check_size(inlet.name, decoder.width, decoder.height)
+    except ReprocsError:
+        demuxer.close()
+        raise
+    return demuxer

@@ -1,0 +1,115 @@
+"""How each kind of video is encoded, and how our pictures are handed to the encoder."""
+
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+from reprocs_video.frame import Bytes, Frame
+
+_QUANTISERS = {"low": 31, "medium": 26, "high": 21, "best": 15}  # x264's QP
+_VIDEO_TICKS, _MILLISECOND_TICKS = 90_000, 1000  # in a second
+_TIME_LAPSE_RATE = 0.1  # frames a second; below it, fine ticks could overflow a frame's duration
+_COLOUR_SPACES = {"bt709": 1, "bt601": 6}  # FFmpeg's AVColorSpace
+_OPAQUE = 1023  # in 10 bits
+_KEYFRAME_SECONDS = 10
+_FLUSH_MICROSECONDS = 1_000_000
+# A killed run loses what the muxer holds, so it holds a second at most.
+_PROMPT = {"flush_packets": "1", "max_interleave_delta": str(_FLUSH_MICROSECONDS)}
+_FRAGMENTED = _PROMPT | {
+    "movflags": "hybrid_fragmented+delay_moov",
+    "frag_duration": str(_FLUSH_MICROSECONDS),
+}
+_CLUSTERED = _PROMPT | {"cluster_time_limit": str(_FLUSH_MICROSECONDS // 1000)}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    container: str
+    container_options: dict[str, str]
+    codec: str
+    codec_options: dict[str, str]
+    threads: int
+    ticks_per_second: int
+
+
+def for_watching(quality: str, frame_rate: float, threads: int) -> Encoding:
+    """H.264 that browsers and ordinary players open.
+
+    A constant quantiser needs no look-ahead. That halves x264's time, keeps busy scenes as sharp
+    as calm ones, and leaves no frames inside the encoder for a killed run to lose.
+    """
+    options = {"preset": "veryfast", "qp": str(_QUANTISERS[quality])}
+    options |= _x264_options(frame_rate, "bframes=0:scenecut=0:weightp=0")
+    ticks = _VIDEO_TICKS if frame_rate >= _TIME_LAPSE_RATE else _MILLISECOND_TICKS
+    return Encoding("mp4", _FRAGMENTED, "libx264", options, _capped(threads, frame_rate), ticks)
+
+
+def for_masks(frame_rate: float, threads: int) -> Encoding:
+    """Lossless grey H.264: the cheapest that FFmpeg, OpenCV and VLC all read exactly."""
+    # CABAC costs a seventh more time, and makes the file several times smaller.
+    options = {"preset": "ultrafast", "qp": "0"} | _x264_options(frame_rate, "cabac=1")
+    threads = _capped(threads, frame_rate)
+    return Encoding("matroska", _CLUSTERED, "libx264", options, threads, _MILLISECOND_TICKS)
+
+
+def for_editing(frame_rate: float) -> Encoding:
+    """ProRes 4444, the format with transparency that video editors share."""
+    ticks = _VIDEO_TICKS if frame_rate >= _TIME_LAPSE_RATE else _MILLISECOND_TICKS
+    return Encoding("mov", _FRAGMENTED, "prores_aw", {"profile": "4", "vendor": "apl0"}, 1, ticks)
+
+
+def _x264_options(frame_rate: float, parameters: str) -> dict[str, str]:
+    keyframe_interval = min(max(round(frame_rate * _KEYFRAME_SECONDS), 50), 600)
+    return {"g": str(keyframe_interval), "x264-params": f"{parameters}:sync-lookahead=0"}
+
+
+def _capped(threads: int, frame_rate: float) -> int:
+    """Each thread holds back a frame, and together they may hold a second."""
+    return max(1, min(threads, int(frame_rate)))
+
+
+def colour_picture(frame: Frame) -> av.VideoFrame:
+    return _tagged(_from_planes("yuv420p", even_planes(frame)), frame)
+
+
+def grey_picture(plane: Bytes) -> av.VideoFrame:
+    picture = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(plane), "gray")
+    picture.color_range = ColorRange.JPEG
+    return picture
+
+
+def cut_out_picture(frame: Frame, mask: Bytes) -> av.VideoFrame:
+    """`frame` in 10-bit 4:4:4, opaque on `mask`, and padded to even sides."""
+    width, height = frame.size
+    y, *chroma = even_planes(frame)
+    u, v = (cv2.resize(plane, y.shape[::-1]) for plane in chroma)
+    alpha = np.zeros(y.shape, "<u2")
+    alpha[:height, :width][mask > 0] = _OPAQUE
+    planes = (*(plane.astype("<u2") << 2 for plane in (y, u, v)), alpha)
+    return _tagged(_from_planes("yuva444p10le", planes), frame)
+
+
+def even_planes(frame: Frame) -> tuple[Bytes, Bytes, Bytes]:
+    """The planes, with the last row and column repeated where a side is odd."""
+    width, height = frame.size
+    if width % 2 == height % 2 == 0:
+        return frame.planes
+    return np.pad(frame.y, ((0, height % 2), (0, width % 2)), "edge"), frame.u, frame.v
+
+
+def _from_planes(pixel_format: str, planes: tuple[np.ndarray, ...]) -> av.VideoFrame:
+    height, width = planes[0].shape
+    picture = av.VideoFrame(width, height, pixel_format)
+    for target, plane in zip(picture.planes, planes, strict=True):
+        rows = np.frombuffer(memoryview(target), plane.dtype).reshape(len(plane), -1)
+        rows[:, : plane.shape[1]] = plane
+    return picture
+
+
+def _tagged(picture: av.VideoFrame, frame: Frame) -> av.VideoFrame:
+    picture.colorspace = _COLOUR_SPACES[frame.matrix]
+    picture.color_range = ColorRange.MPEG
+    return picture

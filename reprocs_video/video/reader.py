@@ -1,0 +1,134 @@
+"""An open input, whatever its kind."""
+
+import math
+import weakref
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame
+from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Span, VideoInfo
+from reprocs_video.video.read_ahead import ReadAhead
+from reprocs_video.video.source import Source
+
+_QUEUE_BYTES = 48 << 20
+_QUEUE_FRAMES = 16
+_CLOSING_SECONDS = 30  # reached only where a read cannot be interrupted, as on a dead mount
+
+
+class Video:
+    """The frames of one input, in order and once. Use it in a `with` block."""
+
+    def __init__(self, source: Source, span: Span) -> None:
+        self.info = _limited(source.info, span)
+        self._source, self._span = source, span
+        frame_bytes = self.info.width * self.info.height * 3 // 2
+        self._depth = max(1, min(_QUEUE_FRAMES, _QUEUE_BYTES // frame_bytes))
+        self._frames = ReadAhead(source.frames(span), self._depth)
+        self._readers: list[ReadAhead[Any]] = [self._frames]
+        self._close = weakref.finalize(self, _shut_down, source, self._readers)
+        self._started = False
+        try:
+            self._frame, self._bookmark = self._first_frame()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def seekable(self) -> bool:
+        """Whether `preview` can reach far ahead without buffering."""
+        return self._source.seekable
+
+    @property
+    def damage(self) -> str | None:
+        """Where and how the input is broken, if it is. Final once iteration has ended."""
+        return self._source.findings.damage
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._source.findings.warnings
+
+    @property
+    def changes_size(self) -> bool:
+        """Whether any frame so far had to be scaled to the size of the first."""
+        return SIZE_CHANGE in self.warnings
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self
+
+    def __next__(self) -> Frame:
+        self._check_open()
+        if self._started:
+            self._frame, self._bookmark = next(self._frames)
+        self._started = True
+        self._source.release(self._bookmark)
+        return self._frame
+
+    def preview(self, start: float, seconds: float, count: int) -> Iterator[Frame]:
+        """Yield, in order, at most `count` frames spread over `seconds` from time `start`.
+
+        `start` is the time of the frame that iteration gave last. Where the footage ends sooner,
+        the frames are spread over what is left. Iteration is not disturbed.
+        """
+        self._check_open()
+        if count < 1:
+            return
+        current = self._frame
+        span = Span(start, start + seconds + 2 * TIME_TOLERANCE).within(self._span)
+        samples = ReadAhead(self._source.sample(self._bookmark, span, count), self._depth)
+        self._readers[1:] = [*(old for old in self._readers[1:] if not old.is_finished), samples]
+        try:
+            first = next(samples, current if current.time in span else None)
+            if first is not None:
+                yield first
+                yield from samples
+        finally:
+            samples.stop()
+
+    def interrupt(self) -> None:
+        """End iteration and previews, even on a stalled pipe. Safe in a signal handler."""
+        _interrupt(self._source, self._readers)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _check_open(self) -> None:
+        if not self._close.alive:
+            raise ReprocsError(f"{self.info.name}: the video is closed; open it again to read it")
+
+    def _first_frame(self) -> tuple[Frame, Any]:
+        first = next(self._frames, None)
+        if first is None:
+            whole, (start, end) = self._source.info.duration, (self._span.start, self._span.end)
+            asked = f"from {start:g} s " + ("on" if end == math.inf else f"to {end:g} s")
+            known = self.damage or (whole and f"it lasts {whole:.2f} s") or "it ends sooner"
+            raise ReprocsError(f"{self.info.name}: no frames {asked} ({known}); choose other times")
+        return first
+
+
+def _limited(info: VideoInfo, span: Span) -> VideoInfo:
+    if info.duration is None or span == Span():
+        return info
+    duration = span.within(Span(0, info.duration)).length
+    frames = round(duration * info.frame_rate)
+    return replace(info, duration=duration or None, expected_frames=frames or None)
+
+
+def _interrupt(source: Source, readers: list[ReadAhead[Any]]) -> None:
+    for reader in readers:
+        reader.stop()
+    source.interrupt()
+
+
+def _shut_down(source: Source, readers: list[ReadAhead[Any]]) -> None:
+    _interrupt(source, readers)
+    ended = [reader.join(_CLOSING_SECONDS) for reader in readers]
+    if all(ended):  # closing a container under a running decoder would crash
+        source.close()

@@ -1,0 +1,1 @@
+"""Read pictures, folders of them and TIFF stacks."""

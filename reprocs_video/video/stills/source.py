@@ -1,0 +1,183 @@
+"""Read a folder of stills, or a TIFF stack, as a video."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+
+from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure, depth_warning
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame
+from reprocs_video.settings import Settings
+from reprocs_video.video.convert import fitted, frame_from_pixels
+from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
+from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Findings, Span, VideoInfo
+from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
+from reprocs_video.video.stills.tiff import TiffStack
+
+
+def open_stills(path: Path, fps: float | None) -> "StillsSource":
+    findings = Findings()
+    album = Album(_frame_files(path, findings) if path.is_dir() else [path], findings)
+    try:
+        return StillsSource(path, album, fps, findings)
+    except BaseException:
+        album.close()
+        raise
+
+
+def _frame_files(folder: Path, findings: Findings) -> list[Path]:
+    paths, strays = list_pictures(folder)
+    if not paths:
+        raise ReprocsError(
+            f"{folder}: no pictures in this folder; for a folder of videos, use the batch command"
+        )
+    if strays:
+        findings.warn(f"pictures with no number were left out: {len(strays)}, as {strays[0].name}")
+    return paths
+
+
+def _is_tiff(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return suffix in TIFF_EXTENSIONS or suffix not in PICTURE_EXTENSIONS
+
+
+class Album:
+    """Numbered pictures: a file each, or the pages of TIFF stacks."""
+
+    def __init__(self, paths: list[Path], findings: Findings) -> None:
+        self.frame_rate: float | None = None
+        self._findings, self._lock = findings, threading.Lock()
+        self._open: tuple[Path, TiffStack] | None = None
+        self._pages = self._pages_of(paths[0])
+        are_stacks = len(self._pages) > 1  # long recordings are split over several
+        for path in paths[1:]:
+            self._pages += self._pages_of(path) if are_stacks else [(path, 0)]
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def name(self, index: int) -> str:
+        path, page = self._pages[index]
+        return f"page {page + 1} of {path.name}" if page else path.name
+
+    def read(self, index: int) -> Deep:
+        path, page = self._pages[index]
+        if not _is_tiff(path):
+            return read_pixels(path)
+        with self._lock:
+            if self._open is None or self._open[0] != path:
+                self.close()
+                self._open = path, TiffStack(path)
+            return self._open[1].read(page)
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open[1].close()
+        self._open = None
+
+    def _pages_of(self, path: Path) -> list[tuple[Path, int]]:
+        if _is_tiff(path):
+            with suppress(UnreadablePicture), closing(TiffStack(path)) as stack:
+                self.frame_rate = self.frame_rate or stack.frame_rate
+                if stack.is_cut:
+                    self._findings.cut(f"after page {len(stack.pages)} of {path.name}")
+                if stack.left_out:
+                    self._findings.warn("only the first channel and slice of the stack was read")
+                return [(path, page) for page in stack.pages]
+        return [(path, 0)]
+
+
+class StillsSource:
+    """A `Source` whose frames are evenly spaced. An unreadable picture leaves a gap."""
+
+    seekable = True
+
+    def __init__(self, path: Path, album: Album, fps: float | None, findings: Findings) -> None:
+        self.findings, self._album = findings, album
+        self._interrupted = False
+        self._curves: dict[np.dtype[np.generic], Curve] = {}
+        rate = fps or album.frame_rate or Settings.frame_rate
+        first = self._first_picture()
+        self.info = VideoInfo(
+            name=str(path),
+            path=path,
+            width=first.shape[1],
+            height=first.shape[0],
+            frame_rate=rate,
+            duration=len(album) / rate,
+            expected_frames=len(album),
+            bit_depth=8 * first.itemsize,
+        )
+        if first.dtype != np.uint8:
+            self._curve_for(first)
+
+    def frames(self, span: Span) -> Iterator[tuple[Frame, None]]:
+        for index in self._indices(span):
+            if self._interrupted:
+                return
+            try:
+                yield self._frame(index, self._album.read(index)), None
+            except UnreadablePicture:
+                cause = f"{self._album.name(index)} cannot be read"
+                self.findings.fault(index / self.info.frame_rate, cause)
+
+    def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
+        for index, pixels in self._readable(_spread(self._indices(span), count)):
+            yield self._frame(index, pixels)
+
+    def release(self, bookmark: None) -> None:
+        """Stills can be read again, so nothing is kept."""
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def close(self) -> None:
+        self._album.close()
+
+    def _first_picture(self) -> Deep:
+        for _, pixels in self._readable(range(len(self._album))):
+            return pixels
+        return self._album.read(0)  # to raise its error
+
+    def _readable(self, indices: Iterable[int]) -> Iterator[tuple[int, Deep]]:
+        for index in indices:
+            if not self._interrupted:
+                with suppress(UnreadablePicture):
+                    yield index, self._album.read(index)
+
+    def _indices(self, span: Span) -> range:
+        start, end = (
+            math.ceil(min((time - TIME_TOLERANCE) * self.info.frame_rate, len(self._album)))
+            for time in (span.start, span.end)
+        )
+        return range(max(0, start), end)
+
+    def _frame(self, index: int, pixels: Deep) -> Frame:
+        if pixels.dtype != np.uint8:
+            pixels = self._curve_for(pixels)(pixels)
+        size = self.info.width, self.info.height
+        if pixels.shape[1::-1] != size:
+            self.findings.warn(SIZE_CHANGE)
+        return frame_from_pixels(fitted(pixels, size), index / self.info.frame_rate)
+
+    def _curve_for(self, example: Deep) -> Curve:
+        if example.dtype not in self._curves:
+            exposure = Exposure()
+            exposure.add(example)
+            for _, pixels in self._readable(_spread(range(1, len(self._album)), DEPTH_SAMPLES)):
+                if pixels.dtype == example.dtype:
+                    exposure.add(pixels)
+            whole = example.dtype.kind != "f"
+            top = float(np.iinfo(example.dtype).max) if whole else 1.0
+            self._curves[example.dtype] = curve = exposure.curve(top, NARROW_RANGE, whole)
+            self.findings.warn(depth_warning(8 * example.itemsize, curve))
+        return self._curves[example.dtype]
+
+
+def _spread(indices: range, count: int) -> list[int]:
+    places = np.linspace(0, len(indices) - 1, min(count, len(indices)))
+    return [indices[round(place)] for place in places]

@@ -1,0 +1,1 @@
+"""The papers' simulated data and their baseline, for the tests and the benchmarks."""

@@ -1,0 +1,116 @@
+"""Drives headless Chromium over its debugging pipe, which opens no port."""
+
+import base64
+import json
+import os
+import select
+import subprocess
+
+from tests.tools import PATIENCE, program, wait_until
+
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--remote-debugging-pipe",
+]
+
+
+class Browser:
+    def __init__(self, profile, size=(1440, 800)):
+        command = [program("chromium", "to test the page"), *FLAGS, f"--user-data-dir={profile}"]
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            command.append("--no-sandbox")
+        self._process = subprocess.Popen(
+            # Chromium reads commands from descriptor 3 and answers on 4.
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+        )
+        self._unread, self._calls, self._tab, self._events = b"", 0, {}, []
+        self._size = size
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.stdin.close()  # Chromium takes that as the order to quit
+        try:
+            self._process.wait(10)
+        finally:
+            self._process.kill()
+            self._process.stdout.close()
+
+    def open(self, url):
+        self._tab = {}
+        target = self._call("Target.createTarget", url="about:blank")
+        self._tab = self._call("Target.attachToTarget", flatten=True, **target)
+        for domain in ("Network", "Runtime", "Log"):
+            self._call(f"{domain}.enable")
+        self.resize(*self._size)
+        self._call("Page.navigate", url=url)
+        self.wait_for("location.protocol === 'http:' && document.readyState === 'complete'")
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self._call("Emulation.setDeviceMetricsOverride", **metrics)
+
+    def evaluate(self, script):
+        answer = self._call("Runtime.evaluate", expression=script, returnByValue=True)
+        assert "exceptionDetails" not in answer, answer
+        return answer["result"].get("value")
+
+    def wait_for(self, script):
+        return wait_until(lambda: self.evaluate(script), script)
+
+    def text(self, selector):
+        return self.evaluate(f"document.querySelector({selector!r}).textContent")
+
+    def click(self, selector, across=0.5):
+        """Press the mouse on an element, `across` of the way from its left to its right."""
+        box = self.evaluate(f"document.querySelector({selector!r}).getClientRects()[0].toJSON()")
+        place = {"x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2}
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+
+    def screenshot(self):
+        return base64.b64decode(self._call("Page.captureScreenshot")["data"])
+
+    @property
+    def requests(self):
+        return [sent["request"]["url"] for sent in self._seen("Network.requestWillBeSent")]
+
+    @property
+    def errors(self):
+        logged = [
+            each for each in self._seen("Log.entryAdded") if each["entry"]["level"] == "error"
+        ]
+        return logged + self._seen("Runtime.exceptionThrown")
+
+    def _seen(self, method):
+        return [event["params"] for event in self._events if event.get("method") == method]
+
+    def _call(self, method, **params):
+        self._calls += 1
+        message = {"id": self._calls, "method": method, "params": params, **self._tab}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        while (answer := self._receive()).get("id") != self._calls:
+            self._events.append(answer)
+        assert "error" not in answer, answer
+        return answer["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            assert select.select([self._process.stdout], [], [], PATIENCE)[0], "Chromium is stuck"
+            chunk = self._process.stdout.read(1 << 20)
+            assert chunk, "Chromium has quit"
+            self._unread += chunk
+        message, _, self._unread = self._unread.partition(b"\0")
+        return json.loads(message)

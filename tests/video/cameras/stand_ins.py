@@ -1,0 +1,180 @@
+"""Stand-ins for network cameras, on 127.0.0.1, with a scene that a test can change."""
+
+import base64
+import json
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
+
+import av
+import cv2
+import numpy as np
+
+from tests.tools import free_port, program, wait_until
+
+WIDTH, HEIGHT, RATE = 160, 120, 15
+VISIT = (2.0, 3.6)
+CLIP_FRAMES = 5 * RATE
+USER, PASSWORD = "admin", "s3cr@t#word"
+LOGIN = f"{USER}:{quote(PASSWORD)}"
+
+
+class Scene:
+    """A textured wall. A red square crosses it while `visitor` is true."""
+
+    def __init__(self):
+        self.visitor = False
+        self._noise = np.random.default_rng(0)
+        self._count = 0
+        self.repaint(seed=1)
+
+    def repaint(self, seed):
+        patches = np.random.default_rng(seed).uniform(60, 160, (12, 16, 1)) + np.array([0, 10, 20])
+        self.wall = cv2.resize(patches, (WIDTH, HEIGHT))
+
+    def park(self):
+        """Change a part of the wall, as a car does that has come while nobody watched."""
+        self.wall[80:110, 20:70] = (240, 240, 60)
+
+    def picture(self):
+        pixels = self.wall + self._noise.normal(0, 1.5, self.wall.shape)
+        self._count += 1
+        if self.visitor:
+            left = abs(self._count * 4 % 260 - 130)
+            pixels[30:60, left : left + 30] = (230, 30, 30)
+        return pixels.clip(0, 255).astype(np.uint8)
+
+
+class MjpegCamera(ThreadingHTTPServer):
+    """Serves MJPEG behind a password. `mode` is "sending", "stalled" or "down"."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _MjpegHandler)
+        self.scene = Scene()
+        self.mode = "sending"
+        self.place = f"127.0.0.1:{self.server_port}/video"
+        self.url = f"http://{LOGIN}@{self.place}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.mode = "down"
+        self.shutdown()
+        self.server_close()
+
+
+class _MjpegHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        expected = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+        if self.headers["Authorization"] != expected:
+            self._begin(401, "WWW-Authenticate", 'Basic realm="camera"')
+        elif self.server.mode == "down":
+            self.send_error(503)
+        elif not self.path.startswith("/video"):
+            self._begin(200, "Content-Type", "text/html")
+            self.wfile.write(b"<!doctype html><h1>Camera settings</h1>")
+        else:
+            self._begin(200, "Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            with suppress(OSError):
+                self._send_pictures()
+
+    def _begin(self, status, header, value):
+        self.send_response(status)
+        self.send_header(header, value)
+        self.end_headers()
+
+    def _send_pictures(self):
+        while self.server.mode != "down":
+            if self.server.mode == "sending":
+                jpeg = cv2.imencode(".jpg", self.server.scene.picture()[..., ::-1])[1].tobytes()
+                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                self.wfile.write(head.encode() + jpeg + b"\r\n")
+            time.sleep(1 / RATE)
+
+    def log_message(self, *_):
+        pass
+
+
+class RtspCamera:
+    """A real RTSP server, mediamtx, to which ffmpeg publishes the scene as H.264."""
+
+    def __init__(self, folder):
+        self._mediamtx = program("mediamtx", "as an RTSP server (it is on conda-forge)")
+        self._ffmpeg = program("ffmpeg", "to publish to the RTSP server")
+        self._folder, self._host = folder, f"127.0.0.1:{free_port()}"
+        self._log = folder / "mediamtx.log"
+        self._publishing = threading.Event()
+        self.scene = Scene()
+        self.stalled = False
+        self.place = f"{self._host}/yard"
+        self.url = f"rtsp://{LOGIN}@{self.place}"
+
+    def __enter__(self):
+        others = ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
+        rights = [{"action": "publish"}, {"action": "read"}]
+        config = dict.fromkeys(others, False) | {
+            "rtspAddress": self._host,
+            "readTimeout": "10m",  # so that it is we who notice a stall
+            "rtspTransports": ["tcp"],
+            "authInternalUsers": [{"user": USER, "pass": PASSWORD, "permissions": rights}],
+            "paths": {"yard": {}},
+        }
+        (self._folder / "mediamtx.yml").write_text(json.dumps(config))
+        with self._log.open("w") as log:
+            self._server = subprocess.Popen([self._mediamtx], cwd=self._folder, stdout=log)
+        try:
+            wait_until(lambda: f"opened on {self._host}" in self._log.read_text(), "mediamtx")
+            assert self._log.read_text().count("listener opened") == 1
+            self.switch_on()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.switch_off()
+        self._server.kill()
+        self._server.wait()
+
+    def switch_on(self):
+        before = self._log.read_text().count("is publishing")
+        self._publishing.set()
+        self._publisher = threading.Thread(target=self._publish, daemon=True)
+        self._publisher.start()
+        wait_until(lambda: self._log.read_text().count("is publishing") > before, "the publisher")
+
+    def switch_off(self):
+        if self._publishing.is_set():
+            self._publishing.clear()
+            self._publisher.join()
+
+    def _publish(self):
+        options = (
+            f"-v error -probesize 32 -f rawvideo -pix_fmt rgb24 -s {WIDTH}x{HEIGHT} -r {RATE} -i - "
+            f"-c:v libx264 -preset ultrafast -tune zerolatency -crf 18 -g {RATE} -pix_fmt yuv420p "
+            f"-f rtsp -rtsp_transport tcp {self.url}"
+        )
+        with subprocess.Popen([self._ffmpeg, *options.split()], stdin=subprocess.PIPE) as ffmpeg:
+            while self._publishing.is_set():
+                if not self.stalled:
+                    ffmpeg.stdin.write(self.scene.picture().tobytes())
+                    ffmpeg.stdin.flush()
+                time.sleep(1 / RATE)
+
+
+def write_clip(path):
+    """Five seconds, in which the visitor comes for the time of `VISIT`."""
+    scene = Scene()
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", RATE, {"crf": "18", "g": str(RATE)})
+        stream.width, stream.height = WIDTH, HEIGHT
+        for index in range(CLIP_FRAMES):
+            scene.visitor = VISIT[0] <= index / RATE < VISIT[1]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(scene.picture(), "rgb24")))
+        container.mux(stream.encode())
+    return path

@@ -1,0 +1,52 @@
+import pytest
+
+from reprocs_video.errors import SettingsError
+from reprocs_video.video.cameras.address import Address
+
+
+@pytest.mark.parametrize(
+    ("typed", "url", "name"),
+    [
+        ("rtsp://cam/1", "rtsp://cam/1", "rtsp://cam/1"),
+        (" RTSP://al:secret@cam:554/1\n", "rtsp://al:secret@cam:554/1", "rtsp://cam:554/1"),
+        ("rtsp://al:se@cret@cam/1", "rtsp://al:se%40cret@cam/1", "rtsp://cam/1"),
+        ("rtsp://al:se#cr/e?t@cam/1", "rtsp://al:se%23cr%2Fe%3Ft@cam/1", "rtsp://cam/1"),
+        ("rtsp://al:se%40cret@[::1]:8/1", "rtsp://al:se%40cret@[::1]:8/1", "rtsp://[::1]:8/1"),
+        ("http://cam/v?user=al@home", "http://cam/v?user=al@home", "http://cam/v?user=***"),
+    ],
+)
+def test_a_login_is_sent_escaped_and_never_shown(typed, url, name):
+    address = Address.parse(typed)
+    assert (address.url, address.name) == (url, name)
+    assert "cret" not in repr(address)
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("/v.cgi?usr=al&pwd=secret&channel=2", "/v.cgi?usr=***&pwd=***&channel=2"),
+        ("/v.cgi?p=se&cret", "/v.cgi?p=***"),
+        ("/v.cgi?p=12&cret", "/v.cgi?p=***"),
+        ("/v.cgi?channel=1&password=12", "/v.cgi?channel=1&password=***"),
+        ("/user=al_password=secret_channel=1.sdp", "/user=***"),
+        ("/v?secret", "/v?***"),
+    ],
+)
+def test_a_password_in_the_path_or_query_is_hidden(path, shown):
+    assert Address.parse(f"http://cam{path}").name == f"http://cam{shown}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("rtsp://al:123/secret@cam/1", "%2F"),
+        ("rtsp://al:p@ss/secret@cam/1", "%40"),
+        ("rtsp://al:secret", "no valid host"),
+        ("rtsp://al:secret@", "no valid host"),
+        ("ftp://al:secret@cam/1", "starts with rtsp://"),
+    ],
+)
+def test_an_unclear_url_is_refused_without_being_repeated(typed, cause):
+    with pytest.raises(SettingsError, match=cause) as refusal:
+        Address.parse(typed)
+    assert "secret" not in str(refusal.value)
