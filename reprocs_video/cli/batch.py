@@ -29,7 +29,7 @@ Examples:
 \b
 Exit codes: 0 all complete, 1 some failed or changed, 2 wrong command line, 3 some inputs
 were damaged, 130 or 143 interrupted."""
-_MOST_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
+_MAX_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -44,7 +44,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--jobs",
     metavar="N",
     type=click.IntRange(1),
-    help=f"Videos to separate at once.  [default: one for each core, up to {_MOST_DEFAULT_JOBS}]",
+    help=f"Videos to separate at once.  [default: one for each core, up to {_MAX_DEFAULT_JOBS}]",
 )
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
@@ -107,7 +107,7 @@ def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator[
     if scheduler is None:
         if not silent:
             announce_compiling()
-        yield LocalWorkers(jobs or min(count_cores(), _MOST_DEFAULT_JOBS))
+        yield LocalWorkers(jobs or min(count_cores(), _MAX_DEFAULT_JOBS))
         return
     if not find_spec("distributed"):
         raise ReprocsError("--scheduler needs Dask; in the checkout, run pip install '.[cluster]'")

@@ -51,16 +51,16 @@ def command(
     from reprocs_video.commands.hotspots.run import run_hotspots
 
     with tqdm(desc="Sampling", unit=" frames", leave=False, disable=quiet or None) as bar:
-        findings = run_hotspots(source, out, on_frame=bar.update, **values)
+        found = run_hotspots(source, out, on_frame=bar.update, **values)
     if not quiet:
-        for warning in findings.warnings:
+        for warning in found.warnings:
             say(f"Warning: {warning}")
-        _tell(findings.hotspots, out)
+        _tell(found.hotspots, out)
     if as_json:
-        listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in findings.hotspots]
+        listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in found.hotspots]
         click.echo(json.dumps({"hotspots": listed}))
-    if findings.damage:
-        say(f"{source}: {findings.damage}. The readable frames were searched.")
+    if found.damage:
+        say(f"{source}: {found.damage}. The readable frames were searched.")
         ctx.exit(_PARTIAL)
 
 

@@ -101,7 +101,7 @@ def command(
     camera, stop = open_source(source), Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
-    with stop.on_signals(), PreviewServer(session.board, port) as server:
+    with stop.on_signals(), PreviewServer(session.preview, port) as server:
 
         def invite() -> None:
             say(f"Watching {camera.name}; Ctrl-C stops. The page is at {server.url}")

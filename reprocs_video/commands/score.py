@@ -20,7 +20,7 @@ Mask = NDArray[np.bool_]
 
 # Halfway between labels: 0 and 50 (shadow) are background, 85, 128 and 170 are not scored.
 _BACKGROUND_BELOW, _FOREGROUND_ABOVE = 68, 212
-_MOST_TINT = 12
+_MAX_TINT = 12
 _GREY_OF_LUMA = ((np.arange(256) - BLACK) * 255 / (WHITE - BLACK)).round().clip(0, 255).astype("u1")
 
 
@@ -124,7 +124,7 @@ def _in_step(found: Video, true: Video) -> Iterator[tuple[Frame, Frame]]:
 
 def _grey(frame: Frame, video: Video) -> Bytes:
     ends = [end for plane in (frame.u, frame.v) for end in (int(plane.min()), int(plane.max()))]
-    if max(abs(end - NEUTRAL) for end in ends) > _MOST_TINT:
+    if max(abs(end - NEUTRAL) for end in ends) > _MAX_TINT:
         raise ReprocsError(
             f"{video.info.name}: in colour at {frame.time:.2f} s; masks are white on black"
         )

@@ -62,7 +62,7 @@ class Span:
 
 
 @dataclass
-class Findings:
+class Diagnostics:
     """The warnings and the damage met so far, in memory that does not grow with the input."""
 
     warnings: list[str] = field(default_factory=list)

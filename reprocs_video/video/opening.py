@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.settings import Settings, check_range
-from reprocs_video.video.coded.byte_sources import FileInlet, PipeInlet, RedirectedInlet
+from reprocs_video.video.coded.byte_sources import FileBytes, PipeBytes, RedirectedBytes
 from reprocs_video.video.coded.source import CodedSource
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS
 from reprocs_video.video.info import Span
@@ -52,20 +52,20 @@ def open_video(
 def _open_stdin(fps: float | None) -> Source:
     if os.isatty(0):
         raise ReprocsError(f"{_STANDARD_INPUT}: it is a terminal; pipe a video in, or name a file")
-    inlet = RedirectedInlet if stat.S_ISREG(os.fstat(0).st_mode) else PipeInlet
-    return CodedSource(inlet(_STANDARD_INPUT, os.dup(0)), fps)
+    source = RedirectedBytes if stat.S_ISREG(os.fstat(0).st_mode) else PipeBytes
+    return CodedSource(source(_STANDARD_INPUT, os.dup(0)), fps)
 
 
 def _open_path(name: str, fps: float | None) -> Source:
     mode = os.stat(name).st_mode  # noqa: PTH116 (a Path would read "" as the current folder)
     path = Path(name)
     if stat.S_ISFIFO(mode):
-        return CodedSource(PipeInlet(name, os.open(path, os.O_RDONLY)), fps)
+        return CodedSource(PipeBytes(name, os.open(path, os.O_RDONLY)), fps)
     if stat.S_ISDIR(mode):
         return open_stills(path, fps)
     if not stat.S_ISREG(mode):
         raise ReprocsError(f"{name}: not a file, folder or pipe; use the live command for a camera")
-    inlet = FileInlet(name, path)
-    if path.suffix.lower() in PICTURE_EXTENSIONS or inlet.head.startswith((b"II*\0", b"MM\0*")):
+    source = FileBytes(name, path)
+    if path.suffix.lower() in PICTURE_EXTENSIONS or source.head.startswith((b"II*\0", b"MM\0*")):
         return open_stills(path, fps)
-    return CodedSource(inlet, fps)
+    return CodedSource(source, fps)

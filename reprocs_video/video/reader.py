@@ -43,11 +43,11 @@ class Video:
     @property
     def damage(self) -> str | None:
         """Where and how the input is broken, if it is. Final once iteration has ended."""
-        return self._source.findings.damage
+        return self._source.diagnostics.damage
 
     @property
     def warnings(self) -> list[str]:
-        return self._source.findings.warnings
+        return self._source.diagnostics.warnings
 
     @property
     def changes_size(self) -> bool:

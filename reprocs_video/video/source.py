@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 from reprocs_video.frame import Frame
-from reprocs_video.video.info import Findings, Span, VideoInfo
+from reprocs_video.video.info import Diagnostics, Span, VideoInfo
 
 
 class Source(Protocol):
     """`frames` and `sample` run in threads of their own, and may run at once."""
 
     info: VideoInfo
-    findings: Findings
+    diagnostics: Diagnostics
     seekable: bool
 
     def frames(self, span: Span) -> Iterator[tuple[Frame, Any]]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import cv2
 from threadpoolctl import threadpool_limits
 
-_MOST_ENCODER_THREADS = 4  # each keeps frames of its own, and more would outrun the engine
+_MAX_ENCODER_THREADS = 4  # each keeps frames of its own, and more would outrun the engine
 
 
 def count_cores() -> int:
@@ -19,7 +19,7 @@ def count_cores() -> int:
 
 def encoder_threads(cores: int) -> int:
     """Threads for each encoder. Several run at once, beside the decoder and the engine."""
-    return max(1, min(cores // 3, _MOST_ENCODER_THREADS))
+    return max(1, min(cores // 3, _MAX_ENCODER_THREADS))
 
 
 @contextmanager

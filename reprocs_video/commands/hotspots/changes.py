@@ -17,7 +17,7 @@ Shorts = NDArray[np.int16]
 LEVELS = (6, 12, 24, 48, 96)  # sizes of change, in grey levels; each is twice the one before
 _STRETCHES = 8
 _TICK = 1.0  # seconds; the least gap within a pair, so that a clock has moved on
-_MOST_LAG = 12  # samples; more would mostly measure the daylight
+_MAX_LAG = 12  # samples; more would mostly measure the daylight
 _UPHEAVAL = 48  # a pair in which half the picture changes this much spans a cut or a dropout
 _LARGE = 0.4  # of the largest changes
 _FEW = 32  # pairs
@@ -35,7 +35,7 @@ class Changes:
     def shape(self) -> tuple[int, int]:
         return self.rates.shape[1], self.rates.shape[2]
 
-    def looks(self, window: Window, pairs: NDArray[np.intp]) -> tuple[Shorts, Shorts]:
+    def windows(self, window: Window, pairs: NDArray[np.intp]) -> tuple[Shorts, Shorts]:
         """Return the window before and after, for the pairs with these indices."""
         before, after = self.samples.pictures[self.pairs[pairs].T, *window].astype(np.int16)
         return before, after
@@ -87,7 +87,7 @@ def measure_changes(samples: Samples) -> Changes:
 def _pair_up(times: Reals) -> NDArray[np.intp]:
     """Give each sample a later partner. The lag is random, so that no period can hide in it."""
     gap = min(_TICK, (times[-1] - times[0]) / 4)
-    most_lag = min(_MOST_LAG, len(times) // 4 + 1)
+    most_lag = min(_MAX_LAG, len(times) // 4 + 1)
     lags = np.random.default_rng(0).integers(most_lag, size=len(times))
     later = np.searchsorted(times, times + gap) + lags
     return np.column_stack([np.arange(len(times)), later])[later < len(times)]

@@ -16,9 +16,9 @@ from reprocs_video.commands.hotspots.changes import (
     largest_channel,
     some_large,
 )
-from reprocs_video.commands.hotspots.places import (
+from reprocs_video.commands.hotspots.patches import (
     SURROUND,
-    Place,
+    Patch,
     busiest_side,
     middle,
     outline,
@@ -33,11 +33,11 @@ _SWAY = 6  # pixels
 _TALLEST_TEXT = 0.12  # of the picture
 
 
-def classify(place: Place, changes: Changes) -> Kind | None:
-    """Return what sort of fixture the place is, or None if it is not one."""
-    if not place.is_solid:
+def classify(patch: Patch, changes: Changes) -> Kind | None:
+    """Return what sort of fixture the patch is, or None if it is not one."""
+    if not patch.is_solid:
         return None
-    evidence = _Evidence(place, changes)
+    evidence = _Evidence(patch, changes)
     kind = evidence.kind() if keeps_changing(evidence.sizes) else None
     if kind is None or not evidence.stands_out() or evidence.sways(kind):
         return None
@@ -45,16 +45,16 @@ def classify(place: Place, changes: Changes) -> Kind | None:
 
 
 class _Evidence:
-    def __init__(self, place: Place, changes: Changes) -> None:
-        self.place, self.changes = place, changes
-        pixels = np.argwhere(place.mask)
+    def __init__(self, patch: Patch, changes: Changes) -> None:
+        self.patch, self.changes = patch, changes
+        pixels = np.argwhere(patch.mask)
         rows, columns = np.random.default_rng(0).permutation(pixels)[:_PIXELS].T
-        self.values = changes.samples.pictures[:, *place.window][:, rows, columns].astype(np.int16)
+        self.values = changes.samples.pictures[:, *patch.window][:, rows, columns].astype(np.int16)
         """(samples, pixels, YUV), for some of its pixels."""
 
     @cached_property
     def sizes(self) -> Reals:
-        """The mean change of the place's pixels in each pair."""
+        """The mean change of the patch's pixels in each pair."""
         earlier, later = self.changes.pairs.T
         return np.abs(self.values[later] - self.values[earlier]).mean(axis=(1, 2))
 
@@ -64,7 +64,7 @@ class _Evidence:
 
     @cached_property
     def differences(self) -> Shorts:
-        """(pairs, pixels, YUV), for some pairs in which the place changed."""
+        """(pairs, pixels, YUV), for some pairs in which the patch changed."""
         earlier, later = self.changes.pairs[self.pairs].T
         return self.values[later] - self.values[earlier]
 
@@ -75,17 +75,17 @@ class _Evidence:
 
     def stands_out(self) -> bool:
         """Whether the change is plain to see, and the surroundings usually keep still meanwhile."""
-        if self.contrast < 16 * max(1, 5 / np.sqrt(self.place.mask.sum())):
+        if self.contrast < 16 * max(1, 5 / np.sqrt(self.patch.mask.sum())):
             return False
-        window = widen(self.place.window, SURROUND, self.changes.shape)
-        before, after = self.changes.looks(window, self.pairs)
+        window = widen(self.patch.window, SURROUND, self.changes.shape)
+        before, after = self.changes.windows(window, self.pairs)
         usual = np.zeros(self.changes.shape, np.float32)
         usual[window] = middle(largest_channel(after - before))
-        return busiest_side(self.place, usual) < 0.2 * self.contrast
+        return busiest_side(self.patch, usual) < 0.2 * self.contrast
 
     def kind(self) -> Kind | None:
-        mask = self.place.mask
-        if self.place.in_step:
+        mask = self.patch.mask
+        if self.patch.in_step:
             return "light" if has_one_pattern(self.differences) else None
         if min(mask.shape) < 3:
             return None
@@ -103,7 +103,9 @@ class _Evidence:
     def stays_put(self) -> bool:
         """Whether the same parts change in each third of the video. A person drifts."""
         count = len(self.changes.pairs)
-        before, after = self.changes.looks(self.place.window, np.arange(0, count, count // 80 + 1))
+        before, after = self.changes.windows(
+            self.patch.window, np.arange(0, count, count // 80 + 1)
+        )
         changed = largest_channel(after - before) > self.contrast / 3
         nearby = maximum_filter(changed, (1, 3, 3))  # each digit has strokes of its own
         rates = np.array([third.mean(axis=0) for third in np.array_split(nearby, 3)])
@@ -111,12 +113,12 @@ class _Evidence:
 
     def _looks_like_digits(self) -> bool:
         """Whether it is small and bold, either ink or paper, and jumps in thin strokes."""
-        height = len(self.place.mask)
+        height = len(self.patch.mask)
         if height > _TALLEST_TEXT * self.changes.shape[0] or self.contrast < 60:
             return False
         if self._share_between_extremes() > 0.4 or self._share_creeping() > 0.08:
             return False
-        before, after = self.changes.looks(self.place.window, self.pairs)
+        before, after = self.changes.windows(self.patch.window, self.pairs)
         changed = largest_channel(after - before) > self.contrast / 3
         blot = np.ones((1, *[max(3, round(height / 3))] * 2), bool)
         return bool(binary_opening(changed, blot).sum() < 0.3 * changed.sum())
@@ -134,9 +136,9 @@ class _Evidence:
 
     def sways(self, kind: Kind) -> bool:
         """Whether shifting the picture a little explains the change."""
-        inner = widen(self.place.window, 1, self.changes.shape)
+        inner = widen(self.patch.window, 1, self.changes.shape)
         outer = widen(inner, _SWAY, self.changes.shape)
-        looks = *self.changes.looks(inner, self.pairs), *self.changes.looks(outer, self.pairs)
+        looks = *self.changes.windows(inner, self.pairs), *self.changes.windows(outer, self.pairs)
         pairs = zip(*(look.astype(np.float32) for look in looks), strict=True)
         slight, far = np.median([_unexplained(*pair) for pair in pairs], axis=0)
         # A shift can trade a lamp for a wall of middle grey, which leaves a quarter of the change.

@@ -16,7 +16,7 @@ from reprocs_video.files import check_writable, is_same_file, replacing, writing
 from reprocs_video.frame import Bytes
 
 PICTURE, IGNORE, COURSES = "hotspots.png", "ignore.png", "courses.csv"
-_MOST_PLOTS = 8
+_MAX_PLOTS = 8
 _MARK = "magenta"
 
 
@@ -60,7 +60,7 @@ def ignore_picture(hotspots: list[Hotspot], size: tuple[int, int]) -> Bytes:
 
 
 def _figure(hotspots: list[Hotspot], samples: Samples, ignored: Bytes) -> Figure:
-    plotted = hotspots[:_MOST_PLOTS]
+    plotted = hotspots[:_MAX_PLOTS]
     heights = [min(10 * ignored.shape[0] / ignored.shape[1], 7.5), *[1.0] * len(plotted)]
     figure = Figure(figsize=(10, sum(heights) + 0.4 * len(heights)), layout="constrained")
     scene, *plots = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from reprocs_video.commands.hotspots.output import check_folder, write_hotspots
 from reprocs_video.commands.hotspots.samples import take_samples
-from reprocs_video.commands.hotspots.search import LEAST_SAMPLES, Hotspot, find_hotspots
+from reprocs_video.commands.hotspots.search import MIN_SAMPLES, Hotspot, find_hotspots
 from reprocs_video.commands.hotspots.source import FrameSource
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video import open_video
 
 
 @dataclass(frozen=True)
-class Findings:
+class SearchResult:
     hotspots: list[Hotspot]
     warnings: list[str]
     damage: str | None
@@ -29,17 +29,17 @@ def run_hotspots(
     fps: float | None = None,
     overwrite: bool = False,
     on_frame: Callable[[], object] = lambda: None,
-) -> Findings:
+) -> SearchResult:
     """Search `source`, and write the marked picture, the time courses and the mask into `out`."""
     with open_video(source, start=start, end=end, fps=fps) as video:
         check_folder(out, video.info.path, overwrite)
         frames = FrameSource(video, fps, on_frame)
         samples = take_samples(frames)
-    if len(samples.times) < LEAST_SAMPLES:
+    if len(samples.times) < MIN_SAMPLES:
         raise ReprocsError(
             f"{video.info.name}: has too few frames to show what keeps changing "
-            f"({len(samples.times)}); give it at least {LEAST_SAMPLES}"
+            f"({len(samples.times)}); give it at least {MIN_SAMPLES}"
         )
     hotspots = find_hotspots(samples)
     write_hotspots(out, hotspots, samples)
-    return Findings(hotspots, video.warnings, frames.damage)
+    return SearchResult(hotspots, video.warnings, frames.damage)

@@ -12,7 +12,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Frame
 
 COUNT = 320
-MOST_PIXELS = 640 * 360
+MAX_PIXELS = 640 * 360
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,6 @@ def take_samples(frames: Iterable[Frame]) -> Samples:
 
 def _reduce(frame: Frame) -> Bytes:
     width, height = frame.size
-    factor = math.ceil(math.sqrt(width * height / MOST_PIXELS))
+    factor = math.ceil(math.sqrt(width * height / MAX_PIXELS))
     size = max(width // factor, 1), max(height // factor, 1)
     return np.dstack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in frame.planes])

@@ -1,4 +1,4 @@
-"""From samples to hotspots: seeds, the places that they grow into, and those that are fixtures."""
+"""From samples to hotspots: seeds, the patches that they grow into, and those that are fixtures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ import numpy as np
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import Changes, Mask, Window, measure_changes
 from reprocs_video.commands.hotspots.fixtures import Kind, classify
-from reprocs_video.commands.hotspots.places import (
-    Place,
+from reprocs_video.commands.hotspots.patches import (
+    Patch,
+    busy_patches,
     outline,
-    place_in_step,
-    restless_places,
+    patch_in_step,
     widen,
 )
 from reprocs_video.commands.hotspots.samples import Samples
@@ -21,10 +21,10 @@ from reprocs_video.commands.hotspots.seeds import find_seeds
 from reprocs_video.commands.hotspots.text import caption_around
 
 _MARGIN = 2  # pixels of the samples, for blur and coding noise
-_LEAST_PAIRS = 16
-LEAST_SAMPLES = 30
+_MIN_PAIRS = 16
+MIN_SAMPLES = 30
 
-Fixture = tuple[Kind, Place]
+Fixture = tuple[Kind, Patch]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +41,10 @@ class Hotspot:
 def find_hotspots(samples: Samples) -> list[Hotspot]:
     """Return the hotspots from top to bottom. Fixtures that touch make one."""
     changes = measure_changes(samples)
-    if len(changes.pairs) < _LEAST_PAIRS:
+    if len(changes.pairs) < _MIN_PAIRS:
         return []
     fixtures = [
-        (kind, *_cover(kind, place, changes)) for kind, place in _best(_fixtures(changes), changes)
+        (kind, *_cover(kind, patch, changes)) for kind, patch in _best(_fixtures(changes), changes)
     ]
     fixtures.sort(key=lambda fixture: fixture[2].sum(), reverse=True)
     marked = np.zeros(changes.shape, np.uint8)
@@ -61,10 +61,10 @@ def find_hotspots(samples: Samples) -> list[Hotspot]:
 def _fixtures(changes: Changes) -> Iterator[Fixture]:
     judged = set()
     for seed in find_seeds(changes):
-        for place in filter(None, [place_in_step(seed, changes), *restless_places(seed, changes)]):
-            key = place.in_step, *((span.start, span.stop) for span in place.window)
-            if key not in judged and (kind := classify(place, changes)):
-                yield kind, place
+        for patch in filter(None, [patch_in_step(seed, changes), *busy_patches(seed, changes)]):
+            key = patch.in_step, *((span.start, span.stop) for span in patch.window)
+            if key not in judged and (kind := classify(patch, changes)):
+                yield kind, patch
             judged.add(key)
 
 
@@ -75,21 +75,21 @@ def _best(fixtures: Iterator[Fixture], changes: Changes) -> Iterator[Fixture]:
         return float(fixture[1].mask.sum() * fixture[1].mask.mean() ** 2)
 
     taken = np.zeros(changes.shape, bool)
-    for kind, place in sorted(fixtures, key=merit, reverse=True):
-        if taken[place.window][place.mask].mean() < 0.5:
-            taken[place.window] |= outline(place.mask)
-            yield kind, place
+    for kind, patch in sorted(fixtures, key=merit, reverse=True):
+        if taken[patch.window][patch.mask].mean() < 0.5:
+            taken[patch.window] |= outline(patch.mask)
+            yield kind, patch
 
 
-def _cover(kind: Kind, place: Place, changes: Changes) -> tuple[Window, Mask]:
+def _cover(kind: Kind, patch: Patch, changes: Changes) -> tuple[Window, Mask]:
     """Return the pixels to ignore: the fixture, whole, and a margin."""
     cover = np.zeros(changes.shape, np.uint8)
     if kind == "digits":
-        window = caption_around(place.window, changes)
+        window = caption_around(patch.window, changes)
         cover[window] = 1
     else:
-        window = place.window
-        cover[window] = outline(place.mask)
+        window = patch.window
+        cover[window] = outline(patch.mask)
     window = widen(window, _MARGIN, changes.shape)
     return window, cv2.dilate(cover[window], np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) > 0
 

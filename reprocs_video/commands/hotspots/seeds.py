@@ -14,7 +14,7 @@ _TILE = 24  # in the whole picture, a clock's digits would be lost beside the tr
 _COMPONENTS = 2
 _SPARSITY = 12
 _BLOCKS = 5
-_LEAST_RATE = 0.05
+_MIN_RATE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def find_seeds(changes: Changes) -> Iterator[Seed]:
     for top in range(0, height, _TILE):
         for left in range(0, width, _TILE):
             tile = slice(top, top + _TILE), slice(left, left + _TILE)
-            if changes.rates[1][tile].max() >= _LEAST_RATE:
+            if changes.rates[1][tile].max() >= _MIN_RATE:
                 yield from _seeds_in(tile, changes)
 
 

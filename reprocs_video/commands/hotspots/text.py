@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import Changes, Window
-from reprocs_video.commands.hotspots.places import widen
+from reprocs_video.commands.hotspots.patches import widen
 
 _SPACE = 1.5  # the widest gap within a line, in heights of the text
 _PADDING = 4  # the most that a plate reaches beyond its text, likewise

@@ -9,7 +9,7 @@ from reprocs_video.errors import SettingsError
 from reprocs_video.results.outputs import OutputOptions
 from reprocs_video.settings import Settings, check_range
 
-_LEAST_KEEP = 10**6
+_MIN_KEEP = 10**6
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE)
 
 
@@ -46,6 +46,6 @@ def parse_size(text: str) -> int:
         raise SettingsError(f"--keep needs a size with its unit, such as 20GB, not {text!r}")
     number, prefix, binary = found.groups()
     size = float(number) * (1024 if binary else 1000) ** ("kmgt".index(prefix.lower()) + 1)
-    if size < _LEAST_KEEP:
+    if size < _MIN_KEEP:
         raise SettingsError(f"--keep must be at least 1MB, not {text!r}")
     return int(size)

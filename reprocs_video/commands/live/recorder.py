@@ -20,18 +20,18 @@ from reprocs_video.frame import Frame
 from reprocs_video.results.folder import LOCK_NAME, locked
 from reprocs_video.results.segments import Retention, find_stored, write_receipt
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status
-from reprocs_video.results.writing import ResultFolder
+from reprocs_video.results.writing import ResultWriter
 from reprocs_video.separation import Separation
 from reprocs_video.video.cameras.feed import Arrival
 
 _CHECK_SECONDS = 0.25
 _SHARES = 10  # a segment ends early at a tenth of --keep, so that deleting one loses little
-_MOST_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
+_MAX_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
 
 
 @dataclass
 class _Segment:
-    results: ResultFolder
+    results: ResultWriter
     start: float
     """The run's time at its first frame."""
     span: float = 0.0
@@ -91,7 +91,7 @@ class Recorder:
         source = Source(
             name=self._name, width=width, height=height, frame_rate=rate, start_clock=started
         )
-        results = ResultFolder(
+        results = ResultWriter(
             self._new_folder(clock),
             source,
             self._options.output,
@@ -161,4 +161,4 @@ class Recorder:
 
 
 def _headroom(retention: Retention) -> float:
-    return min(2 * retention.limit / _SHARES, _MOST_HEADROOM)
+    return min(2 * retention.limit / _SHARES, _MAX_HEADROOM)

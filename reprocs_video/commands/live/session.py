@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from reprocs_video.analysis.events import EventTracker
 from reprocs_video.commands.live.announcer import Announcer, Notice
 from reprocs_video.commands.live.options import LiveOptions
-from reprocs_video.commands.live.preview.state import Board, Readout, State
+from reprocs_video.commands.live.preview.state import PreviewState, Readout, State
 from reprocs_video.commands.live.recorder import Recorder
 from reprocs_video.commands.live.watcher import Watcher, warm_up
 from reprocs_video.commands.separate import Stop, single_threaded_maths
@@ -42,7 +42,7 @@ class Session:
             sensitivity=options.settings.sensitivity,
             can_relearn=not (options.model and options.settings.freeze),
         )
-        self.board = Board(self.readout)
+        self.preview = PreviewState(self.readout)
 
     def run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
         """Watch until the source ends, the duration is over or a stop is requested."""
@@ -101,7 +101,7 @@ class Session:
         self._announcer.update(separation, arrival.clock, self.readout.recording)
         calm: State = "learning" if self._watcher.engine.learning else "watching"
         self.readout.state = "activity" if self._announcer.active else calm
-        self.board.show(separation, arrival.age)
+        self.preview.show(separation, arrival.age)
         if self._recorder:
             self._recorder.write(separation)  # last, because it waits for slow encoders
 
@@ -117,8 +117,8 @@ class Session:
         if self.readout.sensitivity != engine.settings.sensitivity:
             self._watcher.set_sensitivity(self.readout.sensitivity)
             self._note("the sensitivity was changed on the page during this segment")
-        if self.board.relearn_asked.is_set() and self.readout.can_relearn:
-            self.board.relearn_asked.clear()
+        if self.preview.relearn_asked.is_set() and self.readout.can_relearn:
+            self.preview.relearn_asked.clear()
             engine.relearn()
             self._note("the background was learned again, on request, during this segment")
 
@@ -142,7 +142,7 @@ class Session:
             self._recorder.warn(warning)
 
     def _announce(self, notice: Notice) -> None:
-        self.board.list_event(notice)
+        self.preview.list_event(notice)
         self._pass_on(notice)
 
     @property

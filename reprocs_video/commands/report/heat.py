@@ -11,7 +11,7 @@ from reprocs_video.commands.report.player import Player
 from reprocs_video.frame import Floats
 
 _GLIMPSE_FRAMES = 4
-_MOST_GLIMPSES = 600
+_MAX_GLIMPSES = 600
 _ENOUGH_GLIMPSES = 100
 
 
@@ -51,7 +51,7 @@ def _affordable_spans(
     glimpse = _GLIMPSE_FRAMES * masks.frame_seconds
     glimpses = [(a, a + glimpse) for a, _ in spans if a - masks.keyframe_before(a) < glimpse]
     if len(glimpses) >= max(_ENOUGH_GLIMPSES, share * len(spans)):
-        count = min(_MOST_GLIMPSES, budget / masks.cost(*glimpses[0]))
+        count = min(_MAX_GLIMPSES, budget / masks.cost(*glimpses[0]))
         return _evenly(glimpses, count), True
     return _evenly(spans, share * len(spans)), True
 

@@ -15,7 +15,7 @@ from reprocs_video.version import VERSION
 
 REPORT_NAME = "report.html"
 DECODING_BUDGET = 5e10  # pixels, for the whole page
-MOST_SECTIONS = 30
+MAX_SECTIONS = 30
 
 
 def write_report(folder: Path, out: Path | None = None, thorough: bool = False) -> Path:
@@ -53,7 +53,7 @@ def _sections(members: list[Member], budget: float) -> list[Section]:
     results = [(member, member.summary) for member in members if member.summary]
     results.sort(key=lambda pair: -pair[1].events)
     if math.isfinite(budget):
-        del results[MOST_SECTIONS:]
+        del results[MAX_SECTIONS:]
     results.sort(key=lambda pair: pair[0].name)
     return [
         build_section(m.name, m.folder, summary, budget / len(results)) for m, summary in results

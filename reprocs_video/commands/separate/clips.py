@@ -6,12 +6,12 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.files import writing_to
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.writing import ResultFolder
+from reprocs_video.results.writing import ResultWriter
 from reprocs_video.video import open_video
 from reprocs_video.video.encoding.codecs import colour_picture
 
 
-def cut_clips(job: Job, results: ResultFolder, stop: Stop) -> bool:
+def cut_clips(job: Job, results: ResultWriter, stop: Stop) -> bool:
     """Write a clip for each event. Return False if stopped first.
 
     The frames are encoded again: a copy could only start at a keyframe, which in a recorder's

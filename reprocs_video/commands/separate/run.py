@@ -21,7 +21,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.files import check_writable, is_same_file
 from reprocs_video.results.model_file import load_model, save_model
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
-from reprocs_video.results.writing import ResultFolder, check_folder
+from reprocs_video.results.writing import ResultWriter, check_folder
 from reprocs_video.separation import Separation
 from reprocs_video.video import Video, open_video
 
@@ -98,7 +98,7 @@ def _separator(job: Job, video: Video) -> "Separator":
     return Separator(job.settings, model=model, region=build_region(job.regions, job.ignores, size))
 
 
-def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
+def _result_folder(job: Job, video: Video, started: float) -> ResultWriter:
     info = video.info
     if "clips" in job.output.outputs and info.path is None:
         raise ReprocsError(f"{info.name}: clips can't be cut from a pipe; save it to a file first")
@@ -115,7 +115,7 @@ def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
         start_clock=info.start_clock.isoformat() if info.start_clock else None,
         fingerprint=job.fingerprint(),
     )
-    return ResultFolder(
+    return ResultWriter(
         job.out,
         source,
         job.output,
@@ -128,7 +128,7 @@ def _result_folder(job: Job, video: Video, started: float) -> ResultFolder:
 
 
 def _finish(
-    job: Job, video: Video, separator: "Separator", results: ResultFolder, stop: Stop
+    job: Job, video: Video, separator: "Separator", results: ResultWriter, stop: Stop
 ) -> Summary:
     whole = not stop.requested
     results.close_streams()

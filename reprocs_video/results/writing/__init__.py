@@ -1,6 +1,6 @@
 """Write `Separation`s into a result folder."""
 
 from reprocs_video.results.folder import check_folder
-from reprocs_video.results.writing.writer import ResultFolder
+from reprocs_video.results.writing.writer import ResultWriter
 
-__all__ = ["ResultFolder", "check_folder"]
+__all__ = ["ResultWriter", "check_folder"]

@@ -38,7 +38,7 @@ _RESERVE_BYTES = 32_768  # set aside, so that a full disk still has room for the
 _CHECKPOINT_SECONDS = 5.0  # of the clock, between updates of a running summary
 
 
-class ResultFolder:
+class ResultWriter:
     """Writes one result. Use it in a `with` block, `write` each frame, then `finish`.
 
     A block that ends without `finish` closes the files too, and records that it failed or was
@@ -75,7 +75,7 @@ class ResultFolder:
         self._events_table: EventsTable | None = None
         self._open_files, self._claim = ExitStack(), ExitStack()
 
-    def __enter__(self) -> "ResultFolder":
+    def __enter__(self) -> "ResultWriter":
         with ExitStack() as claim:
             self._lock_file = claim.enter_context(locked(self.path))
             old = check_folder(self.path, self._summary.files, self._overwrite, self._inputs)

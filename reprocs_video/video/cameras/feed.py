@@ -14,8 +14,8 @@ from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture, Source, 
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
-_MOST_WAITING = 16
-_LEAST_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
+_MAX_WAITING = 16
+_MIN_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
 
 
 class Arrival(NamedTuple):
@@ -120,7 +120,7 @@ class Feed:
         with self._changed:
             self.dropped += capture.skipped
             self._waiting.append(arrival)
-            if len(self._waiting) > _MOST_WAITING:
+            if len(self._waiting) > _MAX_WAITING:
                 self._drop_oldest()
             self._changed.notify_all()
 
@@ -133,7 +133,7 @@ class Feed:
             step = capture.arrived - before.arrived
         else:
             step = capture.stamp - before.stamp
-        return placed.frame.time + max(step, _LEAST_STEP)
+        return placed.frame.time + max(step, _MIN_STEP)
 
     def _drop_oldest(self) -> None:
         self._waiting.popleft()

@@ -14,8 +14,8 @@ from av.video.stream import VideoStream
 
 from reprocs_video.video.cameras.capture import STALE_SECONDS
 
-_MOST_WAITING = 1000
-_MOST_BARREN_PACKETS, _MOST_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
+_MAX_WAITING = 1000
+_MAX_BARREN_PACKETS, _MAX_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
 _CATCH_UP_SPEED = 2.0
 _CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
 LEAP_SECONDS = 30.0
@@ -64,7 +64,7 @@ class Backlog:
     def put(self, packet: av.Packet, arrived: float) -> None:
         with self._changed:
             behind = self._waiting and arrived - self._waiting[0].arrived > STALE_SECONDS
-            if (behind and packet.is_keyframe) or len(self._waiting) >= _MOST_WAITING:
+            if (behind and packet.is_keyframe) or len(self._waiting) >= _MAX_WAITING:
                 self._skipped += len(self._waiting)
                 self._waiting.clear()
                 self._in_step = False
@@ -142,8 +142,8 @@ class Receiver(Thread):
 
     def _pass_on(self, packet: av.Packet, now: float) -> None:
         self._barren_packets += 1
-        is_long = now - self._barren_since > _MOST_BARREN_SECONDS
-        if is_long and self._barren_packets > _MOST_BARREN_PACKETS:
+        is_long = now - self._barren_since > _MAX_BARREN_SECONDS
+        if is_long and self._barren_packets > _MAX_BARREN_PACKETS:
             raise Undecodable
         self.backlog.put(packet, now)
 

@@ -14,7 +14,7 @@ _HEAD_BYTES = 256
 _POLL_SECONDS = 0.05
 
 
-class Inlet:
+class ByteSource:
     """Bytes with a name. `head` is the first few, and `size` is final once all were read."""
 
     seekable = True
@@ -31,7 +31,7 @@ class Inlet:
         """Give back the descriptor, where one is held."""
 
 
-class FileInlet(Inlet):
+class FileBytes(ByteSource):
     def __init__(self, name: str, path: Path) -> None:
         self.name, self.path, self._address = name, path, f"file:{path.absolute()}"
         self.size = path.stat().st_size
@@ -42,7 +42,7 @@ class FileInlet(Inlet):
         return open_local(self._address, self.name)
 
 
-class RedirectedInlet(Inlet):
+class RedirectedBytes(ByteSource):
     """A file that we know only by its descriptor, as after `< clip.mp4`."""
 
     def __init__(self, name: str, descriptor: int) -> None:
@@ -65,23 +65,23 @@ class RedirectedInlet(Inlet):
 class _Cursor:
     """A place of its own in a shared descriptor, so that two containers can read it at once."""
 
-    def __init__(self, inlet: RedirectedInlet) -> None:
-        self._inlet, self._position = inlet, 0
+    def __init__(self, source: RedirectedBytes) -> None:
+        self._source, self._position = source, 0
 
     def read(self, count: int) -> bytes:
-        data = self._inlet.read_at(self._position, count)
+        data = self._source.read_at(self._position, count)
         self._position += len(data)
         return data
 
     def seek(self, offset: int, whence: int) -> int:
-        self._position = max(0, offset + (0, self._position, self._inlet.size)[whence])
+        self._position = max(0, offset + (0, self._position, self._source.size)[whence])
         return self._position
 
     def tell(self) -> int:
         return self._position
 
 
-class PipeInlet(Inlet):
+class PipeBytes(ByteSource):
     """A pipe, which can be opened once. Setting `interrupted` ends a read that is waiting."""
 
     seekable = False
@@ -119,5 +119,5 @@ class PipeInlet(Inlet):
 class _Reader:
     """Shows PyAV `read` alone: it would take a `name` for a hint of the format."""
 
-    def __init__(self, inlet: PipeInlet) -> None:
-        self.read = inlet.read
+    def __init__(self, source: PipeBytes) -> None:
+        self.read = source.read

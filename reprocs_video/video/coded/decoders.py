@@ -8,7 +8,7 @@ from av.video.codeccontext import VideoCodecContext
 
 from reprocs_video.video.info import MAX_PIXELS
 
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 _THREAD_PIXELS = 64 << 20  # each thread holds pictures of its own
 _COPIED = ("width", "height", "extradata", "pix_fmt", "codec_tag", "bits_per_coded_sample")
 _COPIED_COLOUR = ("color_range", "colorspace", "color_trc")
@@ -18,7 +18,7 @@ def configure(decoder: VideoCodecContext, *, fast: bool) -> VideoCodecContext:
     """A fast decoder uses threads and stops at any flaw; the other kind conceals what it can."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     room = _THREAD_PIXELS // max(1, decoder.width * decoder.height)
-    decoder.thread_count = max(1, min(cores or 1, _MOST_THREADS, room)) if fast else 1
+    decoder.thread_count = max(1, min(cores or 1, _MAX_THREADS, room)) if fast else 1
     decoder.thread_type = "AUTO"
     decoder.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode" if fast else "0"}
     return decoder

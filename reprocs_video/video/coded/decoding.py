@@ -10,7 +10,7 @@ from reprocs_video.video.coded.decoders import DecoderFactory
 from reprocs_video.video.coded.packets import Coded
 
 _REPLAY_BYTES = 64 << 20
-_MOST_PENDING = 64  # more than any decoder holds back; older packets gave no picture
+_MAX_PENDING = 64  # more than any decoder holds back; older packets gave no picture
 _H264_HEADERS = (6, 7, 8, 9)  # the types of unit that hold no picture
 
 Decoded = tuple[av.VideoFrame, Coded]
@@ -72,7 +72,7 @@ class Decoding:
 
     def _remember(self, coded: Coded) -> None:
         self._pending[coded.number] = coded
-        self._pending.pop(coded.number - _MOST_PENDING, None)
+        self._pending.pop(coded.number - _MAX_PENDING, None)
         if self._fast:
             self._replay.append(coded)
             self._replay_bytes += coded.size

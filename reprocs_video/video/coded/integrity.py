@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import av
 
-from reprocs_video.video.coded.byte_sources import Inlet
+from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.headers import declared_size
 from reprocs_video.video.coded.packets import Coded, Demuxer
 
@@ -42,32 +42,32 @@ def _gap(earlier: Coded, later: Coded) -> float:
     return abs((later.stamp or 0.0) - (earlier.stamp or 0.0))
 
 
-def ends_early(demuxer: Demuxer, inlet: Inlet, step: float) -> bool:
+def ends_early(demuxer: Demuxer, source: ByteSource, step: float) -> bool:
     """Say whether a container that was read to its end should have had more.
 
     Sizes and indexes decide where there are some, since whole files can declare a wrong duration.
     """
-    unread = inlet.size - demuxer.bytes_reached
+    unread = source.size - demuxer.bytes_reached
     declared = (demuxer.container.duration or 0) / av.time_base
     seems_short = demuxer.time_reached < declared - max(0.5, 5 * step)
     match demuxer.format:
         case "mov":
             entries = demuxer.stream.index_entries
             last = entries[len(entries) - 1] if len(entries) else None
-            return last is not None and last.pos + last.size > inlet.size
+            return last is not None and last.pos + last.size > source.size
         case "matroska" | "avi":
-            size = declared_size(inlet.head)
+            size = declared_size(source.head)
             if size is None:  # written to a pipe, or never finished
                 return seems_short and unread > 32 and demuxer.format == "matroska"
-            return inlet.size < size or (seems_short and unread > 4096 + inlet.size // 20)
+            return source.size < size or (seems_short and unread > 4096 + source.size // 20)
         case "mpegts":
-            start = inlet.head.find(b"G")  # the sync byte
-            sizes = inlet.size, inlet.size - start
+            start = source.head.find(b"G")  # the sync byte
+            sizes = source.size, source.size - start
             return all(size % unit for size in sizes for unit in _TRANSPORT_PACKET_SIZES)
         case "yuv4mpegpipe":
             return unread > len(b"FRAME\n")
         case "asf":
-            return inlet.size < (declared_size(inlet.head) or 0)
+            return source.size < (declared_size(source.head) or 0)
         case "mxf":
             return seems_short
     return False

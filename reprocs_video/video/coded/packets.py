@@ -11,10 +11,10 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
-from reprocs_video.video.coded.byte_sources import Inlet
+from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.container import video_stream
 
-_MOST_FAILED_READS = 100  # in a row; a demuxer that cannot get past damage fails for ever
+_MAX_FAILED_READS = 100  # in a row; a demuxer that cannot get past damage fails for ever
 _PADDING_BYTES = 256  # more than any cluster or tag header between two packets
 
 
@@ -54,11 +54,11 @@ class Anchor(NamedTuple):
 class Demuxer:
     """An open container, read for one video track."""
 
-    def __init__(self, inlet: Inlet) -> None:
-        self._inlet = inlet
-        self.container: InputContainer = inlet.open()
+    def __init__(self, source: ByteSource) -> None:
+        self._source = source
+        self.container: InputContainer = source.open()
         try:
-            self.stream = video_stream(self.container, inlet.name)
+            self.stream = video_stream(self.container, source.name)
         except BaseException:
             self.container.close()
             raise
@@ -121,10 +121,10 @@ class Demuxer:
 
     def _all_packets(self) -> Iterator[av.Packet]:
         failures = 0
-        while failures < _MOST_FAILED_READS:
+        while failures < _MAX_FAILED_READS:
             try:
                 for packet in self.container.demux():
-                    if self._inlet.interrupted:
+                    if self._source.interrupted:
                         return
                     if packet.size:
                         failures = 0

@@ -7,7 +7,7 @@ from itertools import chain, dropwhile, islice
 
 import numpy as np
 
-from reprocs_video.video.coded.byte_sources import Inlet
+from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.decoders import DecoderFactory
 from reprocs_video.video.coded.packets import Anchor, Coded, Demuxer
 from reprocs_video.video.coded.sampling import (
@@ -30,16 +30,16 @@ class FileSampler:
     """Samples through containers of its own, so that iteration is not disturbed."""
 
     def __init__(
-        self, inlet: Inlet, factory: DecoderFactory, step: float, duration: float | None
+        self, source: ByteSource, factory: DecoderFactory, step: float, duration: float | None
     ) -> None:
-        self._inlet, self._factory, self._step, self._duration = inlet, factory, step, duration
+        self._source, self._factory, self._step, self._duration = source, factory, step, duration
         self._idle: list[Demuxer] = []  # kept open, since opening reads the whole index
         self._lock = threading.Lock()
 
     def sample(self, anchor: Anchor, span: Span, count: int) -> Iterator[Sample]:
         with self._lock:
             demuxer = self._idle.pop() if self._idle else None
-        cursor = Cursor(self._inlet, demuxer or Demuxer(self._inlet), self._step)
+        cursor = Cursor(self._source, demuxer or Demuxer(self._source), self._step)
         try:
             stamps = self._spread_keyframes(cursor.demuxer, anchor, span, count)
             if len(stamps) >= ENOUGH_KEYFRAMES * count:
@@ -63,7 +63,7 @@ class FileSampler:
         if self._duration is None or anchor.stamp is None:
             return {}
         known = span.within(Span(0, self._duration))
-        if self._inlet.size * known.length / self._duration < _SCAN_BYTES:
+        if self._source.size * known.length / self._duration < _SCAN_BYTES:
             return {}
         if demuxer.is_bytestream and known.length <= _LONGEST_SCAN:
             return {}
@@ -99,9 +99,9 @@ def _from_keyframe(demuxer: Demuxer, stamp: float) -> Iterator[Coded]:
 class Cursor:
     """Moves about a file by its index, by byte or, failing both, by reading it again."""
 
-    def __init__(self, inlet: Inlet, demuxer: Demuxer, step: float) -> None:
+    def __init__(self, source: ByteSource, demuxer: Demuxer, step: float) -> None:
         self.demuxer = demuxer
-        self._inlet, self.step = inlet, step
+        self._source, self.step = source, step
 
     def keyframe_before(self, time: float, known: Anchor) -> Anchor:
         """Find the last keyframe at or before `time`, given an earlier one."""
@@ -128,7 +128,7 @@ class Cursor:
                 if _is_at(coded, anchor):
                     return chain([coded], packets)
         self.demuxer.close()
-        self.demuxer = Demuxer(self._inlet)
+        self.demuxer = Demuxer(self._source)
         return dropwhile(lambda coded: not _is_at(coded, anchor), self.demuxer.packets())
 
     def _seek(self, anchor: Anchor) -> bool:

@@ -13,7 +13,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 from reprocs_video.video.coded.buffering import PacketBuffer
-from reprocs_video.video.coded.byte_sources import Inlet, PipeInlet
+from reprocs_video.video.coded.byte_sources import ByteSource, PipeBytes
 from reprocs_video.video.coded.container import declared_duration, start_clock
 from reprocs_video.video.coded.decoders import DecoderFactory, configure
 from reprocs_video.video.coded.decoding import Decoded, Decoding
@@ -24,7 +24,14 @@ from reprocs_video.video.coded.sampling import Sample
 from reprocs_video.video.coded.seeking import Cursor, FileSampler
 from reprocs_video.video.coded.timeline import Timeline, true_rate
 from reprocs_video.video.convert import Converter
-from reprocs_video.video.info import SIZE_CHANGE, Findings, Span, VideoInfo, check_size, too_large
+from reprocs_video.video.info import (
+    SIZE_CHANGE,
+    Diagnostics,
+    Span,
+    VideoInfo,
+    check_size,
+    too_large,
+)
 
 _HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
 _SEEK_ATTEMPTS = 3
@@ -39,9 +46,9 @@ class Bookmark(NamedTuple):
 class CodedSource:
     """A `Source` for one video track. Opening it decodes the first frame."""
 
-    def __init__(self, inlet: Inlet, fps: float | None) -> None:
-        self.findings, self.seekable = Findings(), inlet.seekable
-        self._inlet = inlet
+    def __init__(self, source: ByteSource, fps: float | None) -> None:
+        self.diagnostics, self.seekable = Diagnostics(), source.seekable
+        self._source = source
         self._cursor: Cursor | None = None
         self._sampler: FileSampler | None = None
         self._buffer: PacketBuffer | None = None
@@ -67,7 +74,7 @@ class CodedSource:
         with self._explaining():
             yield from self._frames(span)
         if self._timeline.repaired:
-            self.findings.warn("timestamps repeat or jump back; those frames were timed evenly")
+            self.diagnostics.warn("timestamps repeat or jump back; those frames were timed evenly")
 
     def _frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
         anchor = self._skip_towards(span.start)
@@ -96,7 +103,7 @@ class CodedSource:
             self._buffer.release(bookmark.anchor.number, bookmark.number)
 
     def interrupt(self) -> None:
-        self._inlet.interrupted = True
+        self._source.interrupted = True
 
     def close(self) -> None:
         self._timed = iter(())  # these refer back to us, and hold the decoders' threads
@@ -106,7 +113,7 @@ class CodedSource:
         if self._cursor is not None:
             self._cursor.demuxer.close()
         self._cursor = self._sampler = None
-        self._inlet.close()
+        self._source.close()
 
     @property
     def _demuxer(self) -> Demuxer:
@@ -119,12 +126,12 @@ class CodedSource:
             yield
         except av.FFmpegError as error:
             raise ReprocsError(
-                f"{self._inlet.name}: cannot be decoded ({error.strerror}); "
+                f"{self._source.name}: cannot be decoded ({error.strerror}); "
                 "check that it plays elsewhere"
             ) from error
 
     def _open(self, fps: float | None) -> None:
-        self._cursor = Cursor(self._inlet, _open_demuxer(self._inlet), 0.0)
+        self._cursor = Cursor(self._source, _open_demuxer(self._source), 0.0)
         packets = self._demuxer.packets()
         head = self._read_head(packets)
         model = self._demuxer.stream.codec_context
@@ -160,7 +167,9 @@ class CodedSource:
         if not head:
             raise self._no_frames()
         if key:
-            self.findings.warn(f"the first {key} frames precede any keyframe and cannot be shown")
+            self.diagnostics.warn(
+                f"the first {key} frames precede any keyframe and cannot be shown"
+            )
         return head[key:]
 
     def _frame_rate(self, head: list[Coded], fps: float | None) -> float:
@@ -170,10 +179,10 @@ class CodedSource:
         if not stamps:
             rate = fps or declared or Settings.frame_rate
             if fps is None:
-                self.findings.warn(_ASSUMED_RATE.format(rate))
+                self.diagnostics.warn(_ASSUMED_RATE.format(rate))
             return rate
         if fps is not None:
-            self.findings.warn("--fps was not used, since this video has timestamps of its own")
+            self.diagnostics.warn("--fps was not used, since this video has timestamps of its own")
         # Frames that are shown between the last few may not have been read yet.
         settled = stamps[:-4] if len(head) >= _HEAD_PACKETS else stamps
         return true_rate(declared, settled) or Settings.frame_rate
@@ -211,7 +220,7 @@ class CodedSource:
         return first
 
     def _no_frames(self) -> ReprocsError:
-        name = self._inlet.name
+        name = self._source.name
         if not self._demuxer.stream.codec_context.width:
             return ReprocsError(f"{too_large(name)}, unless it is damaged throughout")
         return ReprocsError(f"{name}: no frame can be decoded; check that it plays elsewhere")
@@ -219,20 +228,22 @@ class CodedSource:
     def _describe(self, picture: av.VideoFrame, rate: float, origin: float) -> None:
         container, stream = self._demuxer.container, self._demuxer.stream
         self._converter = Converter(picture, stream.sample_aspect_ratio)
-        check_size(self._inlet.name, *self._converter.size)
-        is_unfinished_avi = self._demuxer.format == "avi" and not declared_size(self._inlet.head)
+        check_size(self._source.name, *self._converter.size)
+        is_unfinished_avi = self._demuxer.format == "avi" and not declared_size(self._source.head)
         has_length = self._demuxer.has_stamps and not is_unfinished_avi
         duration = declared_duration(container, stream) if has_length else None
         if self.seekable:
-            self._sampler = FileSampler(self._inlet, self._factory, self._step, duration)
+            self._sampler = FileSampler(self._source, self._factory, self._step, duration)
         if self._converter.bit_depth > 8:
             self._fit_depth(picture)
         if self._converter.is_hdr:
-            self.findings.warn("HDR is not tone-mapped, so the outputs look paler than the input")
+            self.diagnostics.warn(
+                "HDR is not tone-mapped, so the outputs look paler than the input"
+            )
         exact = self._demuxer.format == "mov" and stream.frames
         self.info = VideoInfo(
-            name=self._inlet.name,
-            path=self._inlet.path,
+            name=self._source.name,
+            path=self._source.path,
             width=self._converter.size[0],
             height=self._converter.size[1],
             frame_rate=rate,
@@ -249,7 +260,7 @@ class CodedSource:
         span = Span() if self.seekable else Span(0, Settings.lookahead)
         samples = (picture for _, picture in self._sample(self._first, span, DEPTH_SAMPLES))
         stretch = self._converter.fit_depth(first, samples)
-        self.findings.warn(depth_warning(self._converter.bit_depth, stretch))
+        self.diagnostics.warn(depth_warning(self._converter.bit_depth, stretch))
 
     def _sample(self, anchor: Anchor, span: Span, count: int) -> Iterator[Sample]:
         if self._sampler is not None:
@@ -282,7 +293,7 @@ class CodedSource:
 
     def _convert(self, picture: av.VideoFrame, time: float) -> Frame:
         if (picture.width, picture.height) != self._converter.stored_size:
-            self.findings.warn(SIZE_CHANGE)
+            self.diagnostics.warn(SIZE_CHANGE)
         return self._converter(picture, time)
 
     def _note_fault(self, coded: Coded, cause: str) -> None:
@@ -290,7 +301,7 @@ class CodedSource:
         if coded.stamp is not None and self._offset is not None and not self._timeline.repaired:
             time = max(0.0, coded.stamp + self._offset)
         if not self._span.is_over(time) and not self._leans_on_unread(coded):
-            self.findings.fault(time, cause)
+            self.diagnostics.fault(time, cause)
 
     def _leans_on_unread(self, coded: Coded) -> bool:
         """Say whether a frame is shown before the keyframe at which decoding began."""
@@ -300,31 +311,31 @@ class CodedSource:
         return coded.stamp < entry.stamp and coded.number < entry.number + _HEAD_PACKETS
 
     def _check_end(self) -> None:
-        if not self._inlet.interrupted and ends_early(self._demuxer, self._inlet, self._step):
+        if not self._source.interrupted and ends_early(self._demuxer, self._source, self._step):
             whole = self.info.duration
             of_whole = f" of {whole:.2f} s" if whole and whole > self._time + 3 * self._step else ""
-            self.findings.cut(f"after {self._time:.2f} s{of_whole}")
+            self.diagnostics.cut(f"after {self._time:.2f} s{of_whole}")
 
 
 _ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"
 
 
-def _open_demuxer(inlet: Inlet) -> Demuxer:
-    if isinstance(inlet, PipeInlet):
-        inlet.read_head()
-    check_head(inlet.name, inlet.head, inlet.seekable)
+def _open_demuxer(source: ByteSource) -> Demuxer:
+    if isinstance(source, PipeBytes):
+        source.read_head()
+    check_head(source.name, source.head, source.seekable)
     try:
-        demuxer = Demuxer(inlet)
+        demuxer = Demuxer(source)
     except ReprocsError as error:
-        if error.__cause__ and index_comes_last(inlet.head):
+        if error.__cause__ and index_comes_last(source.head):
             raise ReprocsError(
-                f"{inlet.name}: this MP4 has lost its index, as when a recording or a copy is "
+                f"{source.name}: this MP4 has lost its index, as when a recording or a copy is "
                 "cut off; copy it again, or repair it with a tool such as untrunc"
             ) from error
         raise
     try:
         decoder = demuxer.stream.codec_context
-        check_size(inlet.name, decoder.width, decoder.height)
+        check_size(source.name, decoder.width, decoder.height)
     except ReprocsError:
         demuxer.close()
         raise

@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 
 _PATIENCE = 6  # frames that may wait for a timestamp that makes sense again
 _LEAP_FRAMES = 25
-_LEAST_GAP = 1e-5
+_MIN_GAP = 1e-5
 
 
 class Timeline(Generic[Item]):
@@ -54,7 +54,7 @@ class Timeline(Generic[Item]):
     def _place(self, stamp: float, item: Item) -> Iterator[tuple[float, Item]]:
         time = self._time_of(stamp)
         room = (time - self._last) / (len(self._waiting) + 1)
-        if room > min(_LEAST_GAP, self._step / 2):
+        if room > min(_MIN_GAP, self._step / 2):
             if self._waiting:
                 yield from self._release(min(room, self._step))
             yield self._advance(time), item

@@ -16,7 +16,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.video import open_container
 
 _AAC_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
-_LEAST_STEP = 1e-3  # seconds between packets
+_MIN_STEP = 1e-3  # seconds between packets
 _SEEK_LEAD = 2.0  # seconds; containers seek roughly
 _JUMP_BACK = 0.5  # seconds; a larger step back means that the recorder's clock restarted
 
@@ -61,7 +61,7 @@ class SoundTrack:
         while (packet := self._next() if self._waiting is None else self._waiting) is not None:
             if (
                 _start_of(packet) + float((packet.duration or 0) * packet.time_base)
-                > time + _LEAST_STEP
+                > time + _MIN_STEP
             ):
                 self._waiting = packet
                 return
@@ -142,6 +142,6 @@ def _rising(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
     """Drop what overlaps earlier sound, which the muxer would refuse."""
     last = -math.inf
     for packet in packets:
-        if _start_of(packet) > last + _LEAST_STEP:
+        if _start_of(packet) > last + _MIN_STEP:
             last = _start_of(packet)
             yield packet

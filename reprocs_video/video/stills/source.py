@@ -14,29 +14,33 @@ from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 from reprocs_video.video.convert import fitted, frame_from_pixels
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
-from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Findings, Span, VideoInfo
+from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Diagnostics, Span, VideoInfo
 from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
 from reprocs_video.video.stills.tiff import TiffStack
 
 
 def open_stills(path: Path, fps: float | None) -> "StillsSource":
-    findings = Findings()
-    album = Album(_frame_files(path, findings) if path.is_dir() else [path], findings)
+    diagnostics = Diagnostics()
+    images = ImageSequence(
+        _frame_files(path, diagnostics) if path.is_dir() else [path], diagnostics
+    )
     try:
-        return StillsSource(path, album, fps, findings)
+        return StillsSource(path, images, fps, diagnostics)
     except BaseException:
-        album.close()
+        images.close()
         raise
 
 
-def _frame_files(folder: Path, findings: Findings) -> list[Path]:
+def _frame_files(folder: Path, diagnostics: Diagnostics) -> list[Path]:
     paths, strays = list_pictures(folder)
     if not paths:
         raise ReprocsError(
             f"{folder}: no pictures in this folder; for a folder of videos, use the batch command"
         )
     if strays:
-        findings.warn(f"pictures with no number were left out: {len(strays)}, as {strays[0].name}")
+        diagnostics.warn(
+            f"pictures with no number were left out: {len(strays)}, as {strays[0].name}"
+        )
     return paths
 
 
@@ -45,12 +49,12 @@ def _is_tiff(path: Path) -> bool:
     return suffix in TIFF_EXTENSIONS or suffix not in PICTURE_EXTENSIONS
 
 
-class Album:
+class ImageSequence:
     """Numbered pictures: a file each, or the pages of TIFF stacks."""
 
-    def __init__(self, paths: list[Path], findings: Findings) -> None:
+    def __init__(self, paths: list[Path], diagnostics: Diagnostics) -> None:
         self.frame_rate: float | None = None
-        self._findings, self._lock = findings, threading.Lock()
+        self._diagnostics, self._lock = diagnostics, threading.Lock()
         self._open: tuple[Path, TiffStack] | None = None
         self._pages = self._pages_of(paths[0])
         are_stacks = len(self._pages) > 1  # long recordings are split over several
@@ -84,9 +88,9 @@ class Album:
             with suppress(UnreadablePicture), closing(TiffStack(path)) as stack:
                 self.frame_rate = self.frame_rate or stack.frame_rate
                 if stack.is_cut:
-                    self._findings.cut(f"after page {len(stack.pages)} of {path.name}")
+                    self._diagnostics.cut(f"after page {len(stack.pages)} of {path.name}")
                 if stack.left_out:
-                    self._findings.warn("only the first channel and slice of the stack was read")
+                    self._diagnostics.warn("only the first channel and slice of the stack was read")
                 return [(path, page) for page in stack.pages]
         return [(path, 0)]
 
@@ -96,11 +100,13 @@ class StillsSource:
 
     seekable = True
 
-    def __init__(self, path: Path, album: Album, fps: float | None, findings: Findings) -> None:
-        self.findings, self._album = findings, album
+    def __init__(
+        self, path: Path, images: ImageSequence, fps: float | None, diagnostics: Diagnostics
+    ) -> None:
+        self.diagnostics, self._images = diagnostics, images
         self._interrupted = False
         self._curves: dict[np.dtype[np.generic], Curve] = {}
-        rate = fps or album.frame_rate or Settings.frame_rate
+        rate = fps or images.frame_rate or Settings.frame_rate
         first = self._first_picture()
         self.info = VideoInfo(
             name=str(path),
@@ -108,8 +114,8 @@ class StillsSource:
             width=first.shape[1],
             height=first.shape[0],
             frame_rate=rate,
-            duration=len(album) / rate,
-            expected_frames=len(album),
+            duration=len(images) / rate,
+            expected_frames=len(images),
             bit_depth=8 * first.itemsize,
         )
         if first.dtype != np.uint8:
@@ -120,10 +126,10 @@ class StillsSource:
             if self._interrupted:
                 return
             try:
-                yield self._frame(index, self._album.read(index)), None
+                yield self._frame(index, self._images.read(index)), None
             except UnreadablePicture:
-                cause = f"{self._album.name(index)} cannot be read"
-                self.findings.fault(index / self.info.frame_rate, cause)
+                cause = f"{self._images.name(index)} cannot be read"
+                self.diagnostics.fault(index / self.info.frame_rate, cause)
 
     def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
         for index, pixels in self._readable(_spread(self._indices(span), count)):
@@ -136,22 +142,22 @@ class StillsSource:
         self._interrupted = True
 
     def close(self) -> None:
-        self._album.close()
+        self._images.close()
 
     def _first_picture(self) -> Deep:
-        for _, pixels in self._readable(range(len(self._album))):
+        for _, pixels in self._readable(range(len(self._images))):
             return pixels
-        return self._album.read(0)  # to raise its error
+        return self._images.read(0)  # to raise its error
 
     def _readable(self, indices: Iterable[int]) -> Iterator[tuple[int, Deep]]:
         for index in indices:
             if not self._interrupted:
                 with suppress(UnreadablePicture):
-                    yield index, self._album.read(index)
+                    yield index, self._images.read(index)
 
     def _indices(self, span: Span) -> range:
         start, end = (
-            math.ceil(min((time - TIME_TOLERANCE) * self.info.frame_rate, len(self._album)))
+            math.ceil(min((time - TIME_TOLERANCE) * self.info.frame_rate, len(self._images)))
             for time in (span.start, span.end)
         )
         return range(max(0, start), end)
@@ -161,20 +167,20 @@ class StillsSource:
             pixels = self._curve_for(pixels)(pixels)
         size = self.info.width, self.info.height
         if pixels.shape[1::-1] != size:
-            self.findings.warn(SIZE_CHANGE)
+            self.diagnostics.warn(SIZE_CHANGE)
         return frame_from_pixels(fitted(pixels, size), index / self.info.frame_rate)
 
     def _curve_for(self, example: Deep) -> Curve:
         if example.dtype not in self._curves:
             exposure = Exposure()
             exposure.add(example)
-            for _, pixels in self._readable(_spread(range(1, len(self._album)), DEPTH_SAMPLES)):
+            for _, pixels in self._readable(_spread(range(1, len(self._images)), DEPTH_SAMPLES)):
                 if pixels.dtype == example.dtype:
                     exposure.add(pixels)
             whole = example.dtype.kind != "f"
             top = float(np.iinfo(example.dtype).max) if whole else 1.0
             self._curves[example.dtype] = curve = exposure.curve(top, NARROW_RANGE, whole)
-            self.findings.warn(depth_warning(8 * example.itemsize, curve))
+            self.diagnostics.warn(depth_warning(8 * example.itemsize, curve))
         return self._curves[example.dtype]
 
 

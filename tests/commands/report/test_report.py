@@ -195,7 +195,7 @@ def test_a_batch_lists_every_input_and_details_each_result(cli, report, tmp_path
     assert "No events." in shown.text and "No movement was found." in shown.text
     assert len(shown.pictures("The empty")) == 2 and len(shown.pictures("Event")) == 1
 
-    monkeypatch.setattr(page, "MOST_SECTIONS", 1)
+    monkeypatch.setattr(page, "MAX_SECTIONS", 1)
     shown = report(tmp_path / "out")
     assert len(shown.pictures("The empty")) == len(shown.pictures("Event")) == 1
     assert "calm.mp4" in shown.text

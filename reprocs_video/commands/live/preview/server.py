@@ -11,7 +11,7 @@ from threading import Thread
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from reprocs_video.commands.live.preview.state import Board
+from reprocs_video.commands.live.preview.state import PreviewState
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.settings import Settings
 
@@ -39,8 +39,8 @@ class PreviewServer(ThreadingTCPServer):
     daemon_threads = True
     allow_reuse_address = sys.platform != "win32"  # there it would let two programs share a port
 
-    def __init__(self, board: Board, port: int) -> None:
-        self.board = board
+    def __init__(self, preview: PreviewState, port: int) -> None:
+        self.preview = preview
         self.token = secrets.token_urlsafe(24)
         try:
             super().__init__((_LOOPBACK, port), _Handler)
@@ -105,29 +105,31 @@ class _Handler(BaseHTTPRequestHandler):
         )
 
     def _route(self, route: str, query: dict[str, str]) -> None:
-        board = self.server.board
+        preview = self.server.preview
         match self.command, route:
             case "GET", name if name in _FILES:
                 file, kind = _FILES[name]
                 page = files(__package__) / "page" / file
                 self._send(HTTPStatus.OK, page.read_bytes(), kind)
             case "GET", "status":
-                self._send(HTTPStatus.OK, json.dumps(board.snapshot()).encode(), "application/json")
+                self._send(
+                    HTTPStatus.OK, json.dumps(preview.snapshot()).encode(), "application/json"
+                )
             case "GET", "picture":
                 self._send_picture(max(0, int(query.get("after", 0))))
             case "POST", "sensitivity":
                 checked = Settings(sensitivity=float(query.get("value", "")))
-                board.readout.sensitivity = checked.sensitivity
+                preview.readout.sensitivity = checked.sensitivity
                 self._send(HTTPStatus.NO_CONTENT)
             case "POST", "relearn":
-                board.relearn_asked.set()
+                preview.relearn_asked.set()
                 self._send(HTTPStatus.NO_CONTENT)
             case _:
                 self._send(HTTPStatus.NOT_FOUND, b"No such page.")
 
     def _send_picture(self, after: int) -> None:
         """The page asks for each picture in turn, so a slow browser builds up no delay."""
-        if picture := self.server.board.picture(after, timeout=2):
+        if picture := self.server.preview.picture(after, timeout=2):
             self._send(HTTPStatus.OK, picture[1], "image/jpeg", Frame=str(picture[0]))
         else:
             self._send(HTTPStatus.NO_CONTENT)

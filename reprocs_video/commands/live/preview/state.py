@@ -38,7 +38,7 @@ class Readout:
     delay: float = 0.0
 
 
-class Board:
+class PreviewState:
     """Shared by the session's thread and the server's. Its size never grows."""
 
     def __init__(self, readout: Readout) -> None:

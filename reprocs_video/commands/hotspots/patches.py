@@ -1,4 +1,4 @@
-"""Grow a seed into a place whose change stops sharply at its edge.
+"""Grow a seed into a patch whose change stops sharply at its edge.
 
 What travels has no such edge: whatever changes one stretch of a lane changes the next as well.
 """
@@ -22,16 +22,16 @@ from reprocs_video.commands.hotspots.changes import (
 from reprocs_video.commands.hotspots.seeds import Seed
 from reprocs_video.frame import Floats
 
-_MOST_SIDE = 0.6  # of the picture's
-_MOST_AREA = 0.15
+_MAX_SIDE = 0.6  # of the picture's
+_MAX_AREA = 0.15
 _GAP, _RING = 2, 3  # pixels: what blur and coding smear, and the quiet band beyond that
 SURROUND = _GAP + _RING
 _FRINGE = 0.15  # of the seed's change; a lamp's glow counts down to this
-_LEAST_RATE = 0.08
+_MIN_RATE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Patch:
     window: Window
     """The box around it."""
     mask: Mask
@@ -45,20 +45,20 @@ class Place:
         return bool(self.mask.sum() >= 4 and self.mask.mean() >= 0.35)
 
 
-def place_in_step(seed: Seed, changes: Changes) -> Place | None:
+def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
     """Return the pixels that rise and fall with the seed."""
     pairs = some_large(np.abs(seed.course))
     signs = np.sign(seed.course[pairs]).astype(np.int16)[:, None, None, None]
     reach = 8
     while True:
         window = widen(_box(seed.rows, seed.columns), reach, changes.shape)
-        before, after = changes.looks(window, pairs)
+        before, after = changes.windows(window, pairs)
         following = np.zeros(changes.shape, np.int16)
         following[window] = _steady_part((after - before) * signs)
         peak = float(np.median(following[seed.rows, seed.columns]))
-        place = _grow(seed, following > max(_FRINGE * peak, LEVELS[0]), in_step=True)
-        if place is None or _holds(window, widen(place.window, 1, changes.shape)):
-            return place
+        patch = _grow(seed, following > max(_FRINGE * peak, LEVELS[0]), in_step=True)
+        if patch is None or _holds(window, widen(patch.window, 1, changes.shape)):
+            return patch
         if not has_one_pattern((after - before)[:, following[window] > peak / 2]):
             return None  # more of the same would not help
         reach *= 3
@@ -79,7 +79,7 @@ def _ranked(values: Shorts) -> Shorts:
     return np.sort(np.moveaxis(values, 0, -1).copy())
 
 
-def restless_places(seed: Seed, changes: Changes) -> Iterator[Place]:
+def busy_patches(seed: Seed, changes: Changes) -> Iterator[Patch]:
     """Yield the pixels that change about as often as the seed, if those around them are calm.
 
     Large changes alone may show an edge that leaves or traffic hide among the small ones.
@@ -88,12 +88,12 @@ def restless_places(seed: Seed, changes: Changes) -> Iterator[Place]:
         rates = changes.rates[level]
         peak = float(np.median(rates[seed.rows, seed.columns]))
         for least in 0.25 * peak, 0.5 * peak, 0.8 * peak:
-            place = _grow(seed, rates > least, in_step=False) if least >= _LEAST_RATE else None
-            if place is None or not place.is_solid:
+            patch = _grow(seed, rates > least, in_step=False) if least >= _MIN_RATE else None
+            if patch is None or not patch.is_solid:
                 continue
-            inside = rates[place.window][place.mask].mean()
-            if busiest_side(place, changes.rates[level - 1]) < 0.7 * inside:
-                yield place
+            inside = rates[patch.window][patch.mask].mean()
+            if busiest_side(patch, changes.rates[level - 1]) < 0.7 * inside:
+                yield patch
 
 
 def widen(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
@@ -115,30 +115,30 @@ def _holds(outer: Window, inner: Window) -> bool:
     return all(a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner, strict=True))
 
 
-def _grow(seed: Seed, alike: Mask, in_step: bool) -> Place | None:
+def _grow(seed: Seed, alike: Mask, in_step: bool) -> Patch | None:
     """Return the patch of `alike` that holds most of the seed, unless it is too large."""
     inside = alike[seed.rows, seed.columns]
     if inside.sum() < 2:
         return None
     _, labels = cv2.connectedComponents(_dilate(alike, _GAP).view(np.uint8))  # joins strokes
     label = np.bincount(labels[seed.rows, seed.columns][inside]).argmax()
-    patch = alike & (labels == label)
-    window = _box(*np.nonzero(patch))
-    mask = patch[window]
-    too_long = (np.divide(mask.shape, alike.shape) > _MOST_SIDE).any()
-    return None if too_long or mask.size > _MOST_AREA * alike.size else Place(window, mask, in_step)
+    pixels = alike & (labels == label)
+    window = _box(*np.nonzero(pixels))
+    mask = pixels[window]
+    too_long = (np.divide(mask.shape, alike.shape) > _MAX_SIDE).any()
+    return None if too_long or mask.size > _MAX_AREA * alike.size else Patch(window, mask, in_step)
 
 
-def busiest_side(place: Place, activity: Floats) -> float:
-    """The mean activity in the band around the place, on the side where that is highest."""
-    window = widen(place.window, SURROUND, activity.shape)
+def busiest_side(patch: Patch, activity: Floats) -> float:
+    """The mean activity in the band around the patch, on the side where that is highest."""
+    window = widen(patch.window, SURROUND, activity.shape)
     inside = np.zeros(activity.shape, bool)
-    inside[place.window] = outline(place.mask)
+    inside[patch.window] = outline(patch.mask)
     ring = _dilate(inside[window], SURROUND) & ~_dilate(inside[window], _GAP)
     rows, columns = np.nonzero(ring)
     down, across = (
         (offsets + outer.start - (inner.start + inner.stop - 1) / 2) / (inner.stop - inner.start)
-        for offsets, outer, inner in zip((rows, columns), window, place.window, strict=True)
+        for offsets, outer, inner in zip((rows, columns), window, patch.window, strict=True)
     )
     sides = 2 * (down > across) + (down > -across)
     totals = np.bincount(sides, activity[window][ring], minlength=4)
