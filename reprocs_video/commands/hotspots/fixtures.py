@@ -29,6 +29,7 @@ from reprocs_video.frame import Floats
 Kind = Literal["light", "digits", "screen"]
 
 _PIXELS = 200
+_MIN_SWITCHES = 5  # more than a visitor makes who comes and returns
 _SWAY = 6  # pixels
 _TALLEST_TEXT = 0.12  # of the picture
 
@@ -41,7 +42,7 @@ def classify(patch: Patch, changes: Changes) -> Kind | None:
     kind = evidence.kind() if keeps_changing(evidence.sizes) else None
     if kind is None or not evidence.stands_out() or evidence.sways(kind):
         return None
-    return kind if kind == "light" or evidence.stays_put() else None
+    return kind if (evidence.blinks() if kind == "light" else evidence.stays_put()) else None
 
 
 class _Evidence:
@@ -99,6 +100,15 @@ class _Evidence:
         shaped = min(mask.shape) >= max(6, max(mask.shape) / 3)  # a strip is a lane between walls
         filled = mask.sum() > 0.8 * outline(mask).sum()
         return "screen" if shaped and filled and astray.mean() > 0.65 else None
+
+    def blinks(self) -> bool:
+        """Whether it keeps switching on and off. Something plain that passes does so once."""
+        steps = self.differences.reshape(len(self.differences), -1).astype(np.float32)
+        pattern = steps[np.linalg.norm(steps, axis=1).argsort()[len(steps) // 2]]
+        course = self.values.reshape(len(self.values), -1) @ pattern
+        low, high = np.percentile(course, [1, 99])
+        is_clear = np.abs(course - (low + high) / 2) > (high - low) / 6
+        return int(np.diff(course[is_clear] > (low + high) / 2).sum()) >= _MIN_SWITCHES
 
     def stays_put(self) -> bool:
         """Whether the same parts change in each third of the video. A person drifts."""

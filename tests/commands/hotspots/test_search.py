@@ -91,3 +91,20 @@ def test_samples_are_bounded_in_order_and_from_all_over():
 
 def test_a_clock_is_found_within_ten_ticks():
     assert inside(search(scenes.frames(scenes.clock, seconds=10))[1], CLOCK).all()
+
+
+@pytest.mark.parametrize(
+    ("side", "speed", "frames"), [(10, 2, 30), (10, 2, 60), (16, 3, 30), (16, 5, 40), (20, 1, 30)]
+)
+def test_a_plain_square_that_crosses_a_short_clip_once_is_no_light(frames, side, speed):
+    def square(picture, time):
+        inside(picture, (4 + round(speed * time * scenes.RATE), 60, side, side))[:] = 240
+
+    assert search(scenes.frames(square, seconds=frames / scenes.RATE))[0] == []
+
+
+def test_a_slow_lamp_is_still_found():
+    def slow(picture, time):
+        scenes.lamp(picture, time / 6)
+
+    assert inside(search(scenes.frames(slow))[1], LAMP).all()
