@@ -4,9 +4,10 @@ PYTHON ?= python3
 FOOTAGE ?= ../shared/footage
 VENV := .venv
 BENCH := .venv-benchmarks
+LOWEST := .venv-lowest
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint accuracy stages speed papers samples
+.PHONY: demo test test-windows test-lowest lint accuracy stages speed papers samples
 
 demo: $(VENV)/.product
 	$(VENV)/bin/reprocs-video separate sample_clips/courtyard/video.mp4 --out demo-output --overwrite
@@ -14,6 +15,12 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.tools
 	$(VENV)/bin/python -m pytest $(ARGS)
+
+test-windows:
+	PYTHON=$(PYTHON) tests/run-under-wine $(ARGS)
+
+test-lowest: $(LOWEST)/.tools
+	$(LOWEST)/bin/python -m pytest $(ARGS)
 
 lint: $(VENV)/.tools
 	$(VENV)/bin/ruff check .
@@ -43,7 +50,14 @@ $(VENV)/.product: pyproject.toml
 	@touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(VENV)/bin/python $(INSTALL) --editable '.[cluster,dev]'
+	$(VENV)/bin/python $(INSTALL) --editable '.[cluster,dev,test]'
+	@touch $@
+
+# Each dependency at the lowest version that pyproject.toml allows.
+$(LOWEST)/.tools: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -nE '/^dependencies/,/^]/s/^ +"([^>]+)>=([^,"]+).*/\1==\2/p' $< >$(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python $(INSTALL) --requirement $(LOWEST)/lowest.txt --editable '.[test]'
 	@touch $@
 
 # GSOC is only in OpenCV's contrib build. Both builds own `cv2`, so the plain one must go first.

@@ -8,30 +8,45 @@ from reprocs_video.settings import Settings
 from reprocs_video.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reprocs_video.engine.separator import Separator, separate
+    from reprocs_video.api import separate
+    from reprocs_video.engine.separator import Separator
+    from reprocs_video.model import Model
+    from reprocs_video.results.model_file import load_model, save_model
     from reprocs_video.separation import Separation
     from reprocs_video.video import open_video
 
 __all__ = [
+    "Model",
     "ReprocsError",
     "Separation",
     "Separator",
     "Settings",
     "__version__",
+    "load_model",
     "open_video",
+    "save_model",
     "separate",
 ]
 
 # Imported on first use, so that `--help` loads neither numba nor FFmpeg.
 _HOMES = {
+    "Model": "model",
     "Separation": "separation",
     "Separator": "engine.separator",
+    "load_model": "results.model_file",
     "open_video": "video",
-    "separate": "engine.separator",
+    "save_model": "results.model_file",
+    "separate": "api",
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # or editors would take any misspelt name for ours
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -3,14 +3,21 @@
 import errno
 import os
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from reprocs_video.errors import ReprocsError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+PATIENCE_SECONDS = 10.0
+"""How long to wait for a virus scanner, or another reader, to let go of a file."""
+
+
+class FileInUse(ReprocsError):
+    """Windows replaces no file that another program has open."""
 
 
 @contextmanager
@@ -38,7 +45,7 @@ def draft_of(path: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, wait: bool = True) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once it is wholly written."""
     draft = draft_of(path)
     with writing_to(path):
@@ -48,9 +55,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _rename(draft, path, PATIENCE_SECONDS if wait else 0)
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _rename(draft: Path, path: Path, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError as error:
+            if time.monotonic() >= deadline:
+                raise FileInUse(
+                    f"{path}: cannot be replaced ({error.strerror}); "
+                    "close it in any other program, and run again"
+                ) from error
+        time.sleep(0.05)
 
 
 def is_same_file(one: Path, other: Path) -> bool:

@@ -1,10 +1,24 @@
+import os
+
 import pytest
 from click.testing import CliRunner
+from threadpoolctl import threadpool_limits
 
 from reprocs_video.cli import main
 from reprocs_video.commands.separate import Job, run_job
 from tests import staging
 from tests.video.cameras import stand_ins
+
+
+def pytest_configure():
+    """As in the command: on small arrays, more BLAS threads only spin."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_blas_thread():
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture
@@ -36,9 +50,3 @@ def result(clip, tmp_path_factory):
 def recording(tmp_path_factory):
     """What a camera might send."""
     return stand_ins.write_clip(tmp_path_factory.mktemp("recording") / "visit.ts")
-
-
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    """Our cameras are on this machine."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,7 +1,9 @@
 """Turn each frame's objects into stretches of activity."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TypeVar
 
 from reprocs_video.separation import Blob
 
@@ -25,12 +27,25 @@ class Event:
     """The most pixels that moved in one frame."""
     box: tuple[int, int, int, int]
     """x, y, width and height around what moved in the peak frame."""
+    start_clock: datetime | None = field(default=None, kw_only=True)
+    end_clock: datetime | None = field(default=None, kw_only=True)
+
+    @property
+    def clock_texts(self) -> list[str | None]:
+        """When it starts and ends by the wall clock, in ISO 8601, where that is known."""
+        clocks = self.start_clock, self.end_clock
+        return [clock.isoformat("T", "milliseconds") if clock else None for clock in clocks]
+
+
+_AnyEvent = TypeVar("_AnyEvent", bound=Event)
 
 
 @dataclass(frozen=True)
 class _Stretch(Event):
     moving_seconds: float
     """Its length without its pauses."""
+    part: Event | None
+    """What of it came after the last `cut`."""
 
 
 class EventTracker:
@@ -46,33 +61,47 @@ class EventTracker:
         self._frame_seconds = 1 / frame_rate
         self._event: _Stretch | None = None
         self._burst: _Stretch | None = None
+        self._counted: _Stretch | None = None
         self._just_moved = False
 
     @property
     def current(self) -> Event | None:
         """The event under way, once it has moved for long enough to count."""
-        event = self._with_burst()
-        return event if event and event.moving_seconds >= self._min_duration else None
+        return self._counted
 
     def update(self, frame: int, time: float, blobs: Iterable[Blob]) -> Event | None:
         """Take one frame. Return the event that is now known to be over, if there is one."""
         moving = [blob for blob in blobs if blob.moving]
         self._end_last_frame(time, still_moving=bool(moving))
         if self._burst and time - self._burst.end > min(_BURST_PAUSE, self._merge_gap):
-            self._event, self._burst = self._with_burst(), None
+            self._event, self._burst = self._with_burst() or self._counted, None
         ended = None
         if self._event and not self._burst and time - self._event.end > self._merge_gap:
             ended = self.finish()
         if moving:
             self._burst = _joined(self._burst, _moment(frame, time, self._frame_seconds, moving))
         self._just_moved = bool(moving)
+        self._count()
         return ended
 
     def finish(self) -> Event | None:
         """End the event under way, as at the end of the footage, and return it."""
-        event = self.current
-        self._event = self._burst = None
+        event = self._counted
+        self._event = self._burst = self._counted = None
         return event
+
+    def cut(self) -> None:
+        """Begin a new part, as for the next file of a recording. See `last_part`."""
+        self._event, self._burst, self._counted = (
+            stretch and replace(stretch, part=None)
+            for stretch in (self._event, self._burst, self._counted)
+        )
+
+    def _count(self) -> None:
+        """An event that has counted once is never taken back: it may have been announced."""
+        event = self._with_burst()
+        if event and (self._counted or event.moving_seconds >= self._min_duration):
+            self._counted = event
 
     def _with_burst(self) -> _Stretch | None:
         if self._burst and self._burst.moving_seconds >= min(_FLICKER, self._min_duration):
@@ -88,18 +117,33 @@ class EventTracker:
         if late < 0 or (still_moving and late <= max(self._merge_gap, self._frame_seconds)):
             seconds = self._burst.moving_seconds + late
             self._burst = replace(self._burst, end=time, moving_seconds=seconds)
+            self._count()
+
+
+def last_part(event: Event) -> Event | None:
+    """What of a tracker's event came after its last `cut`, if anything did."""
+    assert isinstance(event, _Stretch)
+    return event.part and replace(event.part, end=event.end)
 
 
 def _joined(earlier: _Stretch | None, later: _Stretch) -> _Stretch:
     if earlier is None:
         return later
+    parts = earlier.part, later.part
+    return replace(
+        _spanning(earlier, later),
+        moving_seconds=earlier.moving_seconds + later.moving_seconds,
+        part=_spanning(parts[0], parts[1]) if parts[0] and parts[1] else parts[0] or parts[1],
+    )
+
+
+def _spanning(earlier: _AnyEvent, later: _AnyEvent) -> _AnyEvent:
     return replace(
         later if later.peak_area > earlier.peak_area else earlier,
         start=earlier.start,
         first_frame=earlier.first_frame,
         end=later.end,
         last_frame=later.last_frame,
-        moving_seconds=earlier.moving_seconds + later.moving_seconds,
     )
 
 
@@ -108,4 +152,5 @@ def _moment(frame: int, time: float, seconds: float, blobs: list[Blob]) -> _Stre
     right, bottom = max(b.x + b.width for b in blobs), max(b.y + b.height for b in blobs)
     box = (int(left), int(top), int(right - left), int(bottom - top))
     area = int(sum(blob.area for blob in blobs))
-    return _Stretch(time, time + seconds, frame, frame, time, frame, area, box, seconds)
+    facts = time, time + seconds, frame, frame, time, frame, area, box
+    return _Stretch(*facts, seconds, Event(*facts))

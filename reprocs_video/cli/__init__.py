@@ -28,7 +28,7 @@ class _Commands(click.Group):
         except ReprocsError as error:
             _leave(ctx, f"Error: {error}", 2 if isinstance(error, SettingsError) else 1)
         except MemoryError:
-            _leave(ctx, "Error: out of memory; close other programs, or ask for fewer outputs", 1)
+            _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
         except KeyboardInterrupt:
             _leave(ctx, "Interrupted.", 128 + signal.SIGINT)
 

@@ -50,7 +50,9 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
 )
 @click.option(
-    "--overwrite", is_flag=True, help="Replace results whose input or settings have changed."
+    "--overwrite",
+    is_flag=True,
+    help="Replace results whose input or settings have changed, or that an older engine made.",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 @click.option(
@@ -74,8 +76,7 @@ def command(
     stopped: finished results are skipped. DIR/batch.csv says how each input fared.
     """
     from reprocs_video.commands.batch import Batch
-    from reprocs_video.commands.batch.table import row_of
-    from reprocs_video.commands.separate import Stop
+    from reprocs_video.commands.common.stop import Stop
 
     if Path("-") in sources:
         raise SettingsError("batch reads files; give standard input to `separate -`")
@@ -90,8 +91,10 @@ def command(
         for outcome in _with_progress(updates, batch, quiet):
             _tell(outcome, quiet)
             if as_json:
-                click.echo(json.dumps(row_of(outcome, batch.out)))
+                click.echo(json.dumps(outcome.row(batch.out)))
     if not quiet:
+        if older := sum(bool(o.summary and o.summary.is_outdated) for o in batch.outcomes.values()):
+            say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
     statuses = {outcome.status for outcome in batch.outcomes.values()}
     if stop.requested:
@@ -102,7 +105,7 @@ def command(
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
     from reprocs_video.commands.batch import LocalWorkers
-    from reprocs_video.commands.separate import count_cores
+    from reprocs_video.commands.common.threads import count_cores
 
     if scheduler is None:
         if not silent:

@@ -26,9 +26,9 @@ from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import FILE_NAMES
 
 if TYPE_CHECKING:
+    from reprocs_video.commands.common.stop import Stop
     from reprocs_video.commands.live.announcer import Notice
     from reprocs_video.commands.live.preview.state import Readout
-    from reprocs_video.commands.separate import Stop
 
 _EXAMPLES = """\b
 Examples:
@@ -66,6 +66,16 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     metavar="SIZE",
     help="Delete this source's oldest segments in DIR to stay under SIZE, such as 20GB.",
 )
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="Tells --keep this camera's earlier segments, where its address does not, as for a pipe.",
+)
+@click.option(
+    "--trust-certificate",
+    metavar="SHA256",
+    help="Accept the camera's own TLS certificate, by the fingerprint that the refusal gave.",
+)
 @click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
 @click.option("--json", "as_json", is_flag=True, help="Print events as they start and end.")
 @click.option("--no-browser", is_flag=True, help="Print the page's address, but don't open it.")
@@ -85,20 +95,20 @@ def command(
 ) -> None:
     """Watch a camera, and show its background and foreground in the browser.
 
-    SOURCE is a camera's number (by default 0, the first webcam), an RTSP or HTTP URL, - for
+    SOURCE is a webcam's number or device (by default 0, the first), an RTSP or HTTP URL, - for
     standard input, or a file, which is played at its own pace.
     """
     if ctx.args:  # click would repeat them, and they may hold a password
         raise click.UsageError("give one source, and put a URL in quotes")
     options = _build_options(values)
 
+    from reprocs_video.commands.common.stop import Stop
     from reprocs_video.commands.live.preview.browser import open_in_browser
     from reprocs_video.commands.live.preview.server import PreviewServer
     from reprocs_video.commands.live.session import Session
-    from reprocs_video.commands.separate import Stop
-    from reprocs_video.video.cameras.opening import open_source
+    from reprocs_video.video.cameras.opening import open_camera
 
-    camera, stop = open_source(source), Stop()
+    camera, stop = open_camera(source, values["trust_certificate"]), Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
     with stop.on_signals(), PreviewServer(session.preview, port) as server:
@@ -128,7 +138,9 @@ def _build_options(values: dict[str, Any]) -> LiveOptions:
         output=output,
         duration=math.inf if values["duration"] is None else values["duration"],
         keep=None if values["keep"] is None else parse_size(values["keep"]),
-        **{name: values[name] for name in ("regions", "ignores", "model", "out", "segment")},
+        **{
+            name: values[name] for name in ("regions", "ignores", "model", "out", "segment", "name")
+        },
     )
 
 

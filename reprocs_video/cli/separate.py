@@ -11,7 +11,8 @@ from reprocs_video.cli import say
 from reprocs_video.cli.options import SectionedCommand, build_job, job_options, save_model_option
 
 if TYPE_CHECKING:
-    from reprocs_video.commands.separate import Job, Progress, Summary
+    from reprocs_video.commands.separate import Job, Progress
+    from reprocs_video.results.summary import Summary
 
 _EXAMPLES = """\b
 Examples:
@@ -51,7 +52,8 @@ def command(
 
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
     """
-    from reprocs_video.commands.separate import Stop, run_job
+    from reprocs_video.commands.common.stop import Stop
+    from reprocs_video.commands.separate import run_job
 
     job, stop = build_job(source, out, values), Stop()
     with stop.on_signals():

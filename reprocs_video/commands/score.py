@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import product, zip_longest
 from pathlib import Path
 
 import cv2
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame
+from reprocs_video.results.folder import is_result
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.summary import SUMMARY_NAME
 from reprocs_video.video import Video, open_video, read_picture
 
 Mask = NDArray[np.bool_]
@@ -81,17 +81,24 @@ def score_masks(masks: Path, truth: Path) -> Score:
                 f"{masks} is {_size(found)} but {truth} is {_size(true)}; they must be one size"
             )
         region, scored = _region(truth, true), _scored_frames(truth)
-        total = Score()
-        for number, (mask, labels) in enumerate(_in_step(found, true), 1):
-            if scored is None or number in scored:
-                total += Score.of(_grey(mask, found) > 127, _grey(labels, true), region)
+        # Whether white is 1 or 255 is known only at the end, so each reading is followed.
+        totals = {whites: Score() for whites in product((1, 255), repeat=2)}
+        for number, frames in enumerate(_in_step(found, true), 1):
+            mask, labels = _grey(frames[0], found), _grey(frames[1], true)
+            for whites in list(totals):
+                if mask.max() > whites[0] or labels.max() > whites[1]:
+                    del totals[whites]
+                elif scored is None or number in scored:
+                    truth_levels = labels * np.uint8(255 // whites[1])
+                    totals[whites] += Score.of(mask > whites[0] // 2, truth_levels, region)
+    total = totals[min(totals)]
     if not total.frames:
         raise ReprocsError(f"{truth}: no pixel is scored; 255 is foreground and 0 is background")
     return total
 
 
 def _masks_in(path: Path) -> Path:
-    if not (path / SUMMARY_NAME).exists():
+    if not is_result(path):
         return path
     for name in ("mask", "pngs"):
         if (path / FILE_NAMES[name]).exists():
@@ -128,8 +135,7 @@ def _grey(frame: Frame, video: Video) -> Bytes:
         raise ReprocsError(
             f"{video.info.name}: in colour at {frame.time:.2f} s; masks are white on black"
         )
-    grey = np.asarray(cv2.LUT(frame.y, _GREY_OF_LUMA), np.uint8)
-    return grey * np.uint8(255) if grey.max() == 1 else grey  # masks saved as 0 and 1
+    return np.asarray(cv2.LUT(frame.y, _GREY_OF_LUMA), np.uint8)
 
 
 def _beside(truth: Path, name: str) -> Path | None:

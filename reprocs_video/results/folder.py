@@ -1,36 +1,111 @@
-"""Take a folder for one run's results, without harming anything else in it."""
+"""What a result folder holds: which files are ours, whether all are there, and their removal."""
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import check_writable, draft_of, is_same_file, writing_to
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import SUMMARY_NAME, Summary
 
-LOCK_NAME = ".reprocs-video.lock"
-_REPORT_NAME = "report.html"
-_OURS_INSIDE = {
-    FILE_NAMES["pngs"]: re.compile(r"\d{6,}\.png"),
-    FILE_NAMES["clips"]: re.compile(r"event-\d{4,}\.mp4"),
-}
+REPORT_NAME = "report.html"
+_REPORT_MARK = b"<footer>Made by reprocs-video "
+_MASKS, _CLIPS = FILE_NAMES["pngs"], FILE_NAMES["clips"]
+_OURS_INSIDE = {_MASKS: re.compile(r"\d{6,}\.png"), _CLIPS: re.compile(r"event-\d{4,}\.mp4")}
+
+
+def mask_path(folder: Path, frame: int) -> Path:
+    return folder / _MASKS / f"{frame:06d}.png"
+
+
+def clip_path(folder: Path, event: int) -> Path:
+    return folder / _CLIPS / f"event-{event:04d}.mp4"
+
+
+def is_result(folder: Path) -> bool:
+    return (folder / SUMMARY_NAME).exists()
+
+
+def is_report(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file() and _REPORT_MARK in path.read_bytes()
+    return False
+
+
+def find_results(top: Path) -> Iterator[Path]:
+    """The result folders below `top`, in order."""
+    for folder, subfolders, files in os.walk(top):
+        subfolders.sort()
+        if SUMMARY_NAME in files and Path(folder) != top:
+            subfolders.clear()
+            yield Path(folder)
+
+
+def listed_names(folder: Path) -> list[str]:
+    """The outputs that the summary there lists, if there is one. It can only name our own."""
+    summary = Summary.find(folder)
+    return [name for name in FILE_NAMES.values() if name in summary.files] if summary else []
+
+
+def own_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
+    """What is there of the outputs with these names, without what a user has put among them."""
+    for name in dict.fromkeys(names):
+        path = folder / name
+        if name not in _OURS_INSIDE:
+            drafts = [] if name == SUMMARY_NAME else [draft_of(path)]
+            yield from filter(os.path.lexists, [*drafts, path])
+        elif path.is_dir():
+            yield from (p for p in path.iterdir() if _OURS_INSIDE[name].fullmatch(p.name))
+
+
+def missing_outputs(folder: Path, summary: Summary) -> list[str]:
+    """The outputs of a finished result that are gone, wholly or in part."""
+    asked = summary.settings.get("outputs", ())
+    names = [name for key, name in FILE_NAMES.items() if key in asked or name in summary.files]
+    counts = {_MASKS: summary.frames, _CLIPS: summary.events}
+
+    def is_whole(name: str) -> bool:
+        with suppress(OSError):
+            if name in counts:
+                return sum(1 for _ in own_files(folder, [name])) >= counts[name]
+            return (folder / name).stat().st_size > 0
+        return False
+
+    return [name for name in (*names, SUMMARY_NAME) if not is_whole(name)]
+
+
+def remove_files(folder: Path, files: list[Path]) -> None:
+    """Remove what `own_files` listed, and the subfolders that this empties."""
+    for path in files:
+        with writing_to(path):
+            path.unlink(missing_ok=True)
+    for subfolder in {path.parent for path in files} - {folder}:
+        with suppress(OSError):  # it holds the user's own files too
+            subfolder.rmdir()
 
 
 def check_folder(
     folder: Path, names: Iterable[str], overwrite: bool, inputs: Iterable[Path] = ()
 ) -> list[Path]:
-    """Return the old files that writing `names` must remove, or raise if it may not."""
+    """Return the old files that a result with these outputs replaces, or raise if it may not."""
+    with writing_to(folder):
+        earlier = listed_names(folder)
+        report = [REPORT_NAME] if is_result(folder) and is_report(folder / REPORT_NAME) else []
+    return check_names(folder, [*names, *earlier, *report, SUMMARY_NAME], overwrite, inputs)
+
+
+def check_names(
+    folder: Path, names: list[str], overwrite: bool, inputs: Iterable[Path]
+) -> list[Path]:
+    """Return the files that have these names now, or raise if they may not be replaced."""
     with writing_to(folder):
         if folder.exists() and not folder.is_dir():
             raise ReprocsError(f"{folder}: is a file; give --out a folder")
-        names = [*names, *_earlier_names(folder)]
-        old = list(_existing(folder, names))
-        targets = [folder, *(folder / name for name in names), *old]
+        old = list(own_files(folder, names))
+    targets = [folder, *(folder / name for name in names), *old]
     for source in inputs:
         if any(is_same_file(source, target) for target in targets):
             raise ReprocsError(f"{source}: the results would overwrite it; choose another --out")
@@ -41,74 +116,3 @@ def check_folder(
         )
     check_writable(folder)
     return old
-
-
-def remove_results(folder: Path, old: list[Path]) -> None:
-    """Remove what `check_folder` listed, but the summary, which the caller replaces."""
-    for path in old:
-        if path.name != SUMMARY_NAME:
-            with writing_to(path):
-                path.unlink(missing_ok=True)
-    for name in _OURS_INSIDE:
-        if any(path.parent.name == name for path in old):
-            with suppress(OSError):  # it holds the user's own files too
-                (folder / name).rmdir()
-
-
-def _earlier_names(folder: Path) -> list[str]:
-    """The files of the result that is there now. A summary can only name our own."""
-    try:
-        listed = Summary.read(folder).files
-    except ReprocsError:
-        return []  # nothing shows that any file here is ours
-    return [name for name in FILE_NAMES.values() if name in listed] + [_REPORT_NAME]
-
-
-def _existing(folder: Path, names: list[str]) -> Iterator[Path]:
-    for name in dict.fromkeys([*names, SUMMARY_NAME]):
-        path = folder / name
-        if name in _OURS_INSIDE:
-            if path.is_dir():
-                yield from (p for p in path.iterdir() if _OURS_INSIDE[name].fullmatch(p.name))
-        elif name == SUMMARY_NAME:
-            yield from filter(os.path.lexists, [path])
-        else:
-            yield from filter(os.path.lexists, [draft_of(path), path])
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[BinaryIO]:
-    """Keep other runs out of `folder`. The system frees the lock if this process dies."""
-    path = folder / LOCK_NAME
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        file = path.open("ab", buffering=0)
-    with file:
-        if not _lock(file, path):
-            raise ReprocsError(f"{folder}: another run is writing here; choose another --out")
-        try:
-            yield file
-        finally:
-            if sys.platform == "win32":  # which removes no open file
-                file.close()
-            with suppress(OSError):
-                path.unlink()
-
-
-def _lock(file: BinaryIO, path: Path) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(0)
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        # The last holder may have removed the file between our opening and locking it.
-        return os.path.samestat(os.fstat(file.fileno()), path.stat())
-    except (BlockingIOError, PermissionError, FileNotFoundError):
-        return False
-    except OSError:
-        return True  # some network shares have no locks, and must still be usable

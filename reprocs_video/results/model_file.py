@@ -2,13 +2,14 @@
 
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import replacing, writing_to
+from reprocs_video.files import check_writable, replacing, writing_to
 from reprocs_video.frame import Frame, Matrix
 from reprocs_video.model import Model
 
@@ -17,7 +18,10 @@ MAX_BYTES = 2 << 30  # unpacked; an 8K scene at the default working size takes 5
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: str | Path) -> None:
+    """Write `model`, in place of an earlier model but of no other file."""
+    path = Path(path)
+    check_model_path(path)
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
@@ -34,7 +38,23 @@ def save_model(model: Model, path: Path) -> None:
         )
 
 
-def load_model(path: Path) -> Model:
+def check_model_path(path: Path) -> None:
+    check_writable(path.parent)
+    if path.exists() and not _is_model(path):
+        raise ReprocsError(f"{path}: is not a model; save the model under another name")
+
+
+def _is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with suppress(OSError, *_DAMAGE), zipfile.ZipFile(path) as archive:
+        return "format_version.npy" in archive.namelist()
+    return False
+
+
+def load_model(path: str | Path) -> Model:
+    """Read what `save_model` or `--save-model` wrote."""
+    path = Path(path)
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
             assert stored.zip

@@ -1,106 +1,121 @@
-"""Bounds the disk that a recording uses, by deleting its oldest segments and nothing else."""
+"""A camera's segments: make them, and delete the oldest to bound the disk, but nothing else."""
 
 import json
 import re
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from reprocs_video.errors import ReprocsError
+from reprocs_video.files import writing_to
+from reprocs_video.results.folder import own_files, remove_files
+from reprocs_video.results.lock import LOCK_NAME
 from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.summary import SUMMARY_NAME
 
 RECEIPT = ".live-segment.json"
-"""Says that we wrote a folder, under which name, from which source, and with which files."""
-_MASK_PICTURE = re.compile(r"\d{6,}\.png")
+"""Says that we wrote a folder, under which name, from which camera, and with which files."""
+_DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
 
 
-def write_receipt(folder: Path, source: str, files: Iterable[str]) -> None:
-    """Mark a folder that we have just made as ours."""
-    receipt = {
-        "format_version": 1,
-        "folder": folder.name,
-        "source": source,
-        "made": time.time(),
-        "files": sorted(files),
-    }
-    (folder / RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+def make_segment(
+    out: Path, clock: datetime, source: str, camera: str | None, names: Iterable[str]
+) -> Path:
+    """Make a new folder, and mark it as ours. `camera` is None where its identity is unknown."""
+    name = clock.strftime("%Y-%m-%dT%H-%M-%S%z")  # the offset keeps a repeated hour apart
+    with writing_to(out):
+        for attempt in count(1):
+            folder = out / (name if attempt == 1 else f"{name}_{attempt}")
+            with suppress(FileExistsError):
+                folder.mkdir(parents=True)
+                break
+        receipt = {
+            "format_version": 1,
+            "folder": folder.name,
+            "source": source,
+            "camera": camera,
+            "made": time.time(),
+            "files": sorted([*names, SUMMARY_NAME, LOCK_NAME]),
+        }
+        (folder / RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+    return folder
 
 
-class Stored(NamedTuple):
-    """A segment on disk that we may delete."""
-
+class Segment(NamedTuple):
     made: float
     folder: Path
-    names: frozenset[str]
+    camera: str | None
+    files: list[Path]
+    """The plain files that we wrote. The receipt is last, so a cut deletion can be finished."""
     size: int
 
 
-def find_stored(folder: Path, source: str) -> Stored | None:
-    """Return None for a link, a renamed segment, another source's, or any other folder."""
+def read_segment(folder: Path) -> Segment | None:
+    """Return None for a link, a renamed segment, or any other folder."""
     try:
         receipt = json.loads((folder / RECEIPT).read_text(encoding="utf-8"))
-        if folder.is_symlink() or (receipt["folder"], receipt["source"]) != (folder.name, source):
+        if folder.is_symlink() or receipt["folder"] != folder.name:
             return None
-        names = frozenset([*receipt["files"], RECEIPT])
-        size = sum(size for _, size in _our_files(folder, names))
-        return Stored(float(receipt["made"]), folder, names, size)
+        source = receipt["source"]  # the first receipts have only this, with its hidden parts
+        camera = receipt.get("camera", source if _DISTINCT_SOURCE.fullmatch(source) else None)
+        names = [
+            name
+            for name in (*FILE_NAMES.values(), SUMMARY_NAME, LOCK_NAME)
+            if name in receipt["files"] and not (folder / name).is_symlink()
+        ]
+        facts = {path: path.lstat() for path in own_files(folder, [*names, RECEIPT])}
+        sizes = {path: each.st_size for path, each in facts.items() if stat.S_ISREG(each.st_mode)}
+        return Segment(float(receipt["made"]), folder, camera, [*sizes], sum(sizes.values()))
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
-def _our_files(folder: Path, names: frozenset[str]) -> Iterator[tuple[Path, int]]:
-    """Yield the plain files that we wrote, with their sizes. Links are never followed."""
-    paths = [path for path in folder.iterdir() if path.name in names]
-    masks = folder / FILE_NAMES["pngs"]
-    if masks in paths and not masks.is_symlink():
-        paths += [path for path in masks.iterdir() if _MASK_PICTURE.fullmatch(path.name)]
-    # The receipt comes last, so that the next run can finish a deletion that a crash cut short.
-    for path in sorted(paths, key=lambda path: path.name == RECEIPT):
-        if stat.S_ISREG((facts := path.lstat()).st_mode):
-            yield path, facts.st_size
-
-
 class Retention:
-    """Keeps one source's segments in `out`, those of earlier runs too, within `limit` bytes."""
+    """Keeps this run's segments, and earlier ones of its `camera`, within `limit` bytes."""
 
-    def __init__(self, out: Path, source: str, limit: int) -> None:
-        self.limit, self._source = limit, source
-        found = (find_stored(folder, source) for folder in out.iterdir())
-        self._sizes = {stored.folder: stored.size for stored in sorted(filter(None, found))}
+    def __init__(self, out: Path, camera: str | None, limit: int) -> None:
+        self.limit = limit
+        with writing_to(out):
+            earlier = sorted(filter(None, map(read_segment, out.iterdir())))
+        self._kept = {s.folder: (s.made, s.size) for s in earlier if camera and s.camera == camera}
+        self.doubtful = sum(camera is None or segment.camera is None for segment in earlier)
+        """How many earlier segments may be this camera's or another's, and so are left alone."""
 
     def add(self, folder: Path) -> None:
-        """Count a segment that has been closed."""
-        if stored := find_stored(folder, self._source):
-            self._sizes[folder] = stored.size
+        """Count a segment that this run has closed."""
+        if segment := read_segment(folder):
+            self._kept[folder] = segment.made, segment.size
 
     def make_room(self, needed: float) -> None:
         """Delete the oldest segments until `needed` more bytes fit."""
-        if sum(self._sizes.values()) + needed <= self.limit:
+        if self._excess(needed) <= 0:
             return
         # The user may have moved some away, and then the others can stay.
-        self._sizes = {path: size for path, size in self._sizes.items() if path.exists()}
-        excess = sum(self._sizes.values()) + needed - self.limit
-        for folder in list(self._sizes):
+        self._kept = {path: facts for path, facts in self._kept.items() if path.exists()}
+        excess = self._excess(needed)
+        for folder in list(self._kept):
             if excess <= 0:
                 break
-            excess -= self._sizes.pop(folder)
-            if stored := find_stored(folder, self._source):
-                _delete(stored)
+            made, size = self._kept.pop(folder)
+            excess -= size
+            if (segment := read_segment(folder)) and segment.made == made:
+                _delete(segment)
+
+    def _excess(self, needed: float) -> float:
+        return sum(size for _, size in self._kept.values()) + needed - self.limit
 
 
-def _delete(segment: Stored) -> None:
+def _delete(segment: Segment) -> None:
     try:
-        for path, _ in _our_files(segment.folder, segment.names):
-            path.unlink()
-    except OSError as error:
+        remove_files(segment.folder, segment.files)
+    except ReprocsError as error:
         raise ReprocsError(
-            f"{segment.folder}: --keep cannot delete it ({error.strerror}); move it elsewhere"
+            f"{segment.folder}: --keep cannot delete it; close its files, or move it elsewhere"
         ) from error
-    if FILE_NAMES["pngs"] in segment.names:
-        with suppress(OSError):
-            (segment.folder / FILE_NAMES["pngs"]).rmdir()
     with suppress(OSError):  # it stays if the user has put something in it
         segment.folder.rmdir()

@@ -1,6 +1,8 @@
 """`summary.json`: what a run was given, and how it went."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -34,12 +36,13 @@ class Source:
     """The wall-clock time at time 0, in ISO 8601."""
     fingerprint: str | None = None
     """Changes when the input does."""
+    content_id: str | None = None
+    """Tells this video from others, wherever it lies and however it has grown."""
 
-    def clock_at(self, time: float) -> str | None:
+    def clock_at(self, time: float) -> datetime | None:
         if self.start_clock is None:
             return None
-        moment = datetime.fromisoformat(self.start_clock) + timedelta(seconds=time)
-        return moment.isoformat(timespec="milliseconds")
+        return datetime.fromisoformat(self.start_clock) + timedelta(seconds=time)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +71,17 @@ class Summary:
         """Whether every readable frame was processed."""
         return self.status in ("complete", "partial")
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an older engine made it. Only the first two numbers of a version tell."""
+        made, ours = ([*map(int, re.findall(r"\d+", str(v))[:2])] for v in (self.version, VERSION))
+        return made < ours
+
     def to_json(self, indent: int | None = None) -> str:
         return json.dumps(asdict(self), indent=indent, allow_nan=False)
 
-    def write(self, folder: Path) -> None:
-        with replacing(folder / SUMMARY_NAME) as file:
+    def write(self, folder: Path, wait: bool = True) -> None:
+        with replacing(folder / SUMMARY_NAME, wait) as file:
             file.write(self.to_json(indent=2).encode() + b"\n")
 
     @classmethod
@@ -89,6 +98,12 @@ class Summary:
             raise ReprocsError(f"{path}: {error.strerror}; name a result folder") from error
         except (ValueError, TypeError, KeyError) as error:
             raise ReprocsError(f"{path}: damaged, or not ours; separate the video again") from error
+
+    @classmethod
+    def find(cls, folder: Path) -> "Summary | None":
+        with suppress(ReprocsError):
+            return cls.read(folder)
+        return None
 
 
 def _known(record: type, stored: dict[str, Any]) -> dict[str, Any]:

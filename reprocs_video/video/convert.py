@@ -13,14 +13,13 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
-from reprocs_video.depth import NARROW_RANGE, Curve, Deep, Exposure
+from reprocs_video.depth import Curve, Deep
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
+from reprocs_video.video.deep import fit_curves
 
 # FFmpeg's numbers for colour matrices and transfer curves.
 _UNTAGGED, _BT601_TAGS, _BT709_TAG, _WIDE_TAGS, _HDR_TAGS = 2, (2, 5, 6), 1, (4, 7, 9), (16, 18)
 _LIMITED_LUMA = (BLACK + np.arange(256) * (WHITE - BLACK) / 255).round().astype(np.uint8)
-
-_NARROW_VIDEO_RANGE = 0.25  # YUV is mostly ordinary video, which keeps its look
 
 
 class Converter:
@@ -37,7 +36,9 @@ class Converter:
         layout = first.format
         self.bit_depth = 8 if layout.is_bayer else max(8, *(c.bits for c in layout.components))
         self.is_hdr = first.color_trc in _HDR_TAGS
-        is_709 = _is_yuv(first) and first.colorspace in (_BT709_TAG, *_WIDE_TAGS)
+        # Players take untagged video for BT.709 if it is HD.
+        is_hd = first.colorspace == _UNTAGGED and (first.width >= 1280 or first.height > 576)
+        is_709 = _is_yuv(first) and (is_hd or first.colorspace in (_BT709_TAG, *_WIDE_TAGS))
         self.matrix: Matrix = "bt709" if is_709 else "bt601"
         self._curve: Curve | None = None
         self._chroma_curve: Curve | None = None
@@ -63,25 +64,12 @@ class Converter:
 
     def fit_depth(self, first: av.VideoFrame, others: Iterable[av.VideoFrame]) -> Curve | None:
         """Stretch from now on, if these deep pictures use a narrow part of their range."""
-        exposure, tint = Exposure(), 0.0
-        is_float, is_yuv = _is_float(first), _is_yuv(first)
-        top = 1.0 if is_float else float((1 << (16 if first.format.is_rgb else self.bit_depth)) - 1)
-        for picture in chain([first], others):
-            pixels, *chroma = self._deep_planes(picture)
-            exposure.add(pixels)
-            tint = max([tint, *(float(np.abs(plane - (top + 1) / 2).max()) for plane in chroma)])
-            is_wide = exposure.most - exposure.least >= _NARROW_VIDEO_RANGE * top
-            if is_yuv and is_wide and tint > top / 64:
-                return None  # ordinary colour video, so the rest need not be decoded
-        if is_yuv and exposure.least == exposure.most:
-            return None  # a black leader says nothing of what follows
-        curve = exposure.curve(top, _NARROW_VIDEO_RANGE if is_yuv else NARROW_RANGE, not is_float)
-        if curve.stretched is None:
-            return None
-        self._curve = curve
-        reach = max((curve.stretched[1] - curve.stretched[0]) / 2, tint)
-        self._chroma_curve = Curve(((top + 1) / 2 - reach, (top + 1) / 2 + reach), (16.0, 240.0))
-        return curve
+        bits = 16 if first.format.is_rgb else self.bit_depth
+        top = 1.0 if _is_float(first) else float((1 << bits) - 1)
+        curves = fit_curves(map(self._deep_planes, chain([first], others)), top)
+        if curves.luma.stretched:
+            self._curve, self._chroma_curve = curves
+        return self._curve
 
     def _is_ready(self, picture: av.VideoFrame) -> bool:
         return (

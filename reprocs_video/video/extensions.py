@@ -1,6 +1,6 @@
 """The file extensions by which inputs are picked out of a folder, in lower case."""
 
-TIFF_EXTENSIONS = frozenset({".tif", ".tiff"})
+TIFF_EXTENSIONS = frozenset({".btf", ".tf2", ".tf8", ".tif", ".tiff"})
 PICTURE_EXTENSIONS = TIFF_EXTENSIONS | {
     ".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".webp",
 }  # fmt: skip

@@ -10,12 +10,14 @@ from reprocs_video.settings import Settings, check_range
 from reprocs_video.video.coded.byte_sources import FileBytes, PipeBytes, RedirectedBytes
 from reprocs_video.video.coded.source import CodedSource
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS
+from reprocs_video.video.identity import fingerprint
 from reprocs_video.video.info import Span
 from reprocs_video.video.reader import Video
 from reprocs_video.video.source import Source
 from reprocs_video.video.stills.source import open_stills
 
-_STANDARD_INPUT = "standard input"
+STANDARD_INPUT = "-"
+_TIFF_HEADS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
 _LATEST_START = 1e9  # seconds; containers count time in 64 bits
 
 
@@ -38,9 +40,11 @@ def open_video(
         raise SettingsError(f"the end ({span.end:g} s) must be after the start ({span.start:g} s)")
     if fps is not None:
         Settings(frame_rate=fps)
-    name = _STANDARD_INPUT if str(source) == "-" else str(source)
+    name = name_of(source)
     try:
-        return Video(_open_stdin(fps) if str(source) == "-" else _open_path(name, fps), span)
+        file = 0 if str(source) == STANDARD_INPUT else Path(source)
+        watched = None if is_pipe(str(source)) else (file, fingerprint(file))
+        return Video(_open_source(str(source), fps), span, watched)
     except FileNotFoundError as error:
         advice = "use the live command for a URL" if ":/" in name else "check the path"
         raise ReprocsError(f"{name}: no such file or folder; {advice}") from error
@@ -49,23 +53,38 @@ def open_video(
         raise ReprocsError(f"{name}: {cause}; check the path and its permissions") from error
 
 
-def _open_stdin(fps: float | None) -> Source:
+def name_of(source: str | Path) -> str:
+    return "standard input" if str(source) == STANDARD_INPUT else str(source)
+
+
+def open_descriptor(source: str) -> int:
+    """Open standard input, or a named pipe."""
+    if source != STANDARD_INPUT:
+        return os.open(source, os.O_RDONLY)
     if os.isatty(0):
-        raise ReprocsError(f"{_STANDARD_INPUT}: it is a terminal; pipe a video in, or name a file")
-    source = RedirectedBytes if stat.S_ISREG(os.fstat(0).st_mode) else PipeBytes
-    return CodedSource(source(_STANDARD_INPUT, os.dup(0)), fps)
+        raise ReprocsError(f"{name_of(source)}: it is a terminal; pipe a video in, or name a file")
+    return os.dup(0)
 
 
-def _open_path(name: str, fps: float | None) -> Source:
+def is_pipe(source: str) -> bool:
+    """Whether it can be read only once. Standard input may also be a redirected file."""
+    if source == STANDARD_INPUT:
+        return not stat.S_ISREG(os.fstat(0).st_mode)
+    return os.path.exists(source) and Path(source).is_fifo()  # noqa: PTH110 (it never raises)
+
+
+def _open_source(name: str, fps: float | None) -> Source:
+    if is_pipe(name):
+        return CodedSource(PipeBytes(name_of(name), open_descriptor(name)), fps)
+    if name == STANDARD_INPUT:
+        return CodedSource(RedirectedBytes(name_of(name), open_descriptor(name)), fps)
     mode = os.stat(name).st_mode  # noqa: PTH116 (a Path would read "" as the current folder)
     path = Path(name)
-    if stat.S_ISFIFO(mode):
-        return CodedSource(PipeBytes(name, os.open(path, os.O_RDONLY)), fps)
     if stat.S_ISDIR(mode):
         return open_stills(path, fps)
     if not stat.S_ISREG(mode):
         raise ReprocsError(f"{name}: not a file, folder or pipe; use the live command for a camera")
-    source = FileBytes(name, path)
-    if path.suffix.lower() in PICTURE_EXTENSIONS or source.head.startswith((b"II*\0", b"MM\0*")):
+    file = FileBytes(name, path)
+    if path.suffix.lower() in PICTURE_EXTENSIONS or file.head.startswith(_TIFF_HEADS):
         return open_stills(path, fps)
-    return CodedSource(source, fps)
+    return CodedSource(file, fps)

@@ -4,10 +4,12 @@ import math
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.video.identity import fingerprint
 from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Span, VideoInfo
 from reprocs_video.video.read_ahead import ReadAhead
 from reprocs_video.video.source import Source
@@ -20,7 +22,12 @@ _CLOSING_SECONDS = 30  # reached only where a read cannot be interrupted, as on 
 class Video:
     """The frames of one input, in order and once. Use it in a `with` block."""
 
-    def __init__(self, source: Source, span: Span) -> None:
+    def __init__(
+        self, source: Source, span: Span, watched: tuple[Path | int, str | None] | None
+    ) -> None:
+        """`watched` is the file or descriptor, and its fingerprint from before it was opened."""
+        self._file = watched[0] if watched else None
+        self.fingerprint = watched[1] if watched else None
         self.info = _limited(source.info, span)
         self._source, self._span = source, span
         frame_bytes = self.info.width * self.info.height * 3 // 2
@@ -60,7 +67,11 @@ class Video:
     def __next__(self) -> Frame:
         self._check_open()
         if self._started:
-            self._frame, self._bookmark = next(self._frames)
+            try:
+                self._frame, self._bookmark = next(self._frames)
+            except StopIteration:
+                self._check_unchanged()
+                raise
         self._started = True
         self._source.release(self._bookmark)
         return self._frame
@@ -102,6 +113,14 @@ class Video:
     def _check_open(self) -> None:
         if not self._close.alive:
             raise ReprocsError(f"{self.info.name}: the video is closed; open it again to read it")
+
+    def _check_unchanged(self) -> None:
+        """What a recorder adds past `end` does not matter, and nor does a move."""
+        if self._file is None or self._span.is_over(self._frame.time + 2 / self.info.frame_rate):
+            return
+        if fingerprint(self._file) not in (None, self.fingerprint):
+            ending = f"after {self._frame.time:.2f} s, as it changed or grew while it was read"
+            self._source.diagnostics.cut(ending)
 
     def _first_frame(self) -> tuple[Frame, Any]:
         first = next(self._frames, None)

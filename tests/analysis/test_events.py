@@ -75,3 +75,12 @@ def test_an_event_is_current_once_it_has_lasted_long_enough():
     tracker = EventTracker(0.5, 2, 10)
     seen = [tracker.update(i, i / 10, [blob()]) or tracker.current for i in range(6)]
     assert [event is not None for event in seen] == [False] * 4 + [True] * 2
+
+
+def test_an_event_that_has_counted_is_not_taken_back():
+    tracker = EventTracker(0.5, 2, 2)
+    tracker.update(0, 0, [blob()])
+    assert tracker.current
+    tracker.update(1, 0.1, [])  # the frame was shown for less time than the rate promised
+    assert tracker.current
+    assert tracker.update(2, 9, []).first_frame == 0

@@ -85,3 +85,10 @@ def test_a_mismatch_is_one_line_and_no_score(cli, tmp_path, truth, cause):
     done = cli("score", as_video(tmp_path / "m", MASKS), as_folder(tmp_path / "t", truth))
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
+
+
+def test_white_is_decided_once_for_all_frames(cli, tmp_path):
+    truth = np.zeros((3, 8, 8), np.uint8)
+    truth[0, :4], truth[1, :2], truth[2, 7] = 1, 255, 1  # the ones are a lossy format's noise
+    masks = as_video(tmp_path / "m", np.where(truth == 255, truth, np.roll(truth, 1, 1) == 1))
+    assert ratios(cli("score", masks, as_folder(tmp_path / "t", truth), "--json")) == (1, 1, 1)

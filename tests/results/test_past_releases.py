@@ -1,13 +1,24 @@
 """What version 1 of each format stored must open for ever. Never write these fixtures again.
 
 They come from `staging.write_clip` at 80x60: the model from two seconds of the empty scene, and
-the result from four seconds in which a box crosses it from 1 to 2 s.
+the result from four seconds in which a box crosses it from 1 to 2 s. Release 0.1.0 also
+made `batch` of the videos in `card`, and the segments in `live` of two URLs and a pipe.
 """
 
+import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+from reprocs_video.commands.batch import earlier
+from reprocs_video.commands.common.recipe import Recipe
+from reprocs_video.commands.separate import Job
+from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.results.segments import Retention
 from reprocs_video.results.summary import Summary
+from reprocs_video.version import VERSION
 from tests import staging
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1"
@@ -34,3 +45,66 @@ def test_a_version_1_result_is_overwritten_cleanly(cli, clip, tmp_path):
     folder = shutil.copytree(VERSION_1 / "result", tmp_path / "result")
     cli("separate", clip, "--out", folder, "--outputs", "boxes", "--end", 1, "--overwrite")
     assert sorted(path.name for path in folder.iterdir()) == ["boxes.csv", "summary.json"]
+
+
+@pytest.fixture
+def old_batch(tmp_path):
+    """The arguments that made it. Git keeps no file times, so those are put back."""
+    card, out = (shutil.copytree(VERSION_1 / name, tmp_path / name) for name in ("card", "batch"))
+    for video in card.iterdir():
+        changed = int(Summary.read(out / video.name).input.fingerprint.split(":")[1])
+        os.utime(video, ns=(changed, changed))
+        if video.stat().st_mtime_ns != changed:
+            pytest.skip("this file system does not keep nanoseconds")
+    return "batch", card, "--out", out, "--jobs", 1
+
+
+def test_a_batch_of_0_1_0_resumes_and_is_redone_only_on_request(cli, old_batch):
+    _, card, _, out, *_ = old_batch
+    replace(Summary.read(out / "calm.mp4"), status="interrupted").write(out / "calm.mp4")
+    finished = staging.contents(out / "busy.mp4")
+
+    resumed = cli(*old_batch)
+
+    assert resumed.exit_code == 0 and "An older engine made 1 of the results" in resumed.stderr
+    assert staging.contents(out / "busy.mp4") == finished
+    assert Summary.read(out / "calm.mp4").finished
+    assert cli(*old_batch, "--min-size", 9).stderr.count("--min-size changed") == 2
+    assert "older engine" not in cli(*old_batch, "--overwrite").stderr
+    assert [Summary.read(out / video.name).version for video in card.iterdir()] == [VERSION] * 2
+
+
+def test_a_changed_default_is_no_changed_setting(old_batch, monkeypatch):
+    _, card, _, out, *_ = old_batch
+    today = Recipe(output=OutputOptions(min_duration=0.123))
+    monkeypatch.setattr(earlier, "Recipe", lambda: today)
+    job = Job(input=card / "busy.mp4", out=out / "busy.mp4", output=today.output)
+    assert earlier.earlier_outcome(job).status == "complete"
+    asked = replace(job, output=OutputOptions(min_duration=3))
+    assert earlier.earlier_outcome(asked).status == "changed"
+
+
+def test_a_batch_of_0_1_0_keeps_a_result_whose_video_is_in_doubt(cli, old_batch):
+    _, card, _, out, *_ = old_batch
+    staging.write_clip(card / "busy.mp4", staging.visits(), 1)
+    finished = staging.contents(out / "busy.mp4")
+    assert cli("batch", card / "busy.mp4", "--out", out, "--overwrite").exit_code == 0
+    assert staging.contents(out / "busy.mp4") == finished
+
+
+@pytest.mark.parametrize(("name", "says"), [("batch", "2 complete"), ("live", "3 complete")])
+def test_batches_and_segments_of_0_1_0_are_reported(cli, tmp_path, name, says):
+    cli("report", VERSION_1 / name, "--out", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert says in page and "/videos/" not in page
+
+
+def test_keep_deletes_only_those_segments_of_0_1_0_whose_camera_is_certain(tmp_path):
+    out = shutil.copytree(VERSION_1 / "live", tmp_path / "live")
+    _, hidden_query, piped = sorted(out.iterdir())
+    url = "http://127.0.0.1:18080/yard.ts"
+    for camera in (url, f"{url}?src=***", "standard input", None):
+        retention = Retention(out, camera, limit=0)
+        retention.make_room(1)
+        assert sorted(out.iterdir()) == [hidden_query, piped]
+        assert retention.doubtful == 2

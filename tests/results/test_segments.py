@@ -1,25 +1,27 @@
 import json
 import shutil
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from reprocs_video.commands.live.options import parse_size
 from reprocs_video.errors import SettingsError
-from reprocs_video.results.segments import RECEIPT, Retention, write_receipt
+from reprocs_video.results.segments import RECEIPT, Retention
+from reprocs_video.results.segments import make_segment as make_folder
 
 SIZE = 10_000
 
 
-def make_segment(out, name, source="camera 0"):
-    folder = out / name
-    folder.mkdir(parents=True)
-    write_receipt(folder, source, ["mask.mkv"])
+def make_segment(out, name, camera="camera 0"):
+    folder = make_folder(out, SimpleNamespace(strftime=lambda _: name), "?", camera, ["mask.mkv"])
     (folder / "mask.mkv").write_bytes(bytes(SIZE))
+    time.sleep(0.02)  # Windows' clock is coarse
     return folder
 
 
 def contents(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
 
 
 def test_the_oldest_go_first_whatever_their_names(tmp_path):
@@ -35,7 +37,7 @@ def test_the_oldest_go_first_whatever_their_names(tmp_path):
 
 def test_nothing_but_our_own_segments_is_deleted(tmp_path):
     out = tmp_path / "out"
-    make_segment(out, "another camera", source="camera 1")
+    make_segment(out, "another camera", camera="camera 1")
     make_segment(out, "renamed").rename(out / "the fox")
     (out / "linked").symlink_to(make_segment(tmp_path / "archive", "linked"))
     (make_segment(out, "2025-01-01T00-00-00+0000") / RECEIPT).unlink()

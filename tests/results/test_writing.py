@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 import pytest
 
+from reprocs_video.commands.report import write_report
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.results.outputs import FILE_NAMES, QUALITIES, OutputOptions
 from reprocs_video.results.summary import Source
-from reprocs_video.results.writing import ResultWriter
+from reprocs_video.results.writing.writer import ResultWriter
 from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
 
@@ -157,7 +158,7 @@ def test_an_error_in_an_encoder_thread_reaches_the_caller(tmp_path, monkeypatch,
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with open_folder(tmp_path) as first:
+    with open_folder(tmp_path, outputs=("mask",)) as first:
         first.write(staging.true_separation(0, 0, []))
         with pytest.raises(ReprocsError, match="another run"):
             write(tmp_path, overwrite=True)
@@ -169,8 +170,9 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
 def test_overwriting_leaves_nothing_stale_and_spares_the_users_files(tmp_path):
     write(tmp_path, outputs=("pngs", "overlay", "boxes"))
     theirs = ["alpha.mov", "masks/mine.png", "notes.txt"]
-    for name in [*theirs, "report.html"]:
+    for name in theirs:
         (tmp_path / name).write_text("text")
+    write_report(tmp_path)
     write(tmp_path, outputs=("metrics",), overwrite=True)
     left = {path.relative_to(tmp_path).as_posix() for path in staging.contents(tmp_path)}
     assert left == {*theirs, "metrics.csv", "summary.json"}
@@ -182,3 +184,14 @@ def test_a_file_with_one_of_our_names_is_not_replaced_unasked(tmp_path, name):
     with pytest.raises(ReprocsError, match="--overwrite"):
         write(tmp_path)
     assert staging.contents(tmp_path) == {tmp_path / name: b"mine"}
+
+
+def test_side_by_side_is_scaled_down_to_the_widest_that_h264_allows(tmp_path):
+    write(tmp_path, times=[0], size=(6000, 120), outputs=("side-by-side",))
+    assert read_video(tmp_path / "side-by-side.mp4")[1][0].shape == (110, 16_384, 3)
+
+
+def test_a_page_of_the_users_is_not_taken_for_the_report(tmp_path):
+    (write(tmp_path, outputs=("metrics",)) / "report.html").write_text("mine")
+    write(tmp_path, outputs=("metrics",), overwrite=True)
+    assert (tmp_path / "report.html").read_text() == "mine"

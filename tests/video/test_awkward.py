@@ -1,24 +1,20 @@
-"""The whole command on the 58 inputs that ../shared/awkward/make_clips.py writes."""
+"""The whole command on inputs as people really save them."""
 
-import csv
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pytest
 
+from tests.staging import read_masks, read_table
+from tests.video import awkward
+
 MAKER = Path(__file__).resolve().parents[3] / "shared" / "awkward" / "make_clips.py"
 EXIT_CODES = {"same": 0, "partial": 3, "error": 1}
-
-pytestmark = pytest.mark.skipif(
-    not MAKER.exists() or not shutil.which("ffmpeg"),
-    reason="the 58 awkward inputs need ../shared/awkward and ffmpeg",
-)
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +27,23 @@ def inputs(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("number", range(58))
-def test_awkward_input(cli, inputs, tmp_path, monkeypatch, number):
-    folder, rows, truth = inputs
-    row, out = rows[number], tmp_path / "out"
+@pytest.mark.parametrize("name", awkward.NAMES)
+def test_a_small_input(cli, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    check(cli, awkward.write(tmp_path, name), awkward.TRUTH, tmp_path / "out")
+
+
+if MAKER.exists() and shutil.which("ffmpeg"):
+
+    @pytest.mark.parametrize("number", range(58))
+    def test_an_input_from_ffmpeg(cli, inputs, tmp_path, monkeypatch, number):
+        folder, rows, truth = inputs
+        monkeypatch.chdir(folder)
+        check(cli, rows[number], truth, tmp_path / "out")
+
+
+def check(cli, row, truth, out):
     print(row)
-    monkeypatch.chdir(folder)
     done = cli("separate", "--out", out, "--outputs", "mask,metrics", "--quiet", "--", row["path"])
     assert done.exit_code == EXIT_CODES[row["expect"]], done.stderr
     if row["expect"] == "error":
@@ -63,7 +70,4 @@ def test_awkward_input(cli, inputs, tmp_path, monkeypatch, number):
 
 
 def read_result(folder):
-    with av.open(str(folder / "mask.mkv")) as container:
-        masks = [frame.to_ndarray(format="gray") > 127 for frame in container.decode(video=0)]
-    with (folder / "metrics.csv").open(newline="") as file:
-        return np.array(masks), [float(row["time"]) for row in csv.DictReader(file)]
+    return read_masks(folder), [float(row["time"]) for row in read_table(folder / "metrics.csv")]

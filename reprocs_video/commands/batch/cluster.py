@@ -12,7 +12,8 @@ from distributed import Client, Event, Future, KilledWorker
 
 from reprocs_video.commands.batch.outcome import Outcome, Updates
 from reprocs_video.commands.batch.task import record_crash, run_task
-from reprocs_video.commands.separate import Job, Progress, Stop
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job, Progress
 from reprocs_video.errors import ReprocsError
 
 _CONNECT_SECONDS = 5

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reprocs_video.commands.batch.table import TABLE_NAME
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import is_same_file
-from reprocs_video.results.summary import Summary
+from reprocs_video.results.batch_table import TABLE_NAME
+from reprocs_video.results.folder import listed_names
 from reprocs_video.video import VIDEO_EXTENSIONS
 
 
@@ -51,7 +51,7 @@ def _is_ours(path: Path, out: Path) -> bool:
         any(is_same_file(parent, out) for parent in path.parents)
         and (
             path.name == TABLE_NAME
-            or any(part.name in _result_files(part.parent) for part in (path, path.parent))
+            or any(part.name in listed_names(part.parent) for part in (path, path.parent))
         )
     )
 
@@ -76,7 +76,7 @@ def _search(path: Path, seen: set[str]) -> Iterator[tuple[Path, str | None]]:
     except OSError as error:
         yield path, f"{path}: cannot list it ({error.strerror}); check its permissions"
         return
-    results = _result_files(path)
+    results = listed_names(path)
     for entry in entries:
         if not entry.name.startswith(".") and entry.name not in results and _is_wanted(entry):
             yield from _search(entry, seen)
@@ -87,10 +87,3 @@ def _is_wanted(path: Path) -> bool:
     if path.suffix.lower() in VIDEO_EXTENSIONS:
         return os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)
     return os.path.isdir(path)
-
-
-def _result_files(folder: Path) -> list[str]:
-    try:
-        return Summary.read(folder).files
-    except ReprocsError:
-        return []

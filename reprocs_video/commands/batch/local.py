@@ -15,7 +15,9 @@ from multiprocessing.connection import Connection, wait
 
 from reprocs_video.commands.batch.outcome import Advance, Outcome, Updates
 from reprocs_video.commands.batch.task import record_crash, run_task
-from reprocs_video.commands.separate import Job, Progress, Stop, count_cores
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.common.threads import count_cores
+from reprocs_video.commands.separate import Job, Progress
 
 _TICK_SECONDS = 0.2  # between reports of progress, and between looks for a stop
 
@@ -25,14 +27,15 @@ class LocalWorkers:
     processes: int
 
     def run(self, jobs: Sequence[Job], stop: Stop) -> Updates:
-        cores = max(1, count_cores() // max(1, min(self.processes, len(jobs))))
+        processes = max(1, min(self.processes, len(jobs)))
+        cores = max(1, count_cores() // processes)
         waiting = deque(replace(job, cores=cores) for job in jobs)
         workers: list[_Worker] = []
         try:
             while True:
                 if stop.requested:
                     waiting.clear()
-                while waiting and len(workers) < self.processes:
+                while waiting and len(workers) < processes:
                     workers.append(_Worker())
                 for worker in workers:
                     if waiting and not worker.job:

@@ -3,9 +3,12 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from reprocs_video.commands.separate import Job, Stop, Summary
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job
+from reprocs_video.results.batch_table import folder_cell
+from reprocs_video.results.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,20 @@ class Outcome:
     @classmethod
     def of(cls, job: Job, summary: Summary, skipped: bool = False) -> "Outcome":
         return cls(Path(job.input), job.out, summary.status, summary.error, skipped, summary)
+
+    def row(self, out: Path) -> dict[str, Any]:
+        """Its row in the table of the batch whose folder is `out`."""
+        summary = self.summary
+        return {
+            "input": str(self.input),
+            "folder": folder_cell(self.folder, out),
+            "status": self.status,
+            "cause": self.cause,
+            "skipped": self.skipped,
+            "frames": summary and summary.frames,
+            "events": summary and summary.events,
+            "seconds": summary and summary.timings.get("seconds"),
+        }
 
 
 class Advance(NamedTuple):

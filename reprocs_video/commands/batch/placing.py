@@ -1,42 +1,71 @@
-"""Give each input its own result folder, and the same one on every run."""
+"""Give each video its own result folder, and the same one on every run."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from reprocs_video.commands.batch.earlier import is_same_video
 from reprocs_video.commands.batch.finding import Input
-from reprocs_video.errors import ReprocsError
-from reprocs_video.results.summary import SUMMARY_NAME, Summary
+from reprocs_video.results.folder import find_results
+from reprocs_video.results.summary import Source, Summary
+from reprocs_video.video.identity import content_id, fingerprint
 
 
 def place(inputs: Sequence[Input], out: Path) -> list[Path]:
     """The folder of each input: the one that holds its result, or else its name under `out`.
 
-    A name that belongs to another video gets `~2`. A result whose input is gone belongs to
-    nobody, so that a tree which was moved or mounted elsewhere finds its results again.
+    A name that holds any other video's result gets `~2`, even if that video is gone.
     """
-    owners = dict(_results(out))
-    homes = {source: folder for folder, source in owners.items()}
-    taken = {_key(folder) for folder, source in owners.items() if os.path.exists(source)}
+    found = {folder: Summary.find(folder) for folder in find_results(out)}
+    results = _Results({folder: summary.input for folder, summary in found.items() if summary})
+    taken = set(map(_key, results.unclaimed))
+    homes = [results.claim_by_path(item.path) for item in inputs]
     folders = []
-    for item in inputs:
-        folder = homes.get(os.path.realpath(item.path)) or _free(out / item.name, taken)
-        taken.add(_key(folder))
-        folders.append(folder)
+    for item, home in zip(inputs, homes, strict=True):
+        wanted = out / item.name
+        folders.append(home or results.claim_moved(item.path, wanted) or _free(wanted, taken))
+        taken.add(_key(folders[-1]))
     return folders
 
 
-def _results(out: Path) -> Iterator[tuple[Path, str]]:
-    """Each result folder under `out`, with the real path of its input."""
-    for folder, subfolders, files in os.walk(out):
-        subfolders.sort()
-        if SUMMARY_NAME in files and Path(folder) != out:
-            subfolders.clear()
-            with suppress(ReprocsError):
-                if source := Summary.read(Path(folder)).input.path:
-                    yield Path(folder), os.path.realpath(source)
+class _Results:
+    """The results that are there, indexed so that no input is compared with them all."""
+
+    def __init__(self, sources: dict[Path, Source]) -> None:
+        self.unclaimed = sources
+        self._index: dict[str | None, list[Path]] = defaultdict(list)
+        for folder, source in sources.items():
+            path = source.path and os.path.realpath(source.path)
+            for key in filter(None, (path, source.content_id or source.fingerprint)):
+                self._index[key].append(folder)
+
+    def claim_by_path(self, path: Path) -> Path | None:
+        for folder in self._index[os.path.realpath(path)]:
+            is_gone = not os.path.exists(path)  # its result will be left as it is
+            if folder in self.unclaimed and (
+                is_gone or is_same_video(path, self.unclaimed[folder])
+            ):
+                del self.unclaimed[folder]
+                return folder
+        return None
+
+    def claim_moved(self, path: Path, wanted: Path) -> Path | None:
+        """A copy gets a result of its own, so only one whose video has left its place will do."""
+        for folder in self._candidates(path, wanted) if self.unclaimed else ():
+            source = self.unclaimed.get(folder)
+            if not source or not is_same_video(path, source):
+                continue
+            if not (source.path and is_same_video(Path(source.path), source)):
+                del self.unclaimed[folder]
+                return folder
+        return None
+
+    def _candidates(self, path: Path, wanted: Path) -> Iterator[Path]:
+        yield wanted  # which finds a video that has both moved and grown
+        yield from self._index[fingerprint(path)]
+        yield from self._index[content_id(path)]
 
 
 def _free(wanted: Path, taken: set[str]) -> Path:

@@ -1,20 +1,23 @@
 """One batch, from the names on the command line to its table."""
 
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.finding import absolute, find_inputs
 from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
 from reprocs_video.commands.batch.placing import place
-from reprocs_video.commands.batch.table import check_table, write_table
-from reprocs_video.commands.batch.task import earlier_outcome
-from reprocs_video.commands.common.regions import parse_area
-from reprocs_video.commands.separate import Job, Stop
+from reprocs_video.commands.common.recipe import parse_area
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
-from reprocs_video.results.folder import locked
+from reprocs_video.files import FileInUse, writing_to
+from reprocs_video.results.batch_table import check_table, write_table
+from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
 from reprocs_video.video import read_picture
 
@@ -43,21 +46,45 @@ class Batch:
         """Yield the outcomes that need no work, then the workers' updates, and keep the table."""
         if self.out.is_file():
             raise ReprocsError(f"{self.out}: is a file; give --out a folder")
-        with locked(self.out), closing(workers.run(self.jobs, stop)) as updates:
+        with FolderLock(self.out), closing(workers.run(self.jobs, stop)) as updates:
             check_table(self.out)
-            write_table(self.outcomes.values(), self.out)
+            stale = not self._refresh_table()
             yield from (o for o in self.outcomes.values() if o.status != "pending")
-            due, stale = time.monotonic(), False
+            due = time.monotonic()
             try:
                 for update in updates:
                     if isinstance(update, Outcome):
                         self.outcomes[update.folder], stale = update, True
                     if stale and time.monotonic() >= due:
-                        write_table(self.outcomes.values(), self.out)
-                        due, stale = time.monotonic() + _TABLE_SECONDS, False
+                        due, stale = time.monotonic() + _TABLE_SECONDS, not self._refresh_table()
                     yield update
+                yield from self._lost_results()
             finally:
-                write_table(self.outcomes.values(), self.out)
+                self._write_table(wait=True)
+
+    def _lost_results(self) -> Iterator[Outcome]:
+        """Take back the results that were deleted while the others were being made."""
+        for folder, done in self.outcomes.items():
+            if (
+                done.summary
+                and done.status in ("complete", "partial")
+                and (missing := missing_outputs(folder, done.summary))
+            ):
+                cause = f"{done.input}: its {missing[0]} was deleted during the batch; run it again"
+                self.outcomes[folder] = Outcome(done.input, folder, "failed", cause)
+                yield self.outcomes[folder]
+
+    def _refresh_table(self) -> bool:
+        """Someone who looks at the table in a spreadsheet must not end the batch."""
+        with suppress(FileInUse):
+            self._write_table(wait=False)
+            return True
+        return False
+
+    def _write_table(self, wait: bool) -> None:
+        with writing_to(self.out):
+            self.out.mkdir(parents=True, exist_ok=True)
+        write_table((outcome.row(self.out) for outcome in self.outcomes.values()), self.out, wait)
 
 
 def _portable(job: Job) -> Job:

@@ -1,33 +1,17 @@
 """The work on one input, which is the same in a local process and on a cluster."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.outcome import Outcome
-from reprocs_video.commands.separate import Job, Progress, Stop, Summary, run_job
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job, Progress, run_job
 from reprocs_video.errors import ReprocsError
-from reprocs_video.results.folder import locked
-
-
-def earlier_outcome(job: Job) -> Outcome | None:
-    """The outcome, if the folder holds a finished result that is to be left alone."""
-    summary = _stored_summary(job)
-    if summary is None or not summary.finished:
-        return None
-    if job.fingerprint() is None:
-        return None  # the input is gone, which the reader will say before anything is written
-    if changes := job.changes_since(summary):
-        names = ", ".join(c if c == "input" else "--" + c.replace("_", "-") for c in changes)
-        cause = (
-            f"{job.input}: {names} changed since its result was made; add --overwrite to redo it"
-        )
-        kept = replace(Outcome.of(job, summary, skipped=True), status="changed", cause=cause)
-        return None if job.overwrite else kept
-    whole = all(os.path.exists(job.out / name) for name in summary.files)
-    return Outcome.of(job, summary, skipped=True) if whole else None
+from reprocs_video.results.lock import FolderLock
+from reprocs_video.results.summary import Summary
 
 
 def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outcome:
@@ -35,7 +19,7 @@ def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outc
     try:
         if outcome := earlier_outcome(job):
             return outcome
-        if _stored_summary(job):
+        if Summary.find(job.out):
             job = replace(job, overwrite=True)
         return Outcome.of(job, run_job(job, progress=progress, stop=stop))
     except KeyboardInterrupt:
@@ -49,15 +33,8 @@ def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outc
 def record_crash(job: Job, how: str) -> Outcome:
     """Say that the worker died, also in the summary that it left running."""
     cause = f"{job.input}: its worker crashed ({how}); run again, with fewer jobs if memory ran out"
-    summary = _stored_summary(job)
+    summary = Summary.find(job.out)
     if summary and summary.status == "running":
-        with suppress(ReprocsError), locked(job.out):
+        with suppress(ReprocsError), FolderLock(job.out):
             replace(summary, status="failed", error=cause).write(job.out)
     return Outcome.failed(job, cause)
-
-
-def _stored_summary(job: Job) -> Summary | None:
-    try:
-        return Summary.read(job.out)
-    except ReprocsError:
-        return None

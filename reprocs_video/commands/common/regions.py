@@ -1,30 +1,18 @@
 """Where in the picture objects count: `--region` and `--ignore`."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reprocs_video.errors import ReprocsError, SettingsError
+from reprocs_video.commands.common.recipe import parse_area
+from reprocs_video.errors import ReprocsError
+from reprocs_video.video import read_picture
 
-_NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
-_BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
 _WHITE = 224  # in every channel: JPEG's white passes, and scenery left around the paint does not
 _SHAPE_TOLERANCE = 0.02  # a picture may be a scaled copy, give or take rounding
-
-
-def parse_area(text: str) -> tuple[int, int, int, int] | Path:
-    """Read `x,y,w,h`, or else the name of a picture."""
-    if match := _BOX.fullmatch(text):
-        x, y, width, height = (round(float(number)) for number in match.groups())
-        if min(x, y) < 0 or min(width, height) < 1:
-            raise SettingsError(f"area {text}: x and y must be at least 0, and w and h at least 1")
-        return x, y, width, height
-    if re.fullmatch(r"[-+\d\s.,;:x()\[\]]*", text) and not Path(text).is_file():
-        raise SettingsError(f"area {text!r}: give x,y,w,h in pixels, or a picture")
-    return Path(text)
 
 
 def build_region(
@@ -59,10 +47,6 @@ def _draw(text: str, size: tuple[int, int]) -> NDArray[np.bool_]:
 
 
 def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
-    import cv2
-
-    from reprocs_video.video import read_picture
-
     pixels = read_picture(path)
     grey = pixels.min(axis=2)
     height, width = grey.shape

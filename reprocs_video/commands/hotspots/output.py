@@ -1,6 +1,5 @@
 """The files that `hotspots` writes."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +10,12 @@ from matplotlib.figure import Figure
 
 from reprocs_video.commands.hotspots.samples import Samples
 from reprocs_video.commands.hotspots.search import Hotspot
-from reprocs_video.errors import ReprocsError
-from reprocs_video.files import check_writable, is_same_file, replacing, writing_to
+from reprocs_video.files import replacing, writing_to
 from reprocs_video.frame import Bytes
 
 PICTURE, IGNORE, COURSES = "hotspots.png", "ignore.png", "courses.csv"
 _MAX_PLOTS = 8
 _MARK = "magenta"
-
-
-def check_folder(folder: Path, source: Path | None, overwrite: bool) -> None:
-    """Raise unless our files can go into `folder`. An ignore.png there may be someone's work."""
-    with writing_to(folder):
-        if folder.exists() and not folder.is_dir():
-            raise ReprocsError(f"{folder}: is a file; give --out a folder")
-    paths = [folder / name for name in (PICTURE, IGNORE, COURSES)]
-    if source and any(is_same_file(source, path) for path in (folder, *paths)):
-        raise ReprocsError(f"{source}: the results would go into the input; choose another --out")
-    if not overwrite and (old := next(filter(os.path.lexists, paths), None)):
-        raise ReprocsError(
-            f"{folder}: already holds {old.name}; add --overwrite to replace it, "
-            "or choose another --out"
-        )
-    check_writable(folder)
 
 
 def write_hotspots(folder: Path, hotspots: list[Hotspot], samples: Samples) -> None:

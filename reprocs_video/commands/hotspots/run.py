@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from reprocs_video.commands.hotspots.output import check_folder, write_hotspots
+from reprocs_video.commands.hotspots.output import COURSES, IGNORE, PICTURE, write_hotspots
 from reprocs_video.commands.hotspots.samples import take_samples
 from reprocs_video.commands.hotspots.search import MIN_SAMPLES, Hotspot, find_hotspots
 from reprocs_video.commands.hotspots.source import FrameSource
 from reprocs_video.errors import ReprocsError
+from reprocs_video.results.folder import check_names
 from reprocs_video.video import open_video
 
 
@@ -32,7 +33,7 @@ def run_hotspots(
 ) -> SearchResult:
     """Search `source`, and write the marked picture, the time courses and the mask into `out`."""
     with open_video(source, start=start, end=end, fps=fps) as video:
-        check_folder(out, video.info.path, overwrite)
+        check_names(out, [PICTURE, COURSES, IGNORE], overwrite, filter(None, [video.info.path]))
         frames = FrameSource(video, fps, on_frame)
         samples = take_samples(frames)
     if len(samples.times) < MIN_SAMPLES:

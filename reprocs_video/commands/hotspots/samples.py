@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Frame
+from reprocs_video.sampling import reservoir
 
 COUNT = 320
 MAX_PIXELS = 640 * 360
@@ -27,18 +28,14 @@ class Samples:
 
 def take_samples(frames: Iterable[Frame]) -> Samples:
     """Keep a random `COUNT` of the frames: evenly spaced ones could always miss a lamp's blink."""
-    rng = np.random.default_rng(0)
     times: list[float] = []
     pictures = example = None
-    for index, frame in enumerate(frames):
-        slot = index if index < COUNT else int(rng.integers(index + 1))
-        if slot >= COUNT:
-            continue
+    for slot, frame in reservoir(frames, COUNT):
         picture = _reduce(frame)
         if pictures is None:
             pictures = np.empty((COUNT, *picture.shape), np.uint8)
         pictures[slot], times[slot : slot + 1] = picture, [frame.time]
-        if index < COUNT // 2:  # past a fade from black
+        if len(times) <= COUNT // 2:  # past a fade from black
             example = frame
     if pictures is None or example is None:
         raise ReprocsError("the video has no frames")

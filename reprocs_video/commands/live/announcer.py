@@ -1,63 +1,86 @@
-"""Report each event as it starts, and again when it has ended."""
+"""Follow a run's events, for the page, the terminal and the segments alike."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from reprocs_video.analysis.events import Event, EventTracker
+from reprocs_video.analysis.events import Event, EventTracker, last_part
 from reprocs_video.separation import Separation
+from reprocs_video.video.cameras.feed import Arrival
 
 Notice = dict[str, Any]
 """One line of `--json`. docs/live.md explains each field."""
 
 
 class Announcer:
-    """Gives each start exactly one end, with the same id."""
+    """Gives each event one start, one end and one clock time. `record` gets each segment's part."""
 
-    def __init__(self, tracker: EventTracker, announce: Callable[[Notice], None]) -> None:
-        self._tracker, self._announce = tracker, announce
+    def __init__(
+        self,
+        tracker: EventTracker,
+        announce: Callable[[Notice], None],
+        record: Callable[[Event], None],
+    ) -> None:
+        self._tracker, self._announce, self._record = tracker, announce, record
         self._count = 0
-        self._open: tuple[Notice, datetime] | None = None
-        self._latest: Event | None = None
+        self._segment: str | None = None
+        self._began: datetime | None = None
+        self._is_recorded = False
 
     @property
     def active(self) -> bool:
-        return self._open is not None
+        return self._began is not None
 
-    def update(self, separation: Separation, clock: datetime, segment: str | None) -> None:
-        """`clock` is the frame's wall-clock time, and `segment` the folder that it goes to."""
+    def update(self, separation: Separation, arrival: Arrival, segment: str | None) -> None:
+        """`segment` is the folder that the frame goes to."""
         self._end(self._tracker.update(separation.index, separation.time, separation.blobs))
-        if (event := self._tracker.current) and not self._open:
+        if (event := self._tracker.current) and not self.active:
             self._count += 1
-            began = clock - timedelta(seconds=separation.time - event.start)
-            notice = {
-                "event": "start",
-                "id": self._count,
-                "start": round(event.start, 3),
-                "start_clock": _written(began),
-                "segment": segment,
-            }
-            self._open = notice, began
-            self._announce(notice | _peak(event))
-        self._latest = event or self._latest
+            self._began, self._segment = arrival.clock_at(event.start), segment
+            self._is_recorded = False
+            self._announce(self._notice("start", event))
+
+    def cut(self) -> None:
+        """The segment ends here, but any event goes on."""
+        if event := self._tracker.current:
+            self._record_part(event)
+        self._tracker.cut()
 
     def finish(self) -> None:
         """End the event under way, because the footage ends or breaks off."""
         self._end(self._tracker.finish())
 
     def _end(self, event: Event | None) -> None:
-        # The tracker can take back an event that barely counted, but its start has been told.
-        event = event or (None if self._tracker.current else self._latest)
-        if event and self._open:
-            (notice, began), self._open = self._open, None
-            ended = began + timedelta(seconds=event.end - event.start)
-            ending = {"event": "end", "end": round(event.end, 3), "end_clock": _written(ended)}
-            self._announce(notice | ending | _peak(event))
+        if event:
+            notice = self._notice("end", event)
+            try:
+                self._record_part(event)
+            finally:
+                self._began = None
+                self._announce(notice)
 
+    def _record_part(self, event: Event) -> None:
+        if self._began and (part := last_part(event)):
+            later = timedelta(seconds=part.start - event.start if self._is_recorded else 0)
+            self._is_recorded = True
+            ended = self._dated(event).end_clock
+            self._record(replace(part, start_clock=self._began + later, end_clock=ended))
 
-def _peak(event: Event) -> Notice:
-    return {"peak_area": event.peak_area, "box": event.box}
+    def _dated(self, event: Event) -> Event:
+        assert self._began
+        ended = self._began + timedelta(seconds=event.end - event.start)
+        return replace(event, start_clock=self._began, end_clock=ended)
 
-
-def _written(clock: datetime) -> str:
-    return clock.isoformat(timespec="milliseconds")
+    def _notice(self, kind: str, event: Event) -> Notice:
+        start_clock, end_clock = self._dated(event).clock_texts
+        ending = {"end": round(event.end, 3), "end_clock": end_clock} if kind == "end" else {}
+        return {
+            "event": kind,
+            "id": self._count,
+            "start": round(event.start, 3),
+            "start_clock": start_clock,
+            "segment": self._segment,
+            "peak_area": event.peak_area,
+            "box": event.box,
+        } | ending

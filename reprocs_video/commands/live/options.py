@@ -2,32 +2,29 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
-from reprocs_video.results.outputs import OutputOptions
-from reprocs_video.settings import Settings, check_range
+from reprocs_video.settings import check_range
 
 _MIN_KEEP = 10**6
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class LiveOptions:
+class LiveOptions(Recipe):
     """Times are seconds."""
 
-    settings: Settings = field(default_factory=Settings)
-    output: OutputOptions = field(default_factory=OutputOptions)
-    regions: tuple[str, ...] = ()
-    ignores: tuple[str, ...] = ()
-    model: Path | None = None
     duration: float = math.inf
     out: Path | None = None
     """Nothing is recorded without it."""
     segment: float = 600.0
     keep: int | None = None
     """The most bytes that the segments may take."""
+    name: str | None = None
+    """What tells this camera's segments from others', where its address does not."""
 
     def __post_init__(self) -> None:
         check_range("duration", self.duration, 0.001, math.inf)

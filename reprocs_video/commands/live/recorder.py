@@ -3,25 +3,24 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from datetime import datetime
-from itertools import count
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from reprocs_video.analysis.events import Event
 from reprocs_video.commands.common.threads import count_cores, encoder_threads
 from reprocs_video.commands.live.options import LiveOptions
-from reprocs_video.commands.separate import Job
-from reprocs_video.files import writing_to
+from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.results.folder import LOCK_NAME, locked
-from reprocs_video.results.segments import Retention, find_stored, write_receipt
-from reprocs_video.results.summary import SUMMARY_NAME, Source, Status
-from reprocs_video.results.writing import ResultWriter
+from reprocs_video.results.lock import FolderLock, OutputDeleted
+from reprocs_video.results.segments import Retention, make_segment, read_segment
+from reprocs_video.results.summary import Source, Status
+from reprocs_video.results.writing.writer import ResultWriter
 from reprocs_video.separation import Separation
+from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival
 
 _CHECK_SECONDS = 0.25
@@ -32,8 +31,12 @@ _MAX_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
 @dataclass
 class _Segment:
     results: ResultWriter
+    folder: Path
+    """Where it was made."""
     start: float
     """The run's time at its first frame."""
+    promptest: Arrival
+    """The frame that tells best when it began."""
     span: float = 0.0
     size: int = 0
 
@@ -41,11 +44,12 @@ class _Segment:
 class Recorder:
     """Writes segments under `out`. Closing and deleting go on beside the frames, in a thread."""
 
-    def __init__(self, out: Path, name: str, options: LiveOptions) -> None:
-        self._out, self._name, self._options = out, name, options
-        shared = ("settings", "output", "regions", "ignores", "model")
-        job = Job(input=name, out=out, **{field: getattr(options, field) for field in shared})
-        self._settings = job.describe()
+    def __init__(
+        self, out: Path, camera: Camera, options: LiveOptions, tell: Callable[[str], None]
+    ) -> None:
+        self._out, self._name, self._options, self._tell = out, camera.name, options, tell
+        self._identity = f"named {options.name}" if options.name else camera.identity
+        self._settings = options.describe()
         self._segment: _Segment | None = None
         self._retention: Retention | None = None
         self._housekeeper = ThreadPoolExecutor(1, "live housekeeping")
@@ -56,11 +60,11 @@ class Recorder:
     def __enter__(self) -> Self:
         with ExitStack() as held:
             # With one run to a folder, --keep never deletes what another run is writing.
-            held.enter_context(locked(self._out))
+            held.enter_context(FolderLock(self._out))
             held.enter_context(self._housekeeper)
             if self._options.keep:
-                with writing_to(self._out):
-                    self._retention = Retention(self._out, self._name, self._options.keep)
+                self._retention = Retention(self._out, self._identity, self._options.keep)
+                self._explain_retention(self._retention.doubtful)
             self._held = held.pop_all()
         return self
 
@@ -74,42 +78,52 @@ class Recorder:
     @property
     def folder(self) -> Path | None:
         """The segment that is being written."""
-        return self._segment.results.path if self._segment else None
+        return self._segment.folder if self._segment else None
 
     def is_full(self, time: float) -> bool:
         """Whether the frame at `time` belongs in a new segment."""
         return self._segment is not None and (
             round(time - self._segment.start, 6) >= self._options.segment
             or self._segment.size >= (self._options.keep or math.inf) / _SHARES
+            or self._segment.results.has_moved
         )
 
     def begin(self, first: Arrival, rate: float, sensitivity: float) -> Path:
         """Open the segment that starts with this frame, and return its folder."""
-        frame, clock = first.frame, first.clock
+        frame, clock = first.frame, first.clock_at(first.frame.time)
         width, height = frame.size
         started = clock.isoformat(timespec="milliseconds")
         source = Source(
             name=self._name, width=width, height=height, frame_rate=rate, start_clock=started
         )
+        names = self._options.output.file_names
+        folder = make_segment(self._out, clock, self._name, self._identity, names)
         results = ResultWriter(
-            self._new_folder(clock),
+            folder,
             source,
             self._options.output,
             settings=self._settings | {"sensitivity": sensitivity},
             threads=encoder_threads(count_cores()),
             time_offset=frame.time,
         )
-        self._segment = _Segment(results.__enter__(), frame.time)
-        return results.path
+        self._segment = _Segment(results.__enter__(), folder, frame.time, first)
+        return folder
 
-    def write(self, separation: Separation) -> None:
+    def write(self, separation: Separation, arrival: Arrival, in_event: bool) -> None:
         assert self._segment
-        self._segment.results.write(separation)
+        with self._sparing_the_run(self._segment):
+            self._segment.results.write(separation, in_event)
         self._segment.span = separation.time - self._segment.start
+        if arrival.origin < self._segment.promptest.origin:
+            self._segment.promptest = arrival
         self._collect_chores(most_pending=2)
         if self._retention and not self._chores and time.monotonic() > self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
             self._later(self._make_room, self._retention, self._segment)
+
+    def add_event(self, event: Event) -> None:
+        if self._segment:
+            self._segment.results.add_event(event)
 
     def warn(self, message: str) -> None:
         if self._segment:
@@ -119,18 +133,27 @@ class Recorder:
         segment, self._segment = self._segment, None
         self._later(self._close, segment, status, plate, error)
 
-    def _new_folder(self, clock: datetime) -> Path:
-        """Never one that exists. The UTC offset keeps the hours around a clock change apart."""
-        name = clock.strftime("%Y-%m-%dT%H-%M-%S%z")
-        with writing_to(self._out):
-            for attempt in count(1):
-                folder = self._out / (name if attempt == 1 else f"{name}_{attempt}")
-                with suppress(FileExistsError):
-                    folder.mkdir()
-                    break
-            files = [*self._options.output.file_names, SUMMARY_NAME, LOCK_NAME]
-            write_receipt(folder, self._name, files)
-        return folder
+    def _explain_retention(self, doubtful: int) -> None:
+        if doubtful:
+            self._tell(
+                f"--keep neither counts nor deletes {doubtful} of the earlier segments in "
+                f"{self._out}, which may be another camera's; delete those that you don't need"
+            )
+        if self._identity is None:
+            self._tell(
+                f"{self._name} does not say which camera it is, so --keep deletes only this "
+                "run's segments; add --name to let later runs delete them too"
+            )
+
+    @contextmanager
+    def _sparing_the_run(self, segment: _Segment) -> Iterator[None]:
+        """A segment that is taken away costs only itself."""
+        try:
+            yield
+        except ReprocsError as error:
+            if segment.folder.exists() and not isinstance(error, OutputDeleted):
+                raise
+            self._tell(f"{segment.folder}: taken away before it was finished; recording goes on")
 
     def _later(self, chore: Callable[..., None], *arguments: object) -> None:
         self._chores.append(self._housekeeper.submit(chore, *arguments))
@@ -141,22 +164,24 @@ class Recorder:
             self._chores.popleft().result()
 
     def _make_room(self, retention: Retention, segment: _Segment) -> None:
-        if stored := find_stored(segment.results.path, self._name):
+        if stored := read_segment(segment.folder):
             segment.size = stored.size
         retention.make_room(segment.size + _headroom(retention))
 
     def _close(
         self, segment: _Segment, status: Status, plate: Frame | None, error: str | None
     ) -> None:
-        with ExitStack() as closing:
-            closing.push(segment.results)
-            summary = segment.results.finish(status, plate=plate, error=error)
+        results, clock = segment.results, segment.promptest.clock_at(segment.start)
+        results.correct_source(start_clock=clock.isoformat(timespec="milliseconds"))
         if segment.span:  # only now is it known what the camera gave and we kept up with
-            rate = round((summary.frames - 1) / segment.span, 3)
-            source = replace(summary.input, frame_rate=rate, duration=summary.end)
-            replace(summary, input=source).write(segment.results.path)
-        if self._retention:
-            self._retention.add(segment.results.path)
+            rate = round((results.frames - 1) / segment.span, 3)
+            results.correct_source(frame_rate=rate, duration=round(results.end, 6))
+        is_in_place = not results.has_moved
+        with self._sparing_the_run(segment), ExitStack() as closing:
+            closing.push(results)
+            results.finish(status, plate=plate, error=error)
+        if self._retention and is_in_place:
+            self._retention.add(segment.folder)
             self._retention.make_room(_headroom(self._retention))
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
-from reprocs_video.analysis.events import EventTracker
+from reprocs_video.analysis.events import Event, EventTracker
+from reprocs_video.commands.common.engine import build_separator
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.commands.live.announcer import Announcer, Notice
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.commands.live.preview.state import PreviewState, Readout, State
 from reprocs_video.commands.live.recorder import Recorder
 from reprocs_video.commands.live.watcher import Watcher, warm_up
-from reprocs_video.commands.separate import Stop, single_threaded_maths
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.summary import Status
-from reprocs_video.video.cameras.capture import Source
+from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival, Feed
 
 _POLL_SECONDS = 0.1
@@ -26,16 +28,17 @@ class Session:
 
     def __init__(
         self,
-        source: Source,
+        source: Camera,
         options: LiveOptions,
         *,
         tell: Callable[[str], None],
         announce: Callable[[Notice], None],
     ) -> None:
         self._source, self._options, self._pass_on = source, options, announce
-        self._model = load_model(options.model) if options.model else None
+        if options.model:
+            load_model(options.model)  # refuse a bad one before the camera is waited for
         self._feed = Feed(source, tell)
-        self._recorder = Recorder(options.out, source.name, options) if options.out else None
+        self._recorder = Recorder(options.out, source, options, tell) if options.out else None
         self._connection = self._dropped_earlier = 0
         self.readout = Readout(
             source=source.name,
@@ -62,9 +65,9 @@ class Session:
         if (first := next(arrivals, None)) is None:
             return
         output = self._options.output
-        self._watcher = Watcher(self._options, self._model, first.frame.size)
+        self._watcher = Watcher(build_separator(self._options, first.frame.size))
         tracker = EventTracker(output.min_duration, output.merge_gap, self._frame_rate)
-        self._announcer = Announcer(tracker, self._announce)
+        self._announcer = Announcer(tracker, self._announce, self._record)
         self._process(first)
         on_first_frame()
         try:
@@ -98,15 +101,17 @@ class Session:
         separation = self._watcher.step(arrival.frame)
         if self._recorder:
             self._choose_segment(self._recorder, arrival)
-        self._announcer.update(separation, arrival.clock, self.readout.recording)
+        self._announcer.update(separation, arrival, self.readout.recording)
         calm: State = "learning" if self._watcher.engine.learning else "watching"
         self.readout.state = "activity" if self._announcer.active else calm
         self.preview.show(separation, arrival.age)
         if self._recorder:
-            self._recorder.write(separation)  # last, because it waits for slow encoders
+            # Last, because it waits for slow encoders.
+            self._recorder.write(separation, arrival, self._announcer.active)
 
     def _choose_segment(self, recorder: Recorder, arrival: Arrival) -> None:
         if recorder.is_full(arrival.frame.time):
+            self._announcer.cut()
             self._end_segment("complete")
         if recorder.folder is None:
             folder = recorder.begin(arrival, self._frame_rate, self.readout.sensitivity)
@@ -140,6 +145,10 @@ class Session:
     def _note(self, warning: str) -> None:
         if self._recorder:
             self._recorder.warn(warning)
+
+    def _record(self, event: Event) -> None:
+        if self._recorder:
+            self._recorder.add_event(event)
 
     def _announce(self, notice: Notice) -> None:
         self.preview.list_event(notice)

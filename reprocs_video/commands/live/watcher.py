@@ -5,11 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reprocs_video.commands.common.regions import build_region
-from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.engine.separator import Separator
 from reprocs_video.frame import Frame
-from reprocs_video.model import Model
 from reprocs_video.separation import Separation
 from reprocs_video.settings import Settings
 
@@ -19,9 +16,8 @@ _SETTLE_SECONDS = 1.0  # a camera that has just restarted is still finding its e
 class Watcher:
     """The engine, kept from taking what changed during a gap for something that moves."""
 
-    def __init__(self, options: LiveOptions, model: Model | None, size: tuple[int, int]) -> None:
-        region = build_region(options.regions, options.ignores, size)
-        self.engine = Separator(options.settings, model=model, region=region)
+    def __init__(self, engine: Separator) -> None:
+        self.engine = engine
         self._settled = -math.inf
 
     def resume(self, time: float) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from reprocs_video.commands.report.player import Player
 from reprocs_video.frame import Floats
+from reprocs_video.sampling import spread
 
 _GLIMPSE_FRAMES = 4
 _MAX_GLIMPSES = 600
@@ -52,10 +53,5 @@ def _affordable_spans(
     glimpses = [(a, a + glimpse) for a, _ in spans if a - masks.keyframe_before(a) < glimpse]
     if len(glimpses) >= max(_ENOUGH_GLIMPSES, share * len(spans)):
         count = min(_MAX_GLIMPSES, budget / masks.cost(*glimpses[0]))
-        return _evenly(glimpses, count), True
-    return _evenly(spans, share * len(spans)), True
-
-
-def _evenly(spans: list[tuple[float, float]], count: float) -> list[tuple[float, float]]:
-    parts = np.array_split(np.arange(len(spans)), int(np.clip(count, 1, len(spans))))
-    return [spans[part[len(part) // 2]] for part in parts]
+        return spread(glimpses, max(1, int(count))), True
+    return spread(spans, max(1, int(share * len(spans)))), True

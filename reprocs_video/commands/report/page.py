@@ -1,19 +1,20 @@
 """Decide what a folder holds, and write its page."""
 
 import math
+import os
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from reprocs_video.commands.report import figures, wording
-from reprocs_video.commands.report.results import Member, read_members
+from reprocs_video.commands.report.members import Member, read_members
 from reprocs_video.commands.report.section import Section, build_section
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.files import check_writable, replacing
-from reprocs_video.results.summary import SUMMARY_NAME, Summary
+from reprocs_video.results.folder import REPORT_NAME, is_report, is_result
+from reprocs_video.results.summary import Summary
 from reprocs_video.version import VERSION
 
-REPORT_NAME = "report.html"
 DECODING_BUDGET = 5e10  # pixels, for the whole page
 MAX_SECTIONS = 30
 
@@ -27,11 +28,13 @@ def write_report(folder: Path, out: Path | None = None, thorough: bool = False) 
         raise SettingsError(f"{out}: the report is a web page; give it a name that ends in .html")
     out = out or folder / REPORT_NAME
     budget = math.inf if thorough else DECODING_BUDGET
-    members = None if (folder / SUMMARY_NAME).exists() else _members(folder)
+    members = None if is_result(folder) else _members(folder)
     check_writable(out.parent)
+    if os.path.lexists(out) and not is_report(out):
+        raise ReprocsError(f"{out}: is not a report of ours; give --out another name")
     if members is None:
         summary = Summary.read(folder)
-        title = Path(summary.input.name).name if summary.input.path else summary.input.name
+        title = wording.file_name(summary.input.name) or folder.resolve().name
         sections = [build_section(title, folder, summary, budget)]
     else:
         title, sections = folder.resolve().name, _sections(members, budget)
@@ -73,6 +76,7 @@ def _render(title: str, members: list[Member] | None, sections: list[Section]) -
         seconds=wording.length,
         counted=wording.counted,
         wall_clock=wording.wall_clock,
+        without_folders=wording.without_folders,
     )
     return templates.get_template("page.html").render(
         title=title,

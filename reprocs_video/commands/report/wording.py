@@ -1,8 +1,13 @@
-"""Times and counts as the page shows them."""
+"""Times, counts and messages as the page shows them."""
 
+import re
 from datetime import datetime
+from pathlib import PureWindowsPath
 
-from reprocs_video.results.summary import Source
+# From a root to the last slash before the ": " that follows a path in our messages.
+_FOLDERS = re.compile(
+    r"""(?<![^\s'"(])(?:file:)?(?:[A-Za-z]:)?[\\/](?:(?:(?!: ).)*[\\/])?""", re.DOTALL
+)
 
 
 def timecode(seconds: float, tenths: bool = True) -> str:
@@ -22,9 +27,21 @@ def length(seconds: float) -> str:
     return "{} h {} min".format(*divmod(round(seconds / 60), 60))
 
 
-def wall_clock(source: Source, time: float) -> str | None:
-    clock = source.clock_at(time)
-    return clock and f"{datetime.fromisoformat(clock):%Y-%m-%d %H:%M:%S %Z}".strip()
+def wall_clock(clock: datetime) -> str:
+    return f"{clock:%Y-%m-%d %H:%M:%S %Z}".strip()
+
+
+def without_folders(message: str, source: str = "") -> str:
+    """Leave of each path only its last name: a page is mailed, and folders name people and places.
+
+    `source` is a path that may be in it, and that is found whatever characters it has.
+    """
+    return _FOLDERS.sub("", message.replace(source, file_name(source)))
+
+
+def file_name(source: str) -> str:
+    """A camera's URL stays whole."""
+    return source if "://" in source else PureWindowsPath(source).name  # it knows both slashes
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,29 +1,31 @@
 """Run one job: reader, engine, writers."""
 
 import time
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from reprocs_video.commands.common.regions import build_region
+from reprocs_video.analysis.events import EventTracker
+from reprocs_video.commands.common.engine import build_separator
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
     encoder_threads,
     single_threaded_maths,
 )
-from reprocs_video.commands.separate.clips import cut_clips
+from reprocs_video.commands.separate.clips import check_same_input, cut_clips
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import check_writable, is_same_file
-from reprocs_video.results.model_file import load_model, save_model
+from reprocs_video.files import is_same_file
+from reprocs_video.results.folder import check_folder
+from reprocs_video.results.model_file import check_model_path, save_model
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
-from reprocs_video.results.writing import ResultWriter, check_folder
+from reprocs_video.results.writing.writer import ResultWriter
 from reprocs_video.separation import Separation
 from reprocs_video.video import Video, open_video
+from reprocs_video.video.identity import content_id
 
 if TYPE_CHECKING:
     from reprocs_video.engine.separator import Separator
@@ -53,19 +55,27 @@ def run_job(
             video = stack.enter_context(
                 open_video(job.input, start=job.start, end=job.end, fps=job.fps)
             )
-            results = _result_folder(job, video, started)
-            separator = _separator(job, video)
+            source = _describe_source(job, video)
+            separator = build_separator(job, (video.info.width, video.info.height))
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
             separations = _primed(separator.run(video))
-        stack.enter_context(results)
-        with stop.waking(video.interrupt):
+        results = stack.enter_context(_writer(job, source, started))
+        events = EventTracker(job.output.min_duration, job.output.merge_gap, source.frame_rate)
+        with stop.waking(video.interrupt), ExitStack() as ending:
+            ending.callback(lambda: results.add_event(events.finish()))
             for separation in separations:
-                results.write(separation)
+                results.add_event(
+                    events.update(separation.index, separation.time, separation.blobs)
+                )
+                results.write(separation, in_event=events.current is not None)
                 report(Progress(results.frames, video.info.expected_frames))
                 if stop.requested:
                     break
-        return _finish(job, video, separator, results, stop)
+        summary = _finish(job, video, source, separator, results, stop)
+        if not is_same_file(results.path, job.out):
+            raise ReprocsError(f"{job.out}: moved during the run; the result is in {results.path}")
+        return summary
 
 
 def _primed(separations: Iterator[Separation]) -> Iterator[Separation]:
@@ -78,31 +88,16 @@ def _check_model_target(job: Job, target: Path) -> None:
     ours = [(job.out / name).resolve() for name in ("", *job.output.file_names, SUMMARY_NAME)]
     if target.resolve() in ours or any(is_same_file(target, path) for path in job.files_read):
         raise ReprocsError(f"{target}: this run needs that file; give --save-model another name")
-    check_writable(target.parent)
-    if target.exists() and not (target.is_file() and zipfile.is_zipfile(target)):
-        raise ReprocsError(f"{target}: is not a model; give --save-model another name")
+    check_model_path(target)
     if target.exists() and not job.overwrite:
         raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
 
 
-def _separator(job: Job, video: Video) -> "Separator":
-    from reprocs_video.engine.separator import Separator  # numba takes a while to load
-
-    size = (video.info.width, video.info.height)
-    model = load_model(job.model) if job.model else None
-    if model and model.plate.size != size:
-        raise ReprocsError(
-            "{}: learned on {}x{} pictures, but the video is {}x{}; "
-            "save a model from this camera".format(job.model, *model.plate.size, *size)
-        )
-    return Separator(job.settings, model=model, region=build_region(job.regions, job.ignores, size))
-
-
-def _result_folder(job: Job, video: Video, started: float) -> ResultWriter:
+def _describe_source(job: Job, video: Video) -> Source:
     info = video.info
     if "clips" in job.output.outputs and info.path is None:
         raise ReprocsError(f"{info.name}: clips can't be cut from a pipe; save it to a file first")
-    source = Source(
+    return Source(
         name=info.name,
         path=str(Path(info.path).absolute()) if info.path else None,
         width=info.width,
@@ -113,8 +108,12 @@ def _result_folder(job: Job, video: Video, started: float) -> ResultWriter:
         has_audio=info.has_audio,
         origin=info.origin,
         start_clock=info.start_clock.isoformat() if info.start_clock else None,
-        fingerprint=job.fingerprint(),
+        fingerprint=video.fingerprint if info.path else None,
+        content_id=content_id(info.path) if info.path else None,
     )
+
+
+def _writer(job: Job, source: Source, started: float) -> ResultWriter:
     return ResultWriter(
         job.out,
         source,
@@ -128,17 +127,24 @@ def _result_folder(job: Job, video: Video, started: float) -> ResultWriter:
 
 
 def _finish(
-    job: Job, video: Video, separator: "Separator", results: ResultWriter, stop: Stop
+    job: Job,
+    video: Video,
+    source: Source,
+    separator: "Separator",
+    results: ResultWriter,
+    stop: Stop,
 ) -> Summary:
     whole = not stop.requested
     results.close_streams()
     for warning in video.warnings:
         results.warn(warning)
+    if whole:
+        check_same_input(source)
     if whole and job.save_model:
         save_model(separator.model(), job.save_model)
     elif job.save_model:
         results.warn("the run was stopped, so no model was saved")
-    if "clips" in job.output.outputs and not (whole and cut_clips(job, results, stop)):
+    if "clips" in job.output.outputs and not (whole and cut_clips(job, source, results, stop)):
         results.warn("the run was stopped before every clip was cut")
         whole = False
     status: Status = "interrupted" if not whole else "partial" if video.damage else "complete"

@@ -7,9 +7,13 @@ import numpy as np
 
 from reprocs_video.files import replacing, writing_to
 from reprocs_video.frame import Frame
-from reprocs_video.results.writing.sink import Entry
+from reprocs_video.results.folder import mask_path
+from reprocs_video.results.lock import FolderLock
+from reprocs_video.results.tables import Entry
 from reprocs_video.separation import Separation
+from reprocs_video.video.convert import fitted
 from reprocs_video.video.encoding.codecs import even_planes
+from reprocs_video.video.info import MAX_SIDE
 
 _MOVING = (173, 42, 26)  # green, as Y, U and V
 _RESTING = (180, 35, 170)  # amber
@@ -39,6 +43,9 @@ def draw_side_by_side(separation: Separation) -> Frame:
     """Input, background and foreground, from left to right."""
     panels = (separation.frame, separation.background_frame, separation.foreground_frame)
     y, u, v = (np.hstack(planes) for planes in zip(*map(even_planes, panels), strict=True))
+    if y.shape[1] > MAX_SIDE:  # which is H.264's limit too
+        width, height = MAX_SIDE // 2, max(1, round(len(u) * MAX_SIDE / y.shape[1]))
+        y, u, v = (fitted(p, (n * width, n * height)) for p, n in ((y, 2), (u, 1), (v, 1)))
     return Frame(y, u, v, separation.time, separation.frame.matrix)
 
 
@@ -50,13 +57,13 @@ def write_plate(path: Path, plate: Frame) -> None:
 class MaskPictures:
     """A folder of masks, each named by its frame number."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        with writing_to(folder):
+    def __init__(self, lock: FolderLock) -> None:
+        self._lock = lock
+        with writing_to(folder := mask_path(lock.folder, 0).parent):
             folder.mkdir(exist_ok=True)
 
     def write(self, entry: Entry) -> None:
-        path = self._folder / f"{entry.frame:06d}.png"
+        path = mask_path(self._lock.folder, entry.frame)
         with writing_to(path):
             path.write_bytes(_png(entry.separation.mask_plane))
 

@@ -3,23 +3,14 @@
 from collections.abc import Callable
 from queue import Queue
 from threading import Thread
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import av
 from av.video.frame import PictureType
 
+from reprocs_video.results.tables import Entry
 from reprocs_video.separation import Separation
 from reprocs_video.video.encoding.file import VideoFile
-
-
-class Entry(NamedTuple):
-    """A separation, with its frame number and time in this result."""
-
-    frame: int
-    time: float
-    separation: Separation
-    opens_event: bool = False
-    """Videos put a keyframe here, so that players and reports can jump to the event."""
 
 
 class Sink(Protocol):

@@ -10,16 +10,17 @@ from typing import Any
 
 import av
 
-from reprocs_video.analysis.events import Event, EventTracker
+from reprocs_video.analysis.events import Event
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import writing_to
+from reprocs_video.files import FileInUse, writing_to
 from reprocs_video.frame import Frame
-from reprocs_video.results.folder import check_folder, locked, remove_results
+from reprocs_video.results.folder import check_folder, missing_outputs, remove_files
+from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.outputs import FILE_NAMES, OutputOptions
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
+from reprocs_video.results.tables import BoxesTable, Entry, EventsTable, MetricsTable
 from reprocs_video.results.writing import pictures
-from reprocs_video.results.writing.sink import Entry, Sink, ThreadedSink, VideoSink
-from reprocs_video.results.writing.tables import BoxesTable, EventsTable, MetricsTable
+from reprocs_video.results.writing.sink import Sink, ThreadedSink, VideoSink
 from reprocs_video.separation import Separation
 from reprocs_video.video.encoding import codecs
 from reprocs_video.video.encoding.file import VideoFile
@@ -42,7 +43,7 @@ class ResultWriter:
     """Writes one result. Use it in a `with` block, `write` each frame, then `finish`.
 
     A block that ends without `finish` closes the files too, and records that it failed or was
-    interrupted. Frames are numbered from 0, and `time_offset` is taken off their times.
+    interrupted. Frames are numbered from 0, and `time_offset` is taken off their times and events.
     `settings` goes into the summary. No file in `inputs` is ever overwritten.
     """
 
@@ -59,7 +60,7 @@ class ResultWriter:
         time_offset: float = 0.0,
         started: float | None = None,
     ) -> None:
-        self.path = path
+        self._asked_path = path
         self.events: list[Event] = []
         self.frames = 0
         self._source, self._options = source, options
@@ -68,16 +69,16 @@ class ResultWriter:
         self._started = time.time() if started is None else started
         self._checkpoint = time.monotonic()
         self._summary = Summary(input=source, settings=settings or {}, files=options.file_names)
-        self._tracker = EventTracker(options.min_duration, options.merge_gap, source.frame_rate)
+        self._first_index, self._in_event = 0, False
         self._warnings: dict[str, None] = {}
-        self._start = self._end = self._engine_seconds = 0.0
+        self._start = self.end = self._engine_seconds = 0.0
         self._sinks: list[Sink] = []
         self._events_table: EventsTable | None = None
         self._open_files, self._claim = ExitStack(), ExitStack()
 
     def __enter__(self) -> "ResultWriter":
         with ExitStack() as claim:
-            self._lock_file = claim.enter_context(locked(self.path))
+            self._lock = claim.enter_context(FolderLock(self._asked_path))
             old = check_folder(self.path, self._summary.files, self._overwrite, self._inputs)
             self._clear(old)
             self._claim = claim.pop_all()
@@ -100,31 +101,58 @@ class ResultWriter:
                 else:
                     self._conclude("interrupted", None)
 
-    def write(self, separation: Separation) -> None:
-        entry = Entry(self.frames, separation.time - self._time_offset, separation)
-        was_calm = self._tracker.current is None
-        self._record(self._tracker.update(entry.frame, entry.time, separation.blobs))
-        entry = entry._replace(opens_event=was_calm and self._tracker.current is not None)
+    @property
+    def path(self) -> Path:
+        """Where the folder is now: it is followed if it is renamed."""
+        return self._lock.folder
+
+    @property
+    def has_moved(self) -> bool:
+        return self._lock.has_moved
+
+    def write(self, separation: Separation, in_event: bool = False) -> None:
+        opens_event, self._in_event = in_event and not self._in_event, in_event
+        entry = Entry(self.frames, separation.time - self._time_offset, separation, opens_event)
         for sink in self._sinks:
             sink.write(entry)
         if not self.frames:
-            self._start = entry.time
-        self._end = entry.time + 1 / self._source.frame_rate
+            self._start, self._first_index = entry.time, separation.index
+        self.end = entry.time + 1 / self._source.frame_rate
         self._engine_seconds += separation.figures.milliseconds / 1000
         self.frames += 1
         if time.monotonic() - self._checkpoint > _CHECKPOINT_SECONDS:
             self._checkpoint = time.monotonic()
-            self._so_far().write(self.path)
+            with suppress(FileInUse):  # the next one will do
+                self._so_far().write(self.path, wait=False)
+
+    def add_event(self, event: Event | None) -> None:
+        """List an event among the frames that were written, once it is over."""
+        if event is None:
+            return
+        times = {n: getattr(event, n) - self._time_offset for n in ("start", "end", "peak_time")}
+        frames = {
+            name: getattr(event, name) - self._first_index
+            for name in ("first_frame", "last_frame", "peak_frame")
+        }
+        start_clock = event.start_clock or self._source.clock_at(times["start"])
+        end_clock = event.end_clock or self._source.clock_at(times["end"])
+        event = replace(event, start_clock=start_clock, end_clock=end_clock, **times, **frames)
+        self.events.append(event)
+        if self._events_table:
+            self._events_table.write_event(len(self.events), event)
+
+    def correct_source(self, **facts: Any) -> None:
+        """Change what the summary says of the input, where only the whole run could tell."""
+        self._summary = replace(self._summary, input=replace(self._summary.input, **facts))
 
     def warn(self, message: str) -> None:
         """Add a warning to the summary, once. Any thread may call this."""
         self._warnings[message] = None
 
     def close_streams(self) -> None:
-        """Close every file that grows with the frames. After this, `events` is whole."""
-        with self._open_files:
-            self._sinks = []
-            self._record(self._tracker.finish())
+        """Close every file that grows with the frames."""
+        self._sinks = []
+        self._open_files.close()
 
     def finish(
         self, status: Status = "complete", *, plate: Frame | None = None, error: str | None = None
@@ -132,6 +160,8 @@ class ResultWriter:
         self.close_streams()
         if plate is not None and "plate" in self._options.outputs:
             pictures.write_plate(self.path / FILE_NAMES["plate"], plate)
+        if status != "interrupted" and (missing := missing_outputs(self.path, self._so_far())):
+            raise OutputDeleted(self.path / missing[0])
         return self._conclude(status, error)
 
     def video_file(self, path: Path, name: str) -> VideoFile:
@@ -140,9 +170,11 @@ class ResultWriter:
         if name == "mask":
             return VideoFile(path, codecs.for_masks(rate, self._threads), rate)
         if name == "alpha":
-            encoding = codecs.for_editing(rate)
+            encoding = codecs.for_editing(rate, source.duration)
         else:
-            encoding = codecs.for_watching(self._options.quality, rate, self._threads)
+            encoding = codecs.for_watching(
+                self._options.quality, rate, self._threads, source.duration
+            )
         sound = None
         if self._options.sound and source.has_audio and source.path:
             sound = Sound(Path(source.path), source.origin, self.warn)
@@ -156,12 +188,12 @@ class ResultWriter:
             names = {path.relative_to(self.path).parts[0] for path in old}
             with suppress(ReprocsError):  # the old results may be what fills the disk
                 replace(self._so_far(), files=sorted(names)).write(self.path)
-            remove_results(self.path, old)
+            remove_files(self.path, [path for path in old if path.name != SUMMARY_NAME])
         self._so_far().write(self.path)
 
     def _open_outputs(self) -> None:
         with writing_to(self.path):
-            self._lock_file.write(bytes(_RESERVE_BYTES))
+            self._lock.file.write(bytes(_RESERVE_BYTES))
         for name in self._options.outputs:
             path = self.path / FILE_NAMES[name]
             if name == "events":
@@ -179,20 +211,14 @@ class ResultWriter:
                 VideoSink(self.video_file(path, name), _PICTURES[name]), name, depth
             )
         if name == "pngs":
-            return ThreadedSink(pictures.MaskPictures(path), name, depth)
+            return ThreadedSink(pictures.MaskPictures(self._lock), name, depth)
         if name == "metrics":
             return MetricsTable(path)
         return BoxesTable(path) if name == "boxes" else None
 
-    def _record(self, event: Event | None) -> None:
-        if event:
-            self.events.append(event)
-            if self._events_table:
-                self._events_table.write_event(len(self.events), event, self._source)
-
     def _conclude(self, status: Status, error: str | None) -> Summary:
         with writing_to(self.path):
-            self._lock_file.truncate(1)
+            self._lock.file.truncate(1)
         written = [name for name in self._summary.files if (self.path / name).exists()]
         summary = replace(self._so_far(), status=status, error=error, files=written)
         summary.write(self.path)
@@ -207,7 +233,7 @@ class ResultWriter:
             frames=self.frames,
             events=len(self.events),
             start=round(self._start, 6),
-            end=round(self._end, 6),
+            end=round(self.end, 6),
             warnings=list(self._warnings),
             timings={
                 "started": began.isoformat(timespec="seconds"),

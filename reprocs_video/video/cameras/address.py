@@ -9,9 +9,18 @@ from reprocs_video.errors import SettingsError
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 _HOST_AND_PORT = re.compile(r"(\[[^\]]+\]|[^:@\s]+)(:\d*)?")
 # Many cameras take their password in the path or the query, under all sorts of keys. So every
-# value is hidden, except the small numbers that tell a recorder's channels apart.
+# value is hidden, except the small numbers and plain names that tell streams apart.
 _PRIVATE_PART = re.compile(r"=.*|\?[^=]*$", re.DOTALL)
 _CHANNEL = re.compile(r"[^=]*\b(cam|ch|id|st|sub)\w*=\d{1,3}", re.IGNORECASE)
+_STREAM_NAME = re.compile(
+    r"([^=]*[?&])?(src|source|cam|camera|channel|monitor|profile|streamprofile|resolution|fps"
+    r"|action|codec|videocodec)=[\w.-]{1,40}",
+    re.IGNORECASE,
+)
+_LOGIN_FIELD = re.compile(
+    r"([^=]*[?&])?(u|usr|user|username|loginuse|p|pw|pwd|pass|passwd|password|loginpas)=[^&;=]*",
+    re.IGNORECASE,
+)
 _FIELD_START = re.compile(r"&(?=\w+=)")
 
 
@@ -21,6 +30,8 @@ class Address:
 
     name: str
     url: str = field(repr=False)
+    is_distinct: bool
+    """Whether `name` hides only a login, so that no other camera can have the same."""
 
     @classmethod
     def parse(cls, text: str) -> "Address":
@@ -31,11 +42,13 @@ class Address:
             raise SettingsError("a camera's URL starts with rtsp://, rtsps://, http:// or https://")
         login, place = _split_login(rest)
         host = _authority(place)
-        if not _HOST_AND_PORT.fullmatch(host):
+        if not (found := _HOST_AND_PORT.fullmatch(host)) or int((found[2] or ":")[1:] or 0) > 65535:
             raise SettingsError("the URL has no valid host; write rtsp://USER:PASSWORD@HOST/PATH")
         prefix = quote(login, safe=":%") + "@" if login else ""
-        path = "&".join(map(_without_secret, _FIELD_START.split(place[len(host) :])))
-        return cls(f"{scheme}://{host}{path}", f"{scheme}://{prefix}{place}")
+        fields = _FIELD_START.split(place[len(host) :])
+        path = "&".join(map(_without_secret, fields))
+        is_distinct = all(_without_secret(f) == f or _LOGIN_FIELD.fullmatch(f) for f in fields)
+        return cls(f"{scheme}://{host}{path}", f"{scheme}://{prefix}{place}", is_distinct)
 
 
 def _authority(text: str) -> str:
@@ -59,6 +72,6 @@ def _split_login(text: str) -> tuple[str, str]:
 
 
 def _without_secret(part: str) -> str:
-    if _CHANNEL.fullmatch(part):
+    if _CHANNEL.fullmatch(part) or _STREAM_NAME.fullmatch(part):
         return part
     return _PRIVATE_PART.sub(lambda found: found[0][0] + "***", part)

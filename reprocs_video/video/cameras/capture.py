@@ -27,12 +27,16 @@ class SourceLost(ReprocsError):
     """The source does not answer, but may come back."""
 
 
-class Source(Protocol):
+class Camera(Protocol):
     """A camera, or something that stands in for one."""
 
     @property
     def name(self) -> str:
         """Safe to show and to store: it holds no password."""
+
+    @property
+    def identity(self) -> str | None:
+        """As safe as `name`, and no other camera's. None where nothing that is safe tells."""
 
     @property
     def frame_rate(self) -> float | None:

@@ -1,63 +1,58 @@
-"""Turn a stream's packets into pictures that are both sound and fresh."""
+"""Choose, from a camera's pictures, those that are both sound and fresh."""
 
 import time
 from collections.abc import Iterator
 from threading import Event
 
-import av
-from av.video.stream import VideoStream
-
-from reprocs_video.video.cameras.capture import STALE_SECONDS
+from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture
 from reprocs_video.video.cameras.packets import LEAP_SECONDS, Backlog
-from reprocs_video.video.info import MAX_PIXELS
+from reprocs_video.video.coded.decoders import configure
+from reprocs_video.video.coded.decoding import Decoding
+from reprocs_video.video.coded.packets import Coded, Demuxer
+from reprocs_video.video.convert import Converter
 
 
-class Decoding:
+class FreshPictures:
     """One connection's decoder. It outlives the container, which the receiver closes."""
 
-    def __init__(self, stream: VideoStream, stamped: bool) -> None:
-        self.aspect_ratio = stream.sample_aspect_ratio
-        self._tick = float(stream.time_base or 0) if stamped else 0.0
-        self._codec = stream.codec_context
-        self._codec.thread_type = "SLICE"  # each frame thread would add a frame of delay
-        self._codec.options = {"max_pixels": str(MAX_PIXELS)}
+    def __init__(self, demuxer: Demuxer, stamped: bool, converter: Converter | None) -> None:
+        self.converter, self._stamped = converter, stamped
+        self._aspect_ratio = demuxer.stream.sample_aspect_ratio
+        self._decoder = configure(demuxer.stream.codec_context, fast=False)
+        # Each frame thread would add a frame of delay.
+        self._decoder.thread_type, self._decoder.thread_count = "SLICE", 0
         self._last_stamp: float | None = None
-        self._damaged = False
+        self._damaged, self._lost, self._arrived = False, 0, 0.0
 
-    def pictures(
-        self, backlog: Backlog, stop: Event
-    ) -> Iterator[tuple[av.VideoFrame, float | None, float, int]]:
-        """Yield the fresh ones, each with its stamp, its arrival and the frames lost before it."""
-        lost = 0
-        for (packet, arrived), skipped in backlog.drain(stop):
-            lost += skipped
+    def captures(self, backlog: Backlog, stop: Event) -> Iterator[Capture]:
+        decoding = Decoding(self._decoder, None, self._note_fault)
+        for picture, coded in decoding.frames(self._packets(backlog, stop)):
+            if picture.is_corrupt:
+                continue
+            # What is built on a damaged picture has smears, which look like motion.
+            self._damaged &= not picture.key_frame
+            if self._damaged or (backlog and time.monotonic() - self._arrived > STALE_SECONDS):
+                self._lost += 1
+                continue
+            self.converter = self.converter or Converter(picture, self._aspect_ratio)
+            lost, self._lost = self._lost, 0
+            yield Capture(self.converter(picture, 0.0), self._stamp(coded), self._arrived, lost)
+
+    def _packets(self, backlog: Backlog, stop: Event) -> Iterator[Coded]:
+        for (coded, self._arrived), skipped in backlog.drain(stop):
+            self._lost += skipped
             if skipped:
-                self._codec.flush_buffers()
-            for picture in self._decode(packet):
-                if picture is None or (backlog and time.monotonic() - arrived > STALE_SECONDS):
-                    lost += 1
-                else:
-                    yield picture, self._stamp(picture), arrived, lost
-                    lost = 0
-        for picture in filter(None, self._decode(None)):
-            yield picture, self._stamp(picture), time.monotonic(), 0
+                self._decoder.flush_buffers()
+            yield coded
+        self._arrived = time.monotonic()
 
-    def _decode(self, packet: av.Packet | None) -> Iterator[av.VideoFrame | None]:
-        """None stands for a damaged picture or one built on it, whose smears look like motion."""
-        try:
-            pictures = self._codec.decode(packet)
-        except av.FFmpegError:
-            self._damaged = True
-            yield None
-            return
-        for picture in pictures:
-            self._damaged = picture.is_corrupt or (self._damaged and not picture.key_frame)
-            yield None if self._damaged else picture
+    def _note_fault(self, coded: Coded, cause: str) -> None:
+        self._damaged = True
+        self._lost += 1
 
-    def _stamp(self, picture: av.VideoFrame) -> float | None:
+    def _stamp(self, coded: Coded) -> float | None:
         """None also where the sender's clock has just jumped."""
-        if not self._tick or picture.pts is None:
+        if not self._stamped or coded.stamp is None:
             return None
-        before, self._last_stamp = self._last_stamp, picture.pts * self._tick
-        is_steady = before is None or 0 < self._last_stamp - before < LEAP_SECONDS
-        return self._last_stamp if is_steady else None
+        before, self._last_stamp = self._last_stamp, coded.stamp
+        return coded.stamp if before is None or 0 < coded.stamp - before < LEAP_SECONDS else None

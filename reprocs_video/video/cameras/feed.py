@@ -4,13 +4,14 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from threading import Condition, Event, Thread
 from typing import NamedTuple, Self
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture, Source, SourceLost
+from reprocs_video.video.cameras.capture import STALE_SECONDS, Camera, Capture, SourceLost
+from reprocs_video.video.cameras.clock import Origin
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
@@ -26,20 +27,23 @@ class Arrival(NamedTuple):
     """By `time.monotonic`."""
     connection: int
     """Counts from 0; it changes where footage is missing."""
+    origin: float
+    """When time 0 was, by `time.monotonic`, as far as the frames up to this one tell."""
 
     @property
     def age(self) -> float:
         return time.monotonic() - self.arrived
 
-    @property
-    def clock(self) -> datetime:
-        return datetime.now().astimezone() - timedelta(seconds=self.age)
+    def clock_at(self, moment: float) -> datetime:
+        """The wall-clock time of a time in the footage."""
+        ago = time.monotonic() - self.origin - moment
+        return (datetime.now(UTC) - timedelta(seconds=ago)).astimezone()
 
 
 class Feed:
     """Reads a source in a thread of its own, so that a slow taker never holds the camera up."""
 
-    def __init__(self, source: Source, tell: Callable[[str], None]) -> None:
+    def __init__(self, source: Camera, tell: Callable[[str], None]) -> None:
         self.source = source
         self.dropped = 0
         self.outage: str | None = None
@@ -48,6 +52,7 @@ class Feed:
         self._waiting: deque[Arrival] = deque()
         self._changed = Condition()
         self._stop = Event()
+        self._origin = Origin()
         self._ended = False
         self._error: Exception | None = None
         self._last: tuple[Capture, Arrival] | None = None
@@ -115,7 +120,8 @@ class Feed:
             self.outage = None
             self._tell(f"{self.source.name}: connected again")
         frame = replace(capture.frame, time=self._time_of(capture, connection))
-        arrival = Arrival(frame, capture.arrived, connection)
+        origin = self._origin.update(frame.time, capture.arrived)
+        arrival = Arrival(frame, capture.arrived, connection, origin)
         self._last = capture, arrival
         with self._changed:
             self.dropped += capture.skipped

@@ -2,34 +2,31 @@
 
 import os
 import re
-import stat
-from pathlib import Path
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.cameras.address import Address
-from reprocs_video.video.cameras.capture import Source
+from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.playback import Playback
 from reprocs_video.video.cameras.stream import NetworkCamera, Pipe
+from reprocs_video.video.cameras.tls import parse_fingerprint
 from reprocs_video.video.cameras.webcam import Webcam
+from reprocs_video.video.opening import is_pipe
 
-_CAMERA = re.compile(r"(?:/dev/video)?(\d{1,2})")
+_CAMERA_NUMBER = re.compile(r"(?:/dev/video)?(\d{1,2})")
 
 
-def open_source(text: str) -> Source:
-    """Take a camera's number, a URL, "-", or the name of a file or a named pipe."""
-    if camera := _CAMERA.fullmatch(text):
-        return Webcam(int(camera[1]))
+def open_camera(text: str, trusted: str | None = None) -> Camera:
+    """Take a camera's number or device, a URL, "-", or the name of a file or a named pipe.
+
+    `trusted` is the fingerprint of a network camera's own certificate.
+    """
+    if number := _CAMERA_NUMBER.fullmatch(text):
+        return Webcam(int(number[1]))
     if "://" in text:
-        return NetworkCamera(Address.parse(text))
-    if text == "-":
-        return Playback(text) if _is_file(0) else Pipe("standard input")
+        return NetworkCamera(Address.parse(text), trusted and parse_fingerprint(trusted))
+    if text.startswith("/dev/v4l/") or re.fullmatch(r"/dev/video\d+", os.path.realpath(text)):
+        return Webcam(text)
     if not os.path.lexists(text) and re.search(r":.*[@=]|\?.*=", text):
         # It is not repeated, because a mistyped URL can hold a password.
         raise ReprocsError("the source is no file; write a URL as rtsp://USER:PASSWORD@HOST/PATH")
-    if os.path.lexists(text) and Path(text).is_fifo():
-        return Pipe(text, text)
-    return Playback(text)
-
-
-def _is_file(descriptor: int) -> bool:
-    return stat.S_ISREG(os.fstat(descriptor).st_mode)
+    return Pipe(text) if is_pipe(text) else Playback(text)

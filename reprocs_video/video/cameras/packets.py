@@ -5,14 +5,14 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from threading import Condition, Event, Thread
 from typing import NamedTuple
 
 import av
-from av.container import InputContainer
-from av.video.stream import VideoStream
 
 from reprocs_video.video.cameras.capture import STALE_SECONDS
+from reprocs_video.video.coded.packets import Coded, Demuxer
 
 _MAX_WAITING = 1000
 _MAX_BARREN_PACKETS, _MAX_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
@@ -45,7 +45,7 @@ class Pacer:
 
 
 class Delivery(NamedTuple):
-    packet: av.Packet
+    coded: Coded
     arrived: float
 
 
@@ -61,20 +61,20 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def put(self, packet: av.Packet, arrived: float) -> None:
+    def put(self, coded: Coded, arrived: float) -> None:
         with self._changed:
             behind = self._waiting and arrived - self._waiting[0].arrived > STALE_SECONDS
-            if (behind and packet.is_keyframe) or len(self._waiting) >= _MAX_WAITING:
+            if (behind and coded.is_key) or len(self._waiting) >= _MAX_WAITING:
                 self._skipped += len(self._waiting)
                 self._waiting.clear()
                 self._in_step = False
             # Without their keyframe, pictures come out grey or smeared, and look like motion.
-            if packet.is_corrupt:
+            if coded.packet.is_corrupt:
                 self._in_step = False
-            elif packet.is_keyframe:
+            elif coded.is_key:
                 self._started = self._in_step = True
             if self._in_step:
-                self._waiting.append(Delivery(packet, arrived))
+                self._waiting.append(Delivery(coded, arrived))
                 self._changed.notify()
             elif self._started:
                 self._skipped += 1
@@ -103,15 +103,15 @@ class Undecodable(Exception):
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that no delay hides in the socket's buffer.
 
-    It owns the container, and closes it.
+    It owns the demuxer, and closes it.
     """
 
-    def __init__(self, container: InputContainer, stream: VideoStream, pacer: Pacer | None) -> None:
+    def __init__(self, demuxer: Demuxer, pacer: Pacer | None) -> None:
         super().__init__(name="live receiver", daemon=True)
         self.backlog = Backlog()
         self.error: Exception | None = None
         self.stop = Event()
-        self._container, self._stream, self._pacer = container, stream, pacer
+        self._demuxer, self._pacer = demuxer, pacer
         self.note_picture()
 
     def note_picture(self) -> None:
@@ -120,34 +120,34 @@ class Receiver(Thread):
 
     def run(self) -> None:
         try:
-            with self._container:
-                for packet in self._packets():
-                    if self.stop.wait(self._hold(packet)):
+            with closing(self._demuxer.source), closing(self._demuxer):
+                for coded in self._packets():
+                    if self.stop.wait(self._hold(coded)):
                         break
-                    if packet.size:
-                        self._pass_on(packet, time.monotonic())
+                    self._pass_on(coded, time.monotonic())
+            self.error = self._demuxer.failure
         except Exception as error:  # the decoder's thread reports it
             self.error = error
         finally:
             self.backlog.close()
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def _packets(self) -> Iterator[Coded]:
         """FFmpeg can hide a read's timeout, by handing out the packet that its parser held."""
-        patience, asked = self._container.read_timeout or math.inf, time.monotonic()
-        for packet in self._container.demux(self._stream):
+        patience, asked = self._demuxer.container.read_timeout or math.inf, time.monotonic()
+        for coded in self._demuxer.packets():
             if time.monotonic() - asked >= patience:
                 raise av.ExitError(errno.ETIMEDOUT, "timed out")
-            yield packet
+            yield coded
             asked = time.monotonic()
 
-    def _pass_on(self, packet: av.Packet, now: float) -> None:
+    def _pass_on(self, coded: Coded, now: float) -> None:
         self._barren_packets += 1
         is_long = now - self._barren_since > _MAX_BARREN_SECONDS
         if is_long and self._barren_packets > _MAX_BARREN_PACKETS:
             raise Undecodable
-        self.backlog.put(packet, now)
+        self.backlog.put(coded, now)
 
-    def _hold(self, packet: av.Packet) -> float:
-        if self._pacer is None or packet.dts is None:
+    def _hold(self, coded: Coded) -> float:
+        if self._pacer is None or coded.order is None:
             return 0.0
-        return self._pacer.wait_for(float(packet.dts * packet.time_base), time.monotonic())
+        return self._pacer.wait_for(coded.order, time.monotonic())

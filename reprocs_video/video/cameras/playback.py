@@ -6,6 +6,7 @@ from threading import Event
 
 from reprocs_video.video import open_video
 from reprocs_video.video.cameras.capture import Capture
+from reprocs_video.video.identity import content_id
 
 
 class Playback:
@@ -14,6 +15,8 @@ class Playback:
     def __init__(self, source: str) -> None:
         self._video = open_video(source)
         self.name = self._video.info.name
+        path = self._video.info.path
+        self.identity = content_id(path) if path else None
         self.frame_rate = self._video.info.frame_rate
         self.damage: str | None = None
 

@@ -1,7 +1,6 @@
 """Compressed video that arrives as it is made: over the network, or through a pipe."""
 
 import errno
-import os
 import time
 from collections.abc import Iterator
 from threading import Event
@@ -12,18 +11,22 @@ from av.container import InputContainer
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.cameras.address import Address
 from reprocs_video.video.cameras.capture import Capture, SourceLost
-from reprocs_video.video.cameras.decoding import Decoding
+from reprocs_video.video.cameras.decoding import FreshPictures
 from reprocs_video.video.cameras.packets import Pacer, Receiver, Undecodable
-from reprocs_video.video.coded.container import video_stream
+from reprocs_video.video.cameras.relay import Relays, cannot_connect
+from reprocs_video.video.coded.byte_sources import ByteSource, PipeBytes
+from reprocs_video.video.coded.packets import Demuxer
 from reprocs_video.video.convert import Converter
+from reprocs_video.video.opening import name_of, open_descriptor
 
 STALL_SECONDS = 5.0
 _OPENING_SECONDS = 15.0  # joining a stream means waiting for its next keyframe
 _LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
-_NO_TIMESTAMPS = 0x80  # FFmpeg's AVFMT_NOTIMESTAMPS
 _QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
 _NETWORK = {
-    "protocol_whitelist": "http,https,httpproxy,tcp,tls,rtp,udp,crypto",
+    "protocol_whitelist": "http,rtsp,tcp,rtp,udp,crypto",  # no TLS, which is the relays' job
+    "http_proxy": "none",  # or FFmpeg takes one from the environment
+    "http_persistent": "0",
     "rtsp_flags": "prefer_tcp",  # UDP loses packets, and the smears look like motion
     "allowed_media_types": "video",
 }
@@ -34,29 +37,27 @@ class _Stream:
 
     _failure: type[ReprocsError] = ReprocsError
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, identity: str | None) -> None:
+        self.name, self.identity = name, identity
         self.damage: str | None = None
         self.frame_rate: float | None = None
-        self._convert: Converter | None = None
+        self._converter: Converter | None = None
 
-    def _play(
-        self, container: InputContainer, pacer: Pacer | None, stop: Event
-    ) -> Iterator[Capture]:
+    def _play(self, demuxer: Demuxer, pacer: Pacer | None, stop: Event) -> Iterator[Capture]:
         """Raise whatever broke the connection, once all that came before it is decoded."""
-        stream = video_stream(container, self.name)
-        stamped = _has_timestamps(container)
-        declared = stream.codec_context.framerate or stream.average_rate
+        # FFmpeg makes up timestamps for MJPEG, Y4M and bare codecs, whatever their pace.
+        stamped = demuxer.has_stamps and not demuxer.format.endswith("pipe")
+        declared = demuxer.stream.codec_context.framerate or demuxer.stream.average_rate
         if stamped and declared and declared < 1000:  # more is a clock's rate
             self.frame_rate = float(declared)
-        receiver = Receiver(container, stream, pacer if stamped else None)
-        decoding = Decoding(stream, stamped)
+        receiver = Receiver(demuxer, pacer if stamped else None)
+        pictures = FreshPictures(demuxer, stamped, self._converter)
         receiver.start()
         try:
-            for picture, stamp, arrived, skipped in decoding.pictures(receiver.backlog, stop):
+            for capture in pictures.captures(receiver.backlog, stop):
                 receiver.note_picture()
-                self._convert = self._convert or Converter(picture, decoding.aspect_ratio)
-                yield Capture(self._convert(picture, 0.0), stamp, arrived, skipped)
+                self._converter = pictures.converter
+                yield capture
         finally:
             receiver.stop.set()
         if isinstance(receiver.error, Undecodable):
@@ -70,81 +71,77 @@ class NetworkCamera(_Stream):
 
     _failure = SourceLost
 
-    def __init__(self, address: Address) -> None:
-        super().__init__(address.name)
-        self._address = address
+    def __init__(self, address: Address, trusted: str | None) -> None:
+        """`trusted` is the fingerprint of the camera's own certificate."""
+        super().__init__(address.name, address.name if address.is_distinct else None)
+        self._address, self._trusted = address, trusted
 
     def captures(self, stop: Event) -> Iterator[Capture]:
-        container = self._connect()
-        is_file = _is_file(container)
-        # What comes in bursts is paced. A camera is not, so that it is never behind.
-        pacer = Pacer(0) if is_file or container.format.name == "hls" else None
-        try:
-            yield from self._play(container, pacer, stop)
-        except av.FFmpegError as error:
-            if not is_file:
+        with Relays(self._trusted) as relays:
+            demuxer = Demuxer(_Connection(self._address, relays))
+            is_file = _is_file(demuxer.container)
+            # What comes in bursts is paced. A camera is not, so that it is never behind.
+            pacer = Pacer(0) if is_file or demuxer.format == "hls" else None
+            cause = None
+            try:
+                yield from self._play(demuxer, pacer, stop)
+            except av.FFmpegError as error:
                 stalled = isinstance(error, av.ExitError)
                 cause = "it has stalled" if stalled else "the connection broke"
-                raise SourceLost(f"{self.name}: {cause}") from None
-            self.damage = f"the download broke off ({error.strerror})"
-        if not is_file and not stop.is_set():
-            raise SourceLost(f"{self.name}: the stream has stopped")
+            cause = relays.failure or cause
+        if is_file:
+            self.damage = cause and f"the download is not whole ({cause})"
+        elif not stop.is_set():
+            raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
 
-    def _connect(self) -> InputContainer:
+
+class _Connection(ByteSource):
+    seekable = reads_past_errors = False
+
+    def __init__(self, address: Address, relays: Relays) -> None:
+        self.name, self._url, self._relays = address.name, address.url, relays
+
+    def open(self) -> InputContainer:
+        options = _QUICK_START | _NETWORK
+        if self._url.startswith("rtsps:"):
+            options["rtsp_transport"] = "tcp"  # UDP would go around the encryption
         try:
             container = av.open(
-                self._address.url,
+                self._relays.local_url(self._url),
                 "r",
-                container_options=_QUICK_START | _NETWORK,
+                container_options=options,
                 timeout=(_OPENING_SECONDS, STALL_SECONDS),
                 metadata_errors="replace",
             )
         except av.FFmpegError as error:
             # FFmpeg's own error repeats the URL, with its password.
-            raise SourceLost(f"{self.name}: {_explain(error)}") from None
+            raise SourceLost(f"{self.name}: {self._relays.failure or _explain(error)}") from None
         if not container.streams.video:
             container.close()
-            raise SourceLost(f"{self.name}: it sends no video; check the path of the URL")
+            cause = self._relays.failure or "it sends no video; check the path of the URL"
+            raise SourceLost(f"{self.name}: {cause}")
         return container
 
 
 class Pipe(_Stream):
-    """A pipe, whose writer may be a camera or may pour out a recording."""
+    """A pipe, whose writer may be any camera, or may pour out a recording."""
 
-    def __init__(self, name: str, path: str | None = None) -> None:
-        """Without a path it is standard input."""
-        super().__init__(name)
-        if path is None and os.isatty(0):
-            raise ReprocsError(f"{name}: it is a terminal; pipe a video in, or name a source")
-        self._target = "pipe:0" if path is None else f"file:{path}"
+    def __init__(self, path: str) -> None:
+        super().__init__(name_of(path), None)
+        self._path = path
         self._launched = time.monotonic() - _LAUNCH_SECONDS
 
     def captures(self, stop: Event) -> Iterator[Capture]:
-        options = _QUICK_START | {"protocol_whitelist": self._target.partition(":")[0]}
-        try:
-            container = av.open(
-                self._target, "r", container_options=options, metadata_errors="replace"
-            )
-        except av.FFmpegError as error:
-            raise self._no_video() from error
+        demuxer = Demuxer(PipeBytes(self.name, open_descriptor(self._path), **_QUICK_START))
         pacer = Pacer(head_start=time.monotonic() - self._launched)
         try:
-            yield from self._play(container, pacer, stop)
+            yield from self._play(demuxer, pacer, stop)
         except av.FFmpegError as error:
-            self.damage = f"it broke off ({error.strerror})"
-        if self._convert is None and not stop.is_set():
-            raise self._no_video()
-
-    def _no_video(self) -> ReprocsError:
-        return ReprocsError(
-            f"{self.name}: no video came; send a format that streams, such as ffmpeg's -f mpegts"
-        )
-
-
-def _has_timestamps(container: InputContainer) -> bool:
-    """FFmpeg makes up 25 a second for MJPEG and for bare codecs, whatever their pace."""
-    layout = container.format
-    return not (layout.flags & _NO_TIMESTAMPS or layout.name.endswith("pipe"))
+            self.damage = f"reading failed ({error.strerror})"
+        if self._converter is None and not stop.is_set():
+            raise ReprocsError(
+                f"{self.name}: no video came; send a format that streams, as ffmpeg's -f mpegts"
+            )
 
 
 def _is_file(container: InputContainer) -> bool:
@@ -162,4 +159,4 @@ def _explain(error: av.FFmpegError) -> str:
         return f"no answer in {_OPENING_SECONDS:g} s; check the address, and that the camera is on"
     if isinstance(error, av.InvalidDataError | av.EOFError) or error.errno == errno.EIO:
         return "it sends no video; the URL must be the stream's, not the camera's web page"
-    return f"cannot connect ({error.strerror}); check the URL, and that the camera is on"
+    return cannot_connect(error.strerror)

@@ -20,14 +20,14 @@ _PERMISSIONS = {
 
 
 class Webcam:
-    """The camera with this number, counted from 0."""
+    """The camera with this number, counted from 0, or at this device's path."""
 
     damage = None
 
-    def __init__(self, number: int) -> None:
-        self.name = f"camera {number}"
+    def __init__(self, device: int | str) -> None:
+        self.name = self.identity = f"camera {device}"
         self.frame_rate: float | None = None
-        self._number = number
+        self._device = device  # a path is followed anew each time: its number may change
         self._size: tuple[int, int] | None = None
         # Say at once if there is none. macOS also asks for permission only on the main thread.
         with self._opened():
@@ -49,7 +49,7 @@ class Webcam:
     @contextmanager
     def _opened(self) -> Iterator[cv2.VideoCapture]:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we name the cause
-        device = cv2.VideoCapture(self._number, _BACKENDS.get(sys.platform, cv2.CAP_ANY))
+        device = cv2.VideoCapture(self._device, _BACKENDS.get(sys.platform, cv2.CAP_ANY))
         try:
             if not device.isOpened():
                 raise SourceLost(

@@ -5,10 +5,14 @@ import select
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from av.container import InputContainer
 
+from reprocs_video.errors import ReprocsError
 from reprocs_video.video.coded.container import open_local
+from reprocs_video.video.coded.headers import check_head, index_comes_last
 
 _HEAD_BYTES = 256
 _POLL_SECONDS = 0.05
@@ -19,6 +23,7 @@ class ByteSource:
 
     seekable = True
     interrupted = False
+    reads_past_errors = True
     path: Path | None = None
     name: str
     head: bytes
@@ -30,6 +35,18 @@ class ByteSource:
     def close(self) -> None:
         """Give back the descriptor, where one is held."""
 
+    def _open(self, target: Any, **options: str) -> InputContainer:
+        check_head(self.name, self.head, self.seekable)
+        try:
+            return open_local(target, self.name, **options)
+        except ReprocsError as error:
+            if not index_comes_last(self.head):
+                raise
+            raise ReprocsError(
+                f"{self.name}: this MP4 has lost its index, as when a recording or a copy is "
+                "cut off; copy it again, or repair it with a tool such as untrunc"
+            ) from error
+
 
 class FileBytes(ByteSource):
     def __init__(self, name: str, path: Path) -> None:
@@ -39,7 +56,7 @@ class FileBytes(ByteSource):
             self.head = file.read(_HEAD_BYTES)
 
     def open(self) -> InputContainer:
-        return open_local(self._address, self.name)
+        return self._open(self._address)
 
 
 class RedirectedBytes(ByteSource):
@@ -51,7 +68,7 @@ class RedirectedBytes(ByteSource):
         self.head = self.read_at(0, _HEAD_BYTES)
 
     def open(self) -> InputContainer:
-        return open_local(_Cursor(self), self.name)
+        return self._open(_Cursor(self))
 
     def read_at(self, position: int, count: int) -> bytes:
         with self._lock:
@@ -86,18 +103,16 @@ class PipeBytes(ByteSource):
 
     seekable = False
 
-    def __init__(self, name: str, descriptor: int) -> None:
-        self.name, self.head, self.size = name, b"", 0
+    def __init__(self, name: str, descriptor: int, **options: str) -> None:
+        self.name, self.head, self.size, self._options = name, b"", 0, options
         self._file = os.fdopen(descriptor, "rb", buffering=0)
         self._unread = b""
 
-    def read_head(self) -> None:
+    def open(self) -> InputContainer:
         while len(self.head) < _HEAD_BYTES and (data := self._take(_HEAD_BYTES - len(self.head))):
             self.head += data
         self._unread = self.head
-
-    def open(self) -> InputContainer:
-        return open_local(_Reader(self), self.name)
+        return self._open(SimpleNamespace(read=self.read), **self._options)  # no name to go by
 
     def read(self, count: int) -> bytes:
         data, self._unread = self._unread[:count], self._unread[count:]
@@ -114,10 +129,3 @@ class PipeBytes(ByteSource):
                 self.size += len(data)
                 return data
         return b""
-
-
-class _Reader:
-    """Shows PyAV `read` alone: it would take a `name` for a hint of the format."""
-
-    def __init__(self, source: PipeBytes) -> None:
-        self.read = source.read

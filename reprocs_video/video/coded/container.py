@@ -28,7 +28,7 @@ def open_container(path: str | Path) -> InputContainer:
     return open_local(f"file:{Path(path).absolute()}", str(path))
 
 
-def open_local(target: Any, name: str) -> InputContainer:
+def open_local(target: Any, name: str, **more_options: str) -> InputContainer:
     """Open a `file:` address or a file object."""
     options = {
         "protocol_whitelist": "file",
@@ -40,7 +40,7 @@ def open_local(target: Any, name: str) -> InputContainer:
         return av.open(
             target,
             "r",
-            container_options=options,
+            container_options=options | more_options,
             options={"max_pixels": str(MAX_PIXELS)},
             metadata_errors="replace",
         )

@@ -20,17 +20,17 @@ class Decoding:
     """Decodes with threads until the first flaw, then goes back to a keyframe and uses one.
 
     Threads report errors late, conceal them differently from run to run, and lose the frames
-    that they hold when the last packet is bad.
+    that they hold when the last packet is bad. Without a factory, it never goes back.
     """
 
     def __init__(
         self,
         decoder: VideoCodecContext,
-        factory: DecoderFactory,
+        factory: DecoderFactory | None,
         on_fault: Callable[[Coded, str], None],
     ) -> None:
         self._decoder, self._factory, self._on_fault = decoder, factory, on_fault
-        self._fast = True
+        self._fast = factory is not None
         self._pending: dict[int, Coded] = {}
         self._replay: deque[Coded] = deque()
         self._replay_bytes = 0
@@ -87,7 +87,7 @@ class Decoding:
         return bool(self._replay) and (self._replay[0].is_key or self._replay[0].number == 0)
 
     def _start_again(self, latest: Coded, at_end: bool) -> Iterator[Decoded]:
-        if not self._can_start_again():
+        if not (self._factory and self._can_start_again()):
             return
         replay, self._replay = self._replay, deque()
         self._decoder, self._fast = self._factory(fast=False), False

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import av
 
-from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.headers import declared_size
 from reprocs_video.video.coded.packets import Coded, Demuxer
 
 _SEAM_PACKETS = 3
+_PAUSE_SECONDS = 5.0  # a longer leap to a keyframe is the pause between two recordings
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
@@ -19,10 +19,18 @@ def watched(
     suspect: Coded | None = None
     previous: Coded | None = None
     for coded in packets:
-        if suspect and coded.is_key:
-            suspect = None  # joining two transport streams flags the packets at the seam
-        elif suspect and coded.number > suspect.number + _SEAM_PACKETS:
+        # Joining two transport streams flags the packets at the seam too, but loses no frames.
+        if (
+            suspect
+            and previous
+            and (
+                coded.number > suspect.number + _SEAM_PACKETS
+                or _skips_frames(previous, coded, step)
+            )
+        ):
             on_fault(suspect, "data is missing")
+            suspect = None
+        elif coded.is_key:
             suspect = None
         if coded.packet.is_corrupt and demuxer.is_bytestream:
             suspect = suspect or coded
@@ -35,18 +43,24 @@ def watched(
     if suspect:
         on_fault(suspect, "data is missing")
     if previous and demuxer.failure:
-        on_fault(previous, f"reading failed: {demuxer.failure}")
+        on_fault(previous, f"reading failed: {demuxer.failure.strerror}")
+
+
+def _skips_frames(earlier: Coded, later: Coded, step: float) -> bool:
+    leap = (later.order or 0.0) - (earlier.order or 0.0)
+    return leap > 1.5 * step and not (later.is_key and leap > _PAUSE_SECONDS)
 
 
 def _gap(earlier: Coded, later: Coded) -> float:
     return abs((later.stamp or 0.0) - (earlier.stamp or 0.0))
 
 
-def ends_early(demuxer: Demuxer, source: ByteSource, step: float) -> bool:
+def ends_early(demuxer: Demuxer, step: float) -> bool:
     """Say whether a container that was read to its end should have had more.
 
     Sizes and indexes decide where there are some, since whole files can declare a wrong duration.
     """
+    source = demuxer.source
     unread = source.size - demuxer.bytes_reached
     declared = (demuxer.container.duration or 0) / av.time_base
     seems_short = demuxer.time_reached < declared - max(0.5, 5 * step)

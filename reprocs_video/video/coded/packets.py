@@ -13,6 +13,7 @@ from av.format import Flags
 
 from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.container import video_stream
+from reprocs_video.video.info import check_size
 
 _MAX_FAILED_READS = 100  # in a row; a demuxer that cannot get past damage fails for ever
 _PADDING_BYTES = 256  # more than any cluster or tag header between two packets
@@ -55,10 +56,13 @@ class Demuxer:
     """An open container, read for one video track."""
 
     def __init__(self, source: ByteSource) -> None:
-        self._source = source
+        self.source = source
         self.container: InputContainer = source.open()
         try:
             self.stream = video_stream(self.container, source.name)
+            check_size(
+                source.name, self.stream.codec_context.width, self.stream.codec_context.height
+            )
         except BaseException:
             self.container.close()
             raise
@@ -69,7 +73,7 @@ class Demuxer:
         """Whether reading can start at any byte. Such files can be joined, so times can recur."""
         self.tick = float(self.stream.time_base or 0)
         self.bytes_reached = 0
-        self.failure: str | None = None
+        self.failure: av.FFmpegError | None = None
         self._last_packets: dict[int, tuple[int | None, int | None]] = {}
         self._numbers = count()
         # A program stream's chunks cut across pictures, so a picture is entered a little early.
@@ -124,14 +128,16 @@ class Demuxer:
         while failures < _MAX_FAILED_READS:
             try:
                 for packet in self.container.demux():
-                    if self._source.interrupted:
+                    if self.source.interrupted:
                         return
                     if packet.size:
                         failures = 0
                         yield packet
                 return
             except av.FFmpegError as error:
-                self.failure = error.strerror
+                self.failure = error.with_traceback(None)
+                if not self.source.reads_past_errors:
+                    return
                 failures += 1
             except IndexError:  # PyAV's, on a track that appeared after the header
                 failures += 1

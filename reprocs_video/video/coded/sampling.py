@@ -9,9 +9,9 @@ from itertools import islice
 from typing import NamedTuple
 
 import av
-import numpy as np
 from av.video.codeccontext import VideoCodecContext
 
+from reprocs_video.sampling import spread
 from reprocs_video.video.coded.decoders import DecoderFactory
 from reprocs_video.video.coded.packets import Coded
 from reprocs_video.video.info import Span
@@ -58,7 +58,7 @@ def choose(entries: list[Entry], count: int) -> list[Entry]:
     """Pick `count` entries evenly, or nearly as many keyframes if those are spread as well."""
     if len(entries) <= count:
         return entries
-    targets = np.linspace(0, len(entries) - 1, count).round().astype(int).tolist()
+    targets = spread(range(len(entries)), count)
     keys = [at for at, entry in enumerate(entries) if entry.place == entry.key_place]
     reach = len(entries) / count / 2
     snapped = [_nearest(keys, target, reach) for target in targets]
@@ -74,9 +74,7 @@ def _soon_after_keyframes(entries: list[Entry], count: int, keyframes: int) -> l
     """Sample the opening of each group, so that the work does not grow with the span."""
     depth = _DECODED * count / keyframes
     cheap = [entry for entry in entries if entry.place - entry.key_place <= depth]
-    return [
-        cheap[at] for at in np.unique(np.linspace(0, len(cheap) - 1, count).round().astype(int))
-    ]
+    return spread(cheap, count)
 
 
 def _nearest(keys: list[int], target: int, reach: float) -> int:

@@ -39,7 +39,7 @@ class FileSampler:
     def sample(self, anchor: Anchor, span: Span, count: int) -> Iterator[Sample]:
         with self._lock:
             demuxer = self._idle.pop() if self._idle else None
-        cursor = Cursor(self._source, demuxer or Demuxer(self._source), self._step)
+        cursor = Cursor(demuxer or Demuxer(self._source), self._step)
         try:
             stamps = self._spread_keyframes(cursor.demuxer, anchor, span, count)
             if len(stamps) >= ENOUGH_KEYFRAMES * count:
@@ -99,9 +99,8 @@ def _from_keyframe(demuxer: Demuxer, stamp: float) -> Iterator[Coded]:
 class Cursor:
     """Moves about a file by its index, by byte or, failing both, by reading it again."""
 
-    def __init__(self, source: ByteSource, demuxer: Demuxer, step: float) -> None:
-        self.demuxer = demuxer
-        self._source, self.step = source, step
+    def __init__(self, demuxer: Demuxer, step: float) -> None:
+        self.demuxer, self.step = demuxer, step
 
     def keyframe_before(self, time: float, known: Anchor) -> Anchor:
         """Find the last keyframe at or before `time`, given an earlier one."""
@@ -128,7 +127,7 @@ class Cursor:
                 if _is_at(coded, anchor):
                     return chain([coded], packets)
         self.demuxer.close()
-        self.demuxer = Demuxer(self._source)
+        self.demuxer = Demuxer(self.demuxer.source)
         return dropwhile(lambda coded: not _is_at(coded, anchor), self.demuxer.packets())
 
     def _seek(self, anchor: Anchor) -> bool:

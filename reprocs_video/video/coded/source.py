@@ -13,11 +13,11 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 from reprocs_video.video.coded.buffering import PacketBuffer
-from reprocs_video.video.coded.byte_sources import ByteSource, PipeBytes
+from reprocs_video.video.coded.byte_sources import ByteSource
 from reprocs_video.video.coded.container import declared_duration, start_clock
 from reprocs_video.video.coded.decoders import DecoderFactory, configure
 from reprocs_video.video.coded.decoding import Decoded, Decoding
-from reprocs_video.video.coded.headers import check_head, declared_size, index_comes_last
+from reprocs_video.video.coded.headers import declared_size
 from reprocs_video.video.coded.integrity import ends_early, watched
 from reprocs_video.video.coded.packets import Anchor, Coded, Demuxer
 from reprocs_video.video.coded.sampling import Sample
@@ -131,7 +131,7 @@ class CodedSource:
             ) from error
 
     def _open(self, fps: float | None) -> None:
-        self._cursor = Cursor(self._source, _open_demuxer(self._source), 0.0)
+        self._cursor = Cursor(Demuxer(self._source), 0.0)
         packets = self._demuxer.packets()
         head = self._read_head(packets)
         model = self._demuxer.stream.codec_context
@@ -311,32 +311,10 @@ class CodedSource:
         return coded.stamp < entry.stamp and coded.number < entry.number + _HEAD_PACKETS
 
     def _check_end(self) -> None:
-        if not self._source.interrupted and ends_early(self._demuxer, self._source, self._step):
+        if not self._source.interrupted and ends_early(self._demuxer, self._step):
             whole = self.info.duration
             of_whole = f" of {whole:.2f} s" if whole and whole > self._time + 3 * self._step else ""
             self.diagnostics.cut(f"after {self._time:.2f} s{of_whole}")
 
 
 _ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"
-
-
-def _open_demuxer(source: ByteSource) -> Demuxer:
-    if isinstance(source, PipeBytes):
-        source.read_head()
-    check_head(source.name, source.head, source.seekable)
-    try:
-        demuxer = Demuxer(source)
-    except ReprocsError as error:
-        if error.__cause__ and index_comes_last(source.head):
-            raise ReprocsError(
-                f"{source.name}: this MP4 has lost its index, as when a recording or a copy is "
-                "cut off; copy it again, or repair it with a tool such as untrunc"
-            ) from error
-        raise
-    try:
-        decoder = demuxer.stream.codec_context
-        check_size(source.name, decoder.width, decoder.height)
-    except ReprocsError:
-        demuxer.close()
-        raise
-    return demuxer

@@ -1,5 +1,6 @@
 """How each kind of video is encoded, and how our pictures are handed to the encoder."""
 
+import math
 from dataclasses import dataclass
 
 import av
@@ -10,8 +11,10 @@ from av.video.reformatter import ColorRange
 from reprocs_video.frame import Bytes, Frame
 
 _QUANTISERS = {"low": 31, "medium": 26, "high": 21, "best": 15}  # x264's QP
-_VIDEO_TICKS, _MILLISECOND_TICKS = 90_000, 1000  # in a second
-_TIME_LAPSE_RATE = 0.1  # frames a second; below it, fine ticks could overflow a frame's duration
+MAX_STEP_TICKS = (1 << 31) - (1 << 24)
+"""The longest that an MP4 can show one picture or play one packet, give or take a frame."""
+_MILLISECOND_TICKS = 1000  # in a second
+_HIGH_SPEED_RATE = 250  # frames a second
 _COLOUR_SPACES = {"bt709": 1, "bt601": 6}  # FFmpeg's AVColorSpace
 _OPAQUE = 1023  # in 10 bits
 _KEYFRAME_SECONDS = 10
@@ -35,7 +38,7 @@ class Encoding:
     ticks_per_second: int
 
 
-def for_watching(quality: str, frame_rate: float, threads: int) -> Encoding:
+def for_watching(quality: str, frame_rate: float, threads: int, duration: float | None) -> Encoding:
     """H.264 that browsers and ordinary players open.
 
     A constant quantiser needs no look-ahead. That halves x264's time, keeps busy scenes as sharp
@@ -43,8 +46,8 @@ def for_watching(quality: str, frame_rate: float, threads: int) -> Encoding:
     """
     options = {"preset": "veryfast", "qp": str(_QUANTISERS[quality])}
     options |= _x264_options(frame_rate, "bframes=0:scenecut=0:weightp=0")
-    ticks = _VIDEO_TICKS if frame_rate >= _TIME_LAPSE_RATE else _MILLISECOND_TICKS
-    return Encoding("mp4", _FRAGMENTED, "libx264", options, _capped(threads, frame_rate), ticks)
+    ticks = _ticks(frame_rate, duration)
+    return Encoding("mp4", _timed(ticks), "libx264", options, _capped(threads, frame_rate), ticks)
 
 
 def for_masks(frame_rate: float, threads: int) -> Encoding:
@@ -55,10 +58,22 @@ def for_masks(frame_rate: float, threads: int) -> Encoding:
     return Encoding("matroska", _CLUSTERED, "libx264", options, threads, _MILLISECOND_TICKS)
 
 
-def for_editing(frame_rate: float) -> Encoding:
+def for_editing(frame_rate: float, duration: float | None) -> Encoding:
     """ProRes 4444, the format with transparency that video editors share."""
-    ticks = _VIDEO_TICKS if frame_rate >= _TIME_LAPSE_RATE else _MILLISECOND_TICKS
-    return Encoding("mov", _FRAGMENTED, "prores_aw", {"profile": "4", "vendor": "apl0"}, 1, ticks)
+    ticks = _ticks(frame_rate, duration)
+    return Encoding("mov", _timed(ticks), "prores_aw", {"profile": "4", "vendor": "apl0"}, 1, ticks)
+
+
+def _timed(ticks: int) -> dict[str, str]:
+    return _FRAGMENTED | {"video_track_timescale": str(ticks)}  # or the muxer refines the clock
+
+
+def _ticks(frame_rate: float, duration: float | None) -> int:
+    """The finest clock in which any gap in the recording fits, and any frame of a time lapse."""
+    if frame_rate > _HIGH_SPEED_RATE:
+        return 90_000
+    longest = max(duration or math.inf, 1 / frame_rate)
+    return next((t for t in (90_000, 30_000) if t * longest < MAX_STEP_TICKS), _MILLISECOND_TICKS)
 
 
 def _x264_options(frame_rate: float, parameters: str) -> dict[str, str]:

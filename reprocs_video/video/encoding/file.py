@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
-from reprocs_video.video.encoding.codecs import Encoding
+from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS, Encoding
 from reprocs_video.video.encoding.sound import Sound, SoundTrack
 
 _BT709 = 1  # FFmpeg's number for these primaries and this transfer curve
@@ -35,16 +35,17 @@ class VideoFile:
         self._closing = ExitStack()
         self._start = 0.0
         self._last_tick = -1
+        self._last_picture: av.VideoFrame | None = None
+        self._has_step_limit = encoding.container != "matroska"
 
     def write(self, picture: av.VideoFrame, time: float) -> None:
         with self._reporting():
             stream = self._stream or self._open(picture, time)
             tick = round((time - self._start) / self._tick)
-            picture.pts = self._last_tick = max(tick, self._last_tick + 1)
-            picture.time_base = self._tick
-            self._encode(stream, picture)
-            if self._track:
-                self._track.copy_until(time - self._start)
+            # A gap that is longer than the format allows shows the last picture again.
+            while self._last_picture and tick - self._last_tick > MAX_STEP_TICKS:
+                self._show(stream, self._last_picture, self._last_tick + MAX_STEP_TICKS)
+            self._show(stream, picture, max(tick, self._last_tick + 1))
 
     def close(self) -> None:
         with self._reporting(), self._closing:
@@ -53,6 +54,13 @@ class VideoFile:
                 self._encode(stream, None)
             if track:
                 track.copy_until(float((self._last_tick + self._frame_ticks) * self._tick))
+
+    def _show(self, stream: VideoStream, picture: av.VideoFrame, tick: int) -> None:
+        picture.pts, picture.time_base = tick, self._tick
+        self._last_tick, self._last_picture = tick, picture if self._has_step_limit else None
+        self._encode(stream, picture)
+        if self._track:
+            self._track.copy_until(float(tick * self._tick))
 
     def _open(self, first: av.VideoFrame, time: float) -> VideoStream:
         encoding = self._encoding
@@ -90,6 +98,5 @@ class VideoFile:
                 yield
         except av.FFmpegError as error:
             raise ReprocsError(
-                f"{self._path}: cannot write ({error.strerror}); "
-                "free some space, or leave it out of --outputs"
+                f"{self._path}: cannot be encoded ({error.strerror}); leave it out of --outputs"
             ) from error

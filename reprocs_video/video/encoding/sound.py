@@ -14,6 +14,7 @@ from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video import open_container
+from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS
 
 _AAC_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 _MIN_STEP = 1e-3  # seconds between packets
@@ -45,7 +46,7 @@ class SoundTrack:
         self._waiting: av.Packet | None = None
         try:
             source = self._closing.enter_context(open_container(sound.path))
-            self._packets = _rising(self._connect(source, start))
+            self._packets = _bridged(_rising(self._connect(source, start)))
         except (av.FFmpegError, ReprocsError, ValueError, IndexError):
             sound.warn("the input's sound cannot be read, so the videos are silent")
 
@@ -145,3 +146,20 @@ def _rising(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         if _start_of(packet) > last + _MIN_STEP:
             last = _start_of(packet)
             yield packet
+
+
+def _bridged(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    """Put a packet into each gap that is too long for an MP4, whose muxer would abort."""
+    last = 0.0
+    for packet in packets:
+        assert isinstance(packet.stream, AudioStream)
+        longest = MAX_STEP_TICKS / packet.stream.rate
+        while _start_of(packet) - last > longest:
+            last += longest - 1
+            filler = av.Packet(bytes(packet))
+            filler.stream, filler.time_base = packet.stream, packet.time_base
+            filler.pts = filler.dts = round(last / packet.time_base)
+            filler.duration, filler.is_keyframe = packet.duration, True
+            yield filler
+        last = _start_of(packet)
+        yield packet

@@ -42,14 +42,15 @@ def read_pixels(path: Path, page: int = 0) -> Deep:
                 data = np.fromfile(path, np.uint8)
                 return np.asarray(cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB))
             tags = image.metadata(index=page, exclude_applied=False)
+            is_tiff = head.startswith((b"II", b"MM"))  # which Pillow turns by itself
+            orientation = None if is_tiff else tags.get("Orientation")
             if tags["mode"] in _PLAIN_MODES:
-                return without_alpha(_upright(image.read(index=page), tags))
-            return without_alpha(_upright(image.read(index=page, mode="RGBA"), tags))
+                return without_alpha(upright(image.read(index=page), orientation))
+            return without_alpha(upright(image.read(index=page, mode="RGBA"), orientation))
 
 
-def _upright(pixels: Deep, tags: dict[str, object]) -> Deep:
+def upright(pixels: Deep, orientation: object) -> Deep:
     """Apply the EXIF orientation, which counts 1 to 8."""
-    orientation = tags.get("Orientation")
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):

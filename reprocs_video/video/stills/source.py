@@ -4,15 +4,18 @@ import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure, depth_warning
+from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, depth_warning
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
 from reprocs_video.video.convert import fitted, frame_from_pixels
+from reprocs_video.video.deep import fit_curves
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
 from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Diagnostics, Span, VideoInfo
 from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
@@ -21,9 +24,8 @@ from reprocs_video.video.stills.tiff import TiffStack
 
 def open_stills(path: Path, fps: float | None) -> "StillsSource":
     diagnostics = Diagnostics()
-    images = ImageSequence(
-        _frame_files(path, diagnostics) if path.is_dir() else [path], diagnostics
-    )
+    paths = _frame_files(path, diagnostics) if path.is_dir() else [path]
+    images = ImageSequence(paths, diagnostics, assume_time=fps is not None)
     try:
         return StillsSource(path, images, fps, diagnostics)
     except BaseException:
@@ -52,14 +54,17 @@ def _is_tiff(path: Path) -> bool:
 class ImageSequence:
     """Numbered pictures: a file each, or the pages of TIFF stacks."""
 
-    def __init__(self, paths: list[Path], diagnostics: Diagnostics) -> None:
+    def __init__(self, paths: list[Path], diagnostics: Diagnostics, assume_time: bool) -> None:
+        self._assume_time = assume_time
+        self._listed: set[str] = set()
         self.frame_rate: float | None = None
         self._diagnostics, self._lock = diagnostics, threading.Lock()
         self._open: tuple[Path, TiffStack] | None = None
         self._pages = self._pages_of(paths[0])
         are_stacks = len(self._pages) > 1  # long recordings are split over several
         for path in paths[1:]:
-            self._pages += self._pages_of(path) if are_stacks else [(path, 0)]
+            if path.name not in self._listed:
+                self._pages += self._pages_of(path) if are_stacks else [(path, None)]
 
     def __len__(self) -> int:
         return len(self._pages)
@@ -75,24 +80,26 @@ class ImageSequence:
         with self._lock:
             if self._open is None or self._open[0] != path:
                 self.close()
-                self._open = path, TiffStack(path)
-            return self._open[1].read(page)
+                self._open = path, TiffStack(path, self._assume_time)
+            stack = self._open[1]
+            return stack.read(stack.pages[0] if page is None else page)
 
     def close(self) -> None:
         if self._open is not None:
             self._open[1].close()
         self._open = None
 
-    def _pages_of(self, path: Path) -> list[tuple[Path, int]]:
+    def _pages_of(self, path: Path) -> list[tuple[Path, int | None]]:
         if _is_tiff(path):
-            with suppress(UnreadablePicture), closing(TiffStack(path)) as stack:
+            with suppress(UnreadablePicture), closing(TiffStack(path, self._assume_time)) as stack:
                 self.frame_rate = self.frame_rate or stack.frame_rate
                 if stack.is_cut:
                     self._diagnostics.cut(f"after page {len(stack.pages)} of {path.name}")
-                if stack.left_out:
-                    self._diagnostics.warn("only the first channel and slice of the stack was read")
+                for warning in stack.warnings:
+                    self._diagnostics.warn(warning)
+                self._listed |= stack.file_names
                 return [(path, page) for page in stack.pages]
-        return [(path, 0)]
+        return [(path, None)]
 
 
 class StillsSource:
@@ -132,7 +139,7 @@ class StillsSource:
                 self.diagnostics.fault(index / self.info.frame_rate, cause)
 
     def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
-        for index, pixels in self._readable(_spread(self._indices(span), count)):
+        for index, pixels in self._readable(spread(self._indices(span), count)):
             yield self._frame(index, pixels)
 
     def release(self, bookmark: None) -> None:
@@ -172,18 +179,9 @@ class StillsSource:
 
     def _curve_for(self, example: Deep) -> Curve:
         if example.dtype not in self._curves:
-            exposure = Exposure()
-            exposure.add(example)
-            for _, pixels in self._readable(_spread(range(1, len(self._images)), DEPTH_SAMPLES)):
-                if pixels.dtype == example.dtype:
-                    exposure.add(pixels)
-            whole = example.dtype.kind != "f"
-            top = float(np.iinfo(example.dtype).max) if whole else 1.0
-            self._curves[example.dtype] = curve = exposure.curve(top, NARROW_RANGE, whole)
+            others = self._readable(spread(range(1, len(self._images)), DEPTH_SAMPLES))
+            alike = ([pixels] for _, pixels in others if pixels.dtype == example.dtype)
+            top = 1.0 if example.dtype.kind == "f" else float(np.iinfo(example.dtype).max)
+            self._curves[example.dtype] = curve = fit_curves(chain([[example]], alike), top).luma
             self.diagnostics.warn(depth_warning(8 * example.itemsize, curve))
         return self._curves[example.dtype]
-
-
-def _spread(indices: range, count: int) -> list[int]:
-    places = np.linspace(0, len(indices) - 1, min(count, len(indices)))
-    return [indices[round(place)] for place in places]

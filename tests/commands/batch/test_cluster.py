@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 
 from tests.commands.batch import tools
-from tests.commands.batch.tools import FRAMES, masks, rows, statuses, summary, write_clip
+from tests.commands.batch.tools import FRAMES, rows, statuses, write_clip
+from tests.staging import read_masks, read_summary
+from tests.tools import wait_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -45,28 +47,28 @@ def test_a_killed_worker_costs_nothing(address, tmp_path, cli, monkeypatch):
     process = tools.start(
         "batch", "in", "-o", "out", "--region", "left.png", "--scheduler", address
     )
-    tools.wait_until(lambda: note.exists() and note.read_text())
+    wait_until(lambda: note.exists() and note.read_text())
 
     os.kill(int(note.read_text()), signal.SIGKILL)
 
     assert tools.finish(process).returncode == 0
     assert statuses(out) == dict.fromkeys(names, "complete")
     cli("separate", "in/stall.mp4", "--out", "single", "--region", "left.png")
-    assert masks(tmp_path / "single").any()
+    assert read_masks(tmp_path / "single").any()
     for name in names:
-        np.testing.assert_array_equal(masks(out / name), masks(tmp_path / "single"))
+        np.testing.assert_array_equal(read_masks(out / name), read_masks(tmp_path / "single"))
 
 
 def test_a_stop_reaches_the_workers(address, tmp_path):
     clip, out = write_clip(tmp_path / "long.mp4", frames=4000), tmp_path / "out"
     process = tools.start("batch", clip, "--out", out, "--scheduler", address)
-    tools.wait_until((out / "long.mp4" / "metrics.csv").exists)
+    wait_until((out / "long.mp4" / "metrics.csv").exists)
 
     process.send_signal(signal.SIGINT)
 
     assert tools.finish(process).returncode == 130
-    tools.wait_until(lambda: summary(out / "long.mp4")["status"] != "running")
-    assert summary(out / "long.mp4")["status"] == "interrupted"
+    wait_until(lambda: read_summary(out / "long.mp4")["status"] != "running")
+    assert read_summary(out / "long.mp4")["status"] == "interrupted"
 
 
 def test_a_file_that_crashes_every_worker_fails_alone(address, tmp_path):
@@ -79,7 +81,7 @@ def test_a_file_that_crashes_every_worker_fails_alone(address, tmp_path):
     assert result.returncode == 1
     assert statuses(out) == {"crash.mp4": "failed"} | dict.fromkeys(good, "complete")
     assert "crashed" in rows(out)["crash.mp4"]["cause"]
-    assert all(len(masks(out / name)) == FRAMES for name in good)
+    assert all(len(read_masks(out / name)) == FRAMES for name in good)
 
 
 def test_no_scheduler_is_one_clear_line(tmp_path):

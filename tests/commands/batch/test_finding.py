@@ -1,15 +1,17 @@
 """Which files a batch takes, and which folder each gets. No video is decoded here."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from reprocs_video import ReprocsError
 from reprocs_video.commands.batch import Batch, Outcome
-from reprocs_video.commands.batch.table import write_table
 from reprocs_video.commands.separate import Job
+from reprocs_video.results.batch_table import write_table
 from reprocs_video.results.summary import Source, Summary
+from reprocs_video.video.identity import content_id
 from tests.commands.batch.tools import rows
 
 
@@ -21,19 +23,26 @@ def in_scratch(tmp_path, monkeypatch):
 def touch(*names):
     for path in map(Path, names):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
+        path.write_text(f"the content of {path}")
 
 
 def store_result(folder, source):
     touch(f"{folder}/mask.mkv", f"{folder}/clips/event-0001.mp4")
-    given = Source(name=source, path=str(Path(source).absolute()), width=2, height=2, frame_rate=1)
+    given = Source(
+        name=source,
+        path=str(Path(source).absolute()),
+        width=2,
+        height=2,
+        frame_rate=1,
+        content_id=content_id(Path(source)),
+    )
     Summary(input=given, files=["mask.mkv", "clips"]).write(Path(folder))
 
 
 def plan(*named, out="out"):
     batch = Batch(list(map(Path, named)), Job(input="", out=Path(out)))
     return {
-        os.path.relpath(outcome.input): str(folder.relative_to(batch.out))
+        outcome.input.relative_to(Path.cwd()).as_posix(): folder.relative_to(batch.out).as_posix()
         for folder, outcome in batch.outcomes.items()
     }
 
@@ -95,10 +104,23 @@ def test_no_input_gets_the_folder_of_another():
 
 
 def test_a_moved_tree_finds_its_results():
-    touch("moved/cam.mp4")
-    store_result("out/cam.mp4", "before/cam.mp4")
+    touch("before/cam.mp4", "before/door.mp4", "before/yard.mp4")
+    for name in ("cam.mp4", "door.mp4", "yard.mp4"):
+        store_result(f"out/{name}", f"before/{name}")
+    Path("before").rename("moved")
+    Path("moved/door.mp4").rename("moved/gate.mp4")
+    with Path("moved/yard.mp4").open("a") as growing:
+        growing.write("and more")
 
-    assert plan("moved") == {"moved/cam.mp4": "cam.mp4"}
+    assert list(plan("moved").values()) == ["cam.mp4", "door.mp4", "yard.mp4"]
+
+
+def test_a_copy_gets_a_result_of_its_own():
+    touch("monday/cam.mp4")
+    store_result("out/cam.mp4", "monday/cam.mp4")
+    shutil.copytree("monday", "backup")
+
+    assert plan("backup") == {"backup/cam.mp4": "cam.mp4~2"}
 
 
 @pytest.mark.parametrize(("named", "out"), [("empty", "out"), ("in", "in")])
@@ -112,7 +134,9 @@ def test_finding_nothing_is_an_error(named, out):
 def test_names_stay_text_in_the_table(tmp_path):
     names = ["=1+1.mp4", 'a,"b"\n.mp4', os.fsdecode(b"caf\xe9.mp4")]
 
-    write_table([Outcome(tmp_path / n, tmp_path / n, "failed", n) for n in names], tmp_path)
+    outcomes = [Outcome(tmp_path / n, tmp_path / n, "failed", n) for n in names]
+
+    write_table([outcome.row(tmp_path) for outcome in outcomes], tmp_path)
 
     assert list(rows(tmp_path)) == ["./=1+1.mp4", 'a,"b"\n.mp4', "caf\\udce9.mp4"]
     assert rows(tmp_path)["./=1+1.mp4"]["cause"] == "'=1+1.mp4"

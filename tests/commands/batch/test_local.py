@@ -7,8 +7,11 @@ import signal
 import numpy as np
 import pytest
 
+from reprocs_video.commands.batch import local
 from tests.commands.batch import tools
-from tests.commands.batch.tools import FRAMES, masks, rows, statuses, summary, write_clip
+from tests.commands.batch.tools import FRAMES, rows, statuses, write_clip
+from tests.staging import read_masks, read_summary
+from tests.tools import wait_until
 
 
 @pytest.fixture
@@ -34,8 +37,10 @@ def test_each_input_gets_the_masks_of_a_single_run(tree, out, tmp_path, cli):
     assert printed == dict.fromkeys(heights, FRAMES)
     for name, row in heights.items():
         cli("separate", tree / name, "--out", tmp_path / "single" / name)
-        assert masks(out / name)[:, row + 8].any()
-        np.testing.assert_array_equal(masks(out / name), masks(tmp_path / "single" / name))
+        assert read_masks(out / name)[:, row + 8].any()
+        np.testing.assert_array_equal(
+            read_masks(out / name), read_masks(tmp_path / "single" / name)
+        )
 
 
 def test_a_bad_file_or_a_crash_costs_only_that_file(tree, out, cli):
@@ -53,10 +58,10 @@ def test_a_bad_file_or_a_crash_costs_only_that_file(tree, out, cli):
         line.count(name) for line, name in zip(result.stderr.splitlines(), bad, strict=True)
     ] == [1, 1, 1]
     assert "crashed (Killed)" in rows(out)["crash.mp4"]["cause"]
-    assert summary(out / "crash.mp4")["status"] == "failed"
+    assert read_summary(out / "crash.mp4")["status"] == "failed"
 
     assert cli("batch", tree / "crash.mp4", "--out", out).exit_code == 0
-    assert len(masks(out / "crash.mp4")) == FRAMES
+    assert len(read_masks(out / "crash.mp4")) == FRAMES
 
 
 def test_a_damaged_input_gives_exit_3_on_every_run(tree, out, cli):
@@ -78,26 +83,26 @@ def test_a_new_run_redoes_only_what_it_may(tree, out, cli):
         write_clip(tree / name)
     batch = "batch", tree, "--out", out, "--jobs", 1
     cli(*batch)
-    kept, edited = summary(out / "kept.mp4"), summary(out / "edited.mp4")
-    write_clip(tree / "edited.mp4", frames=30)
+    kept, edited = read_summary(out / "kept.mp4"), read_summary(out / "edited.mp4")
+    os.utime(tree / "edited.mp4", (1e9, 1e9))
     (out / "thinned.mp4" / "mask.mkv").unlink()
 
     result = cli(*batch)
     assert result.exit_code == 1
     assert "edited.mp4: input changed" in result.stderr
     assert list(statuses(out).values()) == ["changed", "complete", "complete"]
-    assert summary(out / "edited.mp4") == edited
-    assert len(masks(out / "thinned.mp4")) == FRAMES
+    assert read_summary(out / "edited.mp4") == edited
+    assert len(read_masks(out / "thinned.mp4")) == FRAMES
 
     assert cli(*batch, "--overwrite").exit_code == 0
-    assert len(masks(out / "edited.mp4")) == 30
+    assert read_summary(out / "edited.mp4")["input"]["fingerprint"].endswith(f":{10**18}")
 
     assert cli(*batch, "--min-size", 9).exit_code == 1
     assert all("--min-size changed" in row["cause"] for row in rows(out).values())
 
     (tree / "kept.mp4").unlink()
     assert cli("batch", tree / "kept.mp4", "--out", out, "--overwrite").exit_code == 1
-    assert summary(out / "kept.mp4") == kept
+    assert read_summary(out / "kept.mp4") == kept
 
 
 @pytest.mark.parametrize(
@@ -107,24 +112,24 @@ def test_a_stop_closes_the_outputs_and_starts_nothing_more(tree, out, send, numb
     write_clip(tree / "long.mp4", frames=4000)
     write_clip(tree / "next.mp4")
     process = tools.start("batch", tree, "--out", out, "--jobs", 1, start_new_session=True)
-    tools.wait_until((out / "long.mp4" / "metrics.csv").exists)
+    wait_until((out / "long.mp4" / "metrics.csv").exists)
 
     send(process.pid, number)
 
     assert tools.finish(process).returncode == 128 + number
     assert statuses(out) == {"long.mp4": "interrupted", "next.mp4": "pending"}
-    assert len(masks(out / "long.mp4")) == summary(out / "long.mp4")["frames"]
+    assert len(read_masks(out / "long.mp4")) == read_summary(out / "long.mp4")["frames"]
 
 
 def test_workers_do_not_outlive_a_killed_batch(tree, out):
     write_clip(tree / "long.mp4", frames=4000)
     process = tools.start("batch", tree, "--out", out)
-    tools.wait_until((out / "long.mp4" / "metrics.csv").exists)
+    wait_until((out / "long.mp4" / "metrics.csv").exists)
 
     process.kill()
 
     tools.finish(process)  # returns once the worker, which shares its standard error, has gone
-    assert summary(out / "long.mp4")["status"] in ("interrupted", "failed")
+    assert read_summary(out / "long.mp4")["status"] in ("interrupted", "failed")
 
 
 def test_files_of_the_user_are_not_replaced(tree, out, cli):
@@ -159,3 +164,11 @@ def test_a_mistake_in_the_options_stops_it_before_any_work(tree, out, cli, optio
     assert result.exit_code == code
     assert words in result.stderr
     assert not out.exists()
+
+
+def test_no_more_workers_start_than_there_are_videos(tree, out, cli, monkeypatch):
+    started, worker = [], local._Worker
+    monkeypatch.setattr(local, "_Worker", lambda: started.append(1) or worker())
+
+    assert cli("batch", write_clip(tree / "cam.mp4"), "--out", out, "--jobs", 16).exit_code == 0
+    assert len(started) == 1

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.commands.batch.tools import FRAMES, documented, environment, masks, statuses, write_clip
+from tests.commands.batch.tools import FRAMES, documented, environment, statuses, write_clip
+from tests.staging import read_masks
 
 
 @pytest.fixture
@@ -45,5 +46,5 @@ def test_json_and_jq(shell, tmp_path):
 def test_ffmpeg_into_standard_input(shell, tmp_path):
     shell("ffmpeg ", needs="ffmpeg")
 
-    assert masks(tmp_path / "left").shape == (FRAMES, 64, 48)
-    assert masks(tmp_path / "left").any()
+    assert read_masks(tmp_path / "left").shape == (FRAMES, 64, 48)
+    assert read_masks(tmp_path / "left").any()

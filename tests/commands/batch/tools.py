@@ -1,11 +1,9 @@
 """Tiny clips, and the command in a process of its own."""
 
 import csv
-import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import av
@@ -32,11 +30,6 @@ def write_clip(path, row=20, frames=FRAMES):
     return path
 
 
-def masks(folder):
-    with av.open(folder / "mask.mkv") as container:
-        return np.stack([frame.to_ndarray(format="gray") for frame in container.decode(video=0)])
-
-
 def rows(out):
     with (out / "batch.csv").open(encoding="utf-8", newline="") as file:
         return {row["folder"]: row for row in csv.DictReader(file)}
@@ -44,10 +37,6 @@ def rows(out):
 
 def statuses(out):
     return {folder: row["status"] for folder, row in rows(out).items()}
-
-
-def summary(folder):
-    return json.loads((folder / "summary.json").read_bytes())
 
 
 def environment(**extra):
@@ -74,13 +63,6 @@ def finish(process):
 
 def run(*arguments, **options):
     return finish(start(*arguments, **options))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 240
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
 
 
 def documented(start):

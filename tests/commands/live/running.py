@@ -1,6 +1,5 @@
 """The live command in a process of its own, as a user runs it."""
 
-import csv
 import json
 import re
 import signal
@@ -77,12 +76,3 @@ class Live:
 
 def segments(out):
     return sorted(path for path in out.iterdir() if path.is_dir())
-
-
-def summary(segment):
-    return json.loads((segment / "summary.json").read_text())
-
-
-def rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))

@@ -5,7 +5,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.commands.live.running import Live, request, rows, segments, summary
+from tests.commands.live.running import Live, request, segments
+from tests.staging import read_summary, read_table
 from tests.tools import program, wait_until
 from tests.video.cameras.stand_ins import LOGIN, RATE, VISIT, MjpegCamera, RtspCamera, write_clip
 
@@ -60,9 +61,11 @@ def test_ffmpeg_through_a_pipe(recording, tmp_path):
         ffmpeg.terminate()
         assert live.finish() == 0
     assert [notice["event"] for notice in live.notices[:2]] == ["start", "end"]
-    (facts,) = map(summary, segments(out))
+    (facts,) = map(read_summary, segments(out))
     assert (facts["status"], facts["input"]["name"]) == ("complete", "standard input")
     assert VISIT[0] - 0.3 < live.notices[0]["start"] % 5 < VISIT[1]
+    row = read_table(segments(out)[0] / "events.csv")[0]
+    assert row["start_clock"] == live.notices[0]["start_clock"]
 
 
 def test_sigterm_ends_a_run_whose_pipe_has_stalled(recording, tmp_path):
@@ -72,7 +75,9 @@ def test_sigterm_ends_a_run_whose_pipe_has_stalled(recording, tmp_path):
         pipe.flush()
         wait_until(lambda: live.status()["frames"] and not live.status()["frame_rate"], "the stall")
         assert live.stop(signal.SIGTERM) == 143
-    assert [summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["interrupted"]
+    assert [read_summary(folder)["status"] for folder in segments(tmp_path / "out")] == [
+        "interrupted"
+    ]
 
 
 def test_a_file_that_is_cut_short_is_partial(cli, tmp_path):
@@ -82,7 +87,7 @@ def test_a_file_that_is_cut_short_is_partial(cli, tmp_path):
     result = cli("live", cut, "--no-browser", "--out", tmp_path / "out")
     assert result.exit_code == 3
     assert "cut short" in result.stderr
-    assert [summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["partial"]
+    assert [read_summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["partial"]
 
 
 def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):
@@ -104,8 +109,11 @@ def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):
     assert [notice["event"] for notice in live.notices] == ["start", "end"]
     assert f"rtsp://{camera.place}: connected again" in live.messages
     first, *_, last = segments(out)
-    assert (summary(first)["status"], summary(last)["status"]) == ("complete", "interrupted")
-    assert (len(rows(first / "events.csv")), len(rows(last / "events.csv"))) == (0, 1)
+    assert (read_summary(first)["status"], read_summary(last)["status"]) == (
+        "complete",
+        "interrupted",
+    )
+    assert (len(read_table(first / "events.csv")), len(read_table(last / "events.csv"))) == (0, 1)
     assert_no_password(live, out, shown)
 
 
@@ -123,7 +131,7 @@ def test_mjpeg_that_stalls_is_reconnected_with_no_false_event(tmp_path):
 
     assert live.notices == []
     assert len(segments(out)) >= 2
-    assert summary(segments(out)[-1])["input"]["frame_rate"] <= RATE + 1
+    assert read_summary(segments(out)[-1])["input"]["frame_rate"] <= RATE + 1
     assert_no_password(live, out, shown)
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.commands.live.browser import Browser
-from tests.commands.live.running import Live, segments, summary
+from tests.commands.live.running import Live, segments
+from tests.staging import read_summary
 from tests.tools import wait_until
 from tests.video.cameras.stand_ins import HEIGHT, WIDTH, MjpegCamera
 
@@ -63,4 +64,4 @@ def test_the_page_shows_the_camera_and_steers_the_engine(tmp_path):
         assert all(url.startswith(live.url) for url in page.requests)
         live.stop()
         page.wait_for("document.body.dataset.state === 'stopped'")
-    assert any("sensitivity" in warning for warning in summary(segments(out)[-1])["warnings"])
+    assert any("sensitivity" in warning for warning in read_summary(segments(out)[-1])["warnings"])

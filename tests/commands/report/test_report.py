@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 from reprocs_video.commands.report import figures, page
-from reprocs_video.commands.report.results import Activity
 from reprocs_video.commands.report.wording import length, timecode
 from reprocs_video.commands.separate import Job, run_job
+from reprocs_video.results.tables import Activity
 from tests import staging
 
 HOSTILE = '<img src=x onerror="alert(1)">&amp;.mp4'
@@ -192,6 +192,7 @@ def test_a_batch_lists_every_input_and_details_each_result(cli, report, tmp_path
     assert cli("batch", tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1).exit_code == 1
     shown = report(tmp_path / "out")
     assert "3 inputs: 2 complete, 1 failed" in shown.text and "not a video" in shown.text
+    assert tmp_path.name not in shown.text
     assert "No events." in shown.text and "No movement was found." in shown.text
     assert len(shown.pictures("The empty")) == 2 and len(shown.pictures("Event")) == 1
 
@@ -226,3 +227,29 @@ def test_a_browser_draws_the_objects(report, result, tmp_path):
     subprocess.run(command, check=True, capture_output=True, timeout=120)
     events = iio.imread(tmp_path / "shot.png")[900:, :, :3]
     assert is_box(events).sum() > 800
+
+
+@pytest.mark.parametrize(
+    "folder", ["/home/al o'private/my videos/", "C:\\Users\\private\\", "\\\\private\\share\\"]
+)
+def test_a_page_names_no_folder(report, result, tmp_path, folder):
+    source = json.loads((result / "summary.json").read_text())["input"]
+    source |= {"name": f"{folder}a: private/cam.mp4", "path": None}
+    error = f"{folder}out/mask.mkv: cannot write (No space left); free some space"
+    warnings = [f"{source['name']}: odd", f"OSError(5, '{folder}model.npz')"]
+    edit_summary(result, input=source, status="failed", error=error, warnings=warnings[:1])
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken/summary.json").write_text("{")
+    shutil.copytree(result, tmp_path / "other")
+    edit_summary(tmp_path / "other", warnings=warnings)
+    for shown in (report(result), report(tmp_path)):
+        assert "private" not in shown.text and tmp_path.parent.name not in shown.text
+        assert "mask.mkv: cannot write (No space left)" in shown.text
+
+
+@pytest.mark.parametrize("name", ["notes.html", "result/report.html"])
+def test_only_a_report_is_replaced(cli, result, tmp_path, name):
+    (tmp_path / name).write_text("<p>mine")
+    done = cli("report", result, *(["--out", tmp_path / name] if name == "notes.html" else []))
+    assert done.exit_code == 1 and "not a report" in done.stderr
+    assert (tmp_path / name).read_text() == "<p>mine"

@@ -2,18 +2,16 @@
 
 import json
 import os
-import pickle
 import shutil
 import subprocess
 import sys
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import av
 import cv2
 import numpy as np
 import pytest
 
-from reprocs_video.commands.separate import Job, Summary
 from reprocs_video.results.outputs import OutputOptions
 from reprocs_video.settings import Settings
 from tests import staging
@@ -141,13 +139,3 @@ def test_help_loads_nothing_heavy():
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "click" in loaded and "separate" in run.stdout
     assert not loaded & {"numpy", "numba", "av", "cv2", "scipy", "matplotlib", "tqdm"}
-
-
-def test_a_job_knows_what_changed_since_a_result(clip, result, tmp_path):
-    job, summary = Job(input=clip, out=result), Summary.read(result)
-    moved = shutil.copy2(clip, tmp_path)
-    assert pickle.loads(pickle.dumps(job)).changes_since(summary) == []
-    assert replace(job, input=moved, overwrite=True, cores=1).changes_since(summary) == []
-    assert replace(job, settings=Settings(rank=2), end=3).changes_since(summary) == ["rank", "end"]
-    os.utime(moved, (0, 0))
-    assert replace(job, input=moved).changes_since(summary) == ["input"]

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 import av
 import pytest
 
-from reprocs_video.commands.separate import Job, Stop, run_job
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job, run_job
 from reprocs_video.results.outputs import OutputOptions
 from tests import staging
 from tests.staging import read_summary, read_table, read_video

@@ -54,3 +54,16 @@ def test_fifty_runs_leave_threads_files_and_memory_flat(tmp_path, run):
     after = usage()
     assert after[0] <= threads and after[1] <= files
     assert after[2] < megabytes + 25
+
+
+def test_memory_stays_flat_with_length(tmp_path):
+    source = staging.write_clip(tmp_path / "in.mp4", staging.visits((0, 999)), 60, rate=25)
+    megabytes = {}
+
+    def measure(progress):
+        if progress.frames in (300, 1500):
+            megabytes[progress.frames] = usage()[2]
+
+    run_job(Job(input=source, out=tmp_path / "out"), progress=measure)
+
+    assert megabytes[1500] - megabytes[300] < 10  # keeping each frame would add 35

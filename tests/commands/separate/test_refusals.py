@@ -115,3 +115,14 @@ def test_a_cut_file_is_partial(cli, tmp_path):
     assert_refused(run, 3, summary["error"])
     assert summary["status"] == "partial"
     assert 20 < summary["frames"] == len(staging.read_masks(tmp_path)) < 80
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a process's memory")
+def test_a_working_size_that_memory_cannot_hold_is_refused_at_once(tmp_path):
+    source = staging.write_clip(tmp_path / "in.mp4", staging.visits(), 0.1, size=(3840, 2160))
+    command = [sys.executable, "-m", "reprocs_video", "separate", source, "--out", tmp_path / "out"]
+    command += ["--working-size", "4096", "--training-frames", "200"]
+    limited = ["sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh", *command]
+    run = subprocess.run(limited, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n")) == (1, 1)
+    assert "lower --working-size" in run.stderr

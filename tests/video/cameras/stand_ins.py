@@ -1,7 +1,9 @@
 """Stand-ins for network cameras, on 127.0.0.1, with a scene that a test can change."""
 
 import base64
+import hashlib
 import json
+import ssl
 import subprocess
 import threading
 import time
@@ -12,6 +14,7 @@ from urllib.parse import quote
 import av
 import cv2
 import numpy as np
+import trustme
 
 from tests.tools import free_port, program, wait_until
 
@@ -48,15 +51,35 @@ class Scene:
         return pixels.clip(0, 255).astype(np.uint8)
 
 
-class MjpegCamera(ThreadingHTTPServer):
-    """Serves MJPEG behind a password. `mode` is "sending", "stalled" or "down"."""
+class Certificate:
+    """One for `name`, from an authority of its own."""
 
-    def __init__(self):
+    def __init__(self, name="127.0.0.1", **validity):
+        self.authority = trustme.CA()
+        self.issued = self.authority.issue_cert(name, **validity)
+        der = ssl.PEM_cert_to_DER_cert(self.issued.cert_chain_pems[0].bytes().decode())
+        self.fingerprint = hashlib.sha256(der).hexdigest()
+
+
+class MjpegCamera(ThreadingHTTPServer):
+    """Serves MJPEG behind a password. `mode` is "sending", "stalled" or "down".
+
+    `pages` maps other paths to their bytes, or to the URL that they redirect to.
+    """
+
+    def __init__(self, certificate=None, password=PASSWORD):
         super().__init__(("127.0.0.1", 0), _MjpegHandler)
         self.scene = Scene()
-        self.mode = "sending"
-        self.place = f"127.0.0.1:{self.server_port}/video"
-        self.url = f"http://{LOGIN}@{self.place}"
+        self.mode, self.password = "sending", password
+        self.pages, self.heard = {}, []
+        scheme, host = "https" if certificate else "http", f"127.0.0.1:{self.server_port}"
+        self.place, self.origin = f"{host}/video", f"{scheme}://{host}"
+        self.login_origin = f"{scheme}://{LOGIN}@{host}"
+        self.url = f"{self.login_origin}/video"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            certificate.issued.configure_cert(context)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -71,10 +94,17 @@ class MjpegCamera(ThreadingHTTPServer):
 class _MjpegHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         expected = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
-        if self.headers["Authorization"] != expected:
+        self.server.heard.append(f"{self.requestline}\n{self.headers}")
+        page = self.server.pages.get(self.path)
+        if self.server.password and self.headers["Authorization"] != expected:
             self._begin(401, "WWW-Authenticate", 'Basic realm="camera"')
         elif self.server.mode == "down":
             self.send_error(503)
+        elif isinstance(page, str):
+            self._begin(302, "Location", page)
+        elif page is not None:
+            self._begin(200, "Content-Length", len(page))
+            self.wfile.write(page)
         elif not self.path.startswith("/video"):
             self._begin(200, "Content-Type", "text/html")
             self.wfile.write(b"<!doctype html><h1>Camera settings</h1>")
@@ -86,6 +116,7 @@ class _MjpegHandler(BaseHTTPRequestHandler):
     def _begin(self, status, header, value):
         self.send_response(status)
         self.send_header(header, value)
+        self.send_header("Set-Cookie", f"session{self.server.server_port}=1; Path=/")
         self.end_headers()
 
     def _send_pictures(self):
@@ -103,7 +134,7 @@ class _MjpegHandler(BaseHTTPRequestHandler):
 class RtspCamera:
     """A real RTSP server, mediamtx, to which ffmpeg publishes the scene as H.264."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, certificate=None):
         self._mediamtx = program("mediamtx", "as an RTSP server (it is on conda-forge)")
         self._ffmpeg = program("ffmpeg", "to publish to the RTSP server")
         self._folder, self._host = folder, f"127.0.0.1:{free_port()}"
@@ -112,7 +143,8 @@ class RtspCamera:
         self.scene = Scene()
         self.stalled = False
         self.place = f"{self._host}/yard"
-        self.url = f"rtsp://{LOGIN}@{self.place}"
+        self.url = f"{'rtsps' if certificate else 'rtsp'}://{LOGIN}@{self.place}"
+        self._certificate = certificate
 
     def __enter__(self):
         others = ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
@@ -124,6 +156,11 @@ class RtspCamera:
             "authInternalUsers": [{"user": USER, "pass": PASSWORD, "permissions": rights}],
             "paths": {"yard": {}},
         }
+        if self._certificate:
+            pem = str(self._folder / "server.pem")
+            self._certificate.issued.private_key_and_cert_chain_pem.write_to_path(pem)
+            config |= {"rtspEncryption": "strict", "rtspsAddress": self._host}
+            config |= {"rtspServerKey": pem, "rtspServerCert": pem}
         (self._folder / "mediamtx.yml").write_text(json.dumps(config))
         with self._log.open("w") as log:
             self._server = subprocess.Popen([self._mediamtx], cwd=self._folder, stdout=log)

@@ -43,6 +43,7 @@ def test_a_password_in_the_path_or_query_is_hidden(path, shown):
         ("rtsp://al:p@ss/secret@cam/1", "%40"),
         ("rtsp://al:secret", "no valid host"),
         ("rtsp://al:secret@", "no valid host"),
+        ("https://al:secret@cam:99999/1", "no valid host"),
         ("ftp://al:secret@cam/1", "starts with rtsp://"),
     ],
 )
@@ -50,3 +51,19 @@ def test_an_unclear_url_is_refused_without_being_repeated(typed, cause):
     with pytest.raises(SettingsError, match=cause) as refusal:
         Address.parse(typed)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("path", "shown", "is_distinct"),
+    [
+        ("/s?src=front", "/s?src=front", True),
+        ("/v?user=al&pwd=secret&channel=2", "/v?user=***&pwd=***&channel=2", True),
+        ("/s?src=rtsp%3A//al%3Asecret", "/s?src=***", False),
+        ("/v?token=secret", "/v?token=***", False),
+        ("/v?pwd=secret;view=2", "/v?pwd=***", False),
+        ("/user=al_password=secret_channel=1.sdp", "/user=***", False),
+    ],
+)
+def test_a_name_tells_cameras_apart_only_if_it_hides_no_more_than_a_login(path, shown, is_distinct):
+    address = Address.parse(f"http://cam{path}")
+    assert (address.name, address.is_distinct) == (f"http://cam{shown}", is_distinct)

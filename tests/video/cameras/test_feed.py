@@ -88,11 +88,13 @@ def through_backlog(kinds, seconds_apart):
     backlog = Backlog()
     for index, kind in enumerate(kinds):
         backlog.put(
-            SimpleNamespace(is_keyframe=kind == "I", is_corrupt=kind == "x", index=index),
+            SimpleNamespace(
+                is_key=kind == "I", packet=SimpleNamespace(is_corrupt=kind == "x"), number=index
+            ),
             index * seconds_apart,
         )
     backlog.close()
-    return [(delivery.packet.index, skipped) for delivery, skipped in backlog.drain(Event())]
+    return [(delivery.coded.number, skipped) for delivery, skipped in backlog.drain(Event())]
 
 
 def test_decoding_starts_at_a_keyframe():

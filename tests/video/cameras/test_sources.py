@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from reprocs_video.video.cameras.capture import SourceLost
-from reprocs_video.video.cameras.opening import open_source
+from reprocs_video.video.cameras.opening import open_camera
 from tests.tools import free_port
 from tests.video.cameras.stand_ins import (
     CLIP_FRAMES,
@@ -60,12 +60,18 @@ def test_a_number_opens_that_camera_with_the_systems_own_driver(
 ):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", platform)
-        open_source("2")
+        open_camera("2")
     assert webcam.opened == [(2, backend)]
 
 
+def test_a_webcam_is_opened_by_its_lasting_name(webcam):
+    name = "/dev/v4l/by-id/usb-Camera_1234-video-index0"
+    assert name in open_camera(name).identity
+    assert webcam.opened[0][0] == name
+
+
 def test_an_unplugged_webcam_is_released_and_returns_at_the_same_size(webcam):
-    source, frames = open_source("0"), []
+    source, frames = open_camera("0"), []
     for _ in range(2):
         with pytest.raises(SourceLost, match="unplugged"):
             frames.extend(capture.frame for capture in source.captures(threading.Event()))
@@ -84,7 +90,7 @@ def test_with_no_argument_and_no_camera_there_is_one_clear_line(webcam, cli):
 
 def test_mjpeg_is_not_given_the_timestamps_that_ffmpeg_makes_up():
     with MjpegCamera() as camera:
-        captures = list(islice(open_source(camera.url).captures(threading.Event()), 3))
+        captures = list(islice(open_camera(camera.url).captures(threading.Event()), 3))
     assert [(each.stamp, each.frame.size) for each in captures] == [(None, (WIDTH, HEIGHT))] * 3
 
 
@@ -111,7 +117,7 @@ def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
 def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
     monkeypatch.setattr("reprocs_video.video.cameras.stream.STALL_SECONDS", 1.0)
     with RtspCamera(tmp_path) as camera:
-        captures = open_source(camera.url).captures(threading.Event())
+        captures = open_camera(camera.url).captures(threading.Event())
         next(captures)
         camera.stalled = True
         threading.Timer(1.8, setattr, (camera, "stalled", False)).start()
@@ -122,9 +128,9 @@ def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
 def test_a_stream_that_gives_no_picture_is_not_waited_on_for_ever(monkeypatch):
     monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_BARREN_SECONDS", 0)
     monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_BARREN_PACKETS", 5)
-    monkeypatch.setattr("reprocs_video.video.cameras.decoding.MAX_PIXELS", 100)
+    monkeypatch.setattr("reprocs_video.video.coded.decoders.MAX_PIXELS", 100)
     with MjpegCamera() as camera, pytest.raises(SourceLost, match="no picture can be decoded"):
-        next(open_source(camera.url).captures(threading.Event()))
+        next(open_camera(camera.url).captures(threading.Event()))
 
 
 def assert_whole_clip(source):
@@ -140,7 +146,7 @@ def test_a_file_on_a_web_server_plays_once(recording):
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             assert_whole_clip(
-                open_source(f"http://127.0.0.1:{server.server_port}/{recording.name}")
+                open_camera(f"http://127.0.0.1:{server.server_port}/{recording.name}")
             )
         finally:
             server.shutdown()
@@ -155,4 +161,4 @@ def test_a_named_pipe(recording, tmp_path):
             shutil.copyfileobj(file, writer)
 
     threading.Thread(target=pour, daemon=True).start()
-    assert_whole_clip(open_source(str(pipe)))
+    assert_whole_clip(open_camera(str(pipe)))

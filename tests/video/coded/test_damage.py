@@ -151,3 +151,20 @@ def test_a_decoder_that_cannot_start_is_one_clear_error(tmp_path):
         setup = container.streams.video[0].codec_context.extradata
     with pytest.raises(ReprocsError, match=r"a\.mkv: .*decoded"):
         open_video(saved(tmp_path, "a.mkv", path.read_bytes().replace(setup, setup[::-1])))
+
+
+@pytest.mark.parametrize(
+    "lost", [range(46, 48), range(47, 49), range(48, 50), range(49, 50)], ids=str
+)
+def test_packets_lost_just_before_a_keyframe_are_no_seam(kind, tmp_path, lost):
+    places, data = packet_places(kind("late.ts")), bytearray(kind("late.ts").read_bytes())
+    start, end = places[lost.start][0], places[lost.stop][0]
+    data[start:end] = bytes(end - start)
+    frames, video = read(saved(tmp_path, "a.ts", data))
+    assert len(frames) < 100 and "damaged" in video.damage
+
+
+def test_recordings_that_are_joined_across_a_pause_are_whole(kind, tmp_path):
+    later = clips.write(tmp_path / "b.ts", 20, muxer_options={"output_ts_offset": "3700"})
+    frames, video = read(saved(tmp_path, "a.ts", kind("late.ts").read_bytes() + later.read_bytes()))
+    assert (len(frames), video.damage) == (120, None)

@@ -94,7 +94,7 @@ def test_stacks_give_a_frame_for_each_moment(tmp_path, pages, options):
     assert numbers(frames) == list(range(12)) and video.damage is None
 
 
-def test_an_lzw_stack_needs_no_further_package(tmp_path):
+def test_an_lzw_stack_from_another_writer(tmp_path):
     first, *rest = map(Image.fromarray, GREY)
     first.save(tmp_path / "a.tif", save_all=True, append_images=rest, compression="tiff_lzw")
     assert numbers(read(tmp_path / "a.tif")[0]) == list(range(12))

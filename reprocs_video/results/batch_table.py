@@ -2,43 +2,39 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from reprocs_video.commands.batch.outcome import Outcome
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
+from reprocs_video.results.tables import read_rows
 
 TABLE_NAME = "batch.csv"
 COLUMNS = ("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds")
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
-def row_of(outcome: Outcome, out: Path) -> dict[str, Any]:
-    """`input` is absolute, and `folder` is relative to `out`."""
-    summary, folder = outcome.summary, outcome.folder.relative_to(out).as_posix()
-    return {
-        "input": str(outcome.input),
-        "folder": f"./{folder}" if folder.startswith(_FORMULA_STARTS) else folder,
-        "status": outcome.status,
-        "cause": outcome.cause,
-        "skipped": outcome.skipped,
-        "frames": summary and summary.frames,
-        "events": summary and summary.events,
-        "seconds": summary and summary.timings.get("seconds"),
-    }
-
-
-def write_table(outcomes: Iterable[Outcome], out: Path) -> None:
+def write_table(rows: Iterable[dict[str, Any]], out: Path, wait: bool = True) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
-    for outcome in outcomes:
-        row = row_of(outcome, out)
+    for row in rows:
         writer.writerow(_cell(row[column]) for column in COLUMNS)
-    with replacing(out / TABLE_NAME) as file:
+    with replacing(out / TABLE_NAME, wait) as file:
         file.write(text.getvalue().encode(errors="backslashreplace"))
+
+
+def read_table(out: Path) -> Iterator[tuple[str, ...]]:
+    """Each input with its folder, status and cause. Nothing, if there is no table."""
+    path = out / TABLE_NAME
+    return read_rows(path, *COLUMNS[:4]) if path.exists() else iter(())
+
+
+def folder_cell(folder: Path, out: Path) -> str:
+    """A path from `out` that still leads there, but is no formula."""
+    name = folder.relative_to(out).as_posix()
+    return f"./{name}" if name.startswith(_FORMULA_STARTS) else name
 
 
 def check_table(out: Path) -> None:

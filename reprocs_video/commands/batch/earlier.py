@@ -1,0 +1,63 @@
+"""Judge a result that an earlier run left: whose it is, and whether it must be redone."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reprocs_video.commands.batch.outcome import Outcome
+from reprocs_video.commands.common.recipe import Recipe
+from reprocs_video.commands.separate import Job
+from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.summary import Source, Summary
+from reprocs_video.video.identity import begins_with, fingerprint
+
+# A result that took a default still fits a run that takes today's.
+_FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "0.1.0": {
+        **{"sensitivity": 1, "min_size": 0, "hold": 300, "working_size": 480},
+        **{"training_window": 180, "lookahead": 5, "training_frames": 40, "rank": 6},
+        **{"solver_steps": 10, "block_seconds": 2, "rounds": 3, "quality": "medium"},
+        **{"min_duration": 0.5, "merge_gap": 2, "clip_margin": 1},
+        "outputs": ["background", "foreground", "mask", "metrics", "events", "plate"],
+    }
+}
+
+
+def is_same_video(path: Path, source: Source) -> bool:
+    """A result with no content id knows its video only by its size and time of last change."""
+    if source.content_id:
+        return begins_with(path, source.content_id)
+    return source.fingerprint is not None and fingerprint(path) == source.fingerprint
+
+
+def changes_since(job: Job, summary: Summary) -> list[str]:
+    """Name what differs from the run that wrote `summary`: "input", or settings."""
+    defaults, former = Recipe().describe(), _FORMER_DEFAULTS.get(summary.version, {})
+    stored = defaults | summary.settings
+    changed = [
+        name
+        for name, value in job.describe().items()
+        if stored[name] != value
+        and not (name in former and (stored[name], value) == (former[name], defaults[name]))
+    ]
+    is_same = fingerprint(Path(job.input)) == summary.input.fingerprint
+    return changed if is_same else ["input", *changed]
+
+
+def earlier_outcome(job: Job) -> Outcome | None:
+    """The outcome, if the folder holds a result that is to be left alone."""
+    summary, path = Summary.find(job.out), Path(job.input)
+    if summary is None or fingerprint(path) is None:
+        return None  # if the input is gone, the reader will say so before anything is written
+    if not is_same_video(path, summary.input):
+        return Outcome.failed(job, f"{path}: replaced during the batch; run it again")
+    if not summary.finished:
+        return None
+    kept = Outcome.of(job, summary, skipped=True)
+    if changes := changes_since(job, summary):
+        names = ", ".join(c if c == "input" else "--" + c.replace("_", "-") for c in changes)
+        cause = f"{path}: {names} changed since its result was made; add --overwrite to redo it"
+        return None if job.overwrite else replace(kept, status="changed", cause=cause)
+    if missing_outputs(job.out, summary) or (job.overwrite and summary.is_outdated):
+        return None
+    return kept

@@ -1,0 +1,63 @@
+"""What shapes a result, be its footage a file or a camera. It loads nothing heavy."""
+
+import hashlib
+import math
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reprocs_video.errors import SettingsError
+from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.settings import Settings
+
+_NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
+_BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    settings: Settings = field(default_factory=Settings)
+    output: OutputOptions = field(default_factory=OutputOptions)
+    regions: tuple[str, ...] = ()
+    ignores: tuple[str, ...] = ()
+    model: Path | None = None
+
+    @property
+    def files_read(self) -> list[Path]:
+        """The model and the pictures of areas."""
+        areas = map(parse_area, (*self.regions, *self.ignores))
+        return [path for path in (self.model, *areas) if isinstance(path, Path)]
+
+    def describe(self) -> dict[str, Any]:
+        """The summary's `settings`, as they read back from JSON. Files count by their content."""
+        values = asdict(self.settings) | asdict(self.output)
+        return {name: "inf" if value == math.inf else value for name, value in values.items()} | {
+            "outputs": list(self.output.outputs),
+            **{name: getattr(self, name, None) for name in ("start", "end", "fps")},
+            "region": [_identify(parse_area(area)) for area in self.regions],
+            "ignore": [_identify(parse_area(area)) for area in self.ignores],
+            "model": self.model and _identify(self.model),
+        }
+
+
+def parse_area(text: str) -> tuple[int, int, int, int] | Path:
+    """Read `x,y,w,h`, or else the name of a picture."""
+    if match := _BOX.fullmatch(text):
+        x, y, width, height = (round(float(number)) for number in match.groups())
+        if min(x, y) < 0 or min(width, height) < 1:
+            raise SettingsError(f"area {text}: x and y must be at least 0, and w and h at least 1")
+        return x, y, width, height
+    if re.fullmatch(r"[-+\d\s.,;:x()\[\]]*", text) and not Path(text).is_file():
+        raise SettingsError(f"area {text!r}: give x,y,w,h in pixels, or a picture")
+    return Path(text)
+
+
+def _identify(item: Path | tuple[int, ...]) -> str:
+    if not isinstance(item, Path):
+        return ",".join(map(str, item))
+    try:
+        with item.open("rb") as file:
+            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"

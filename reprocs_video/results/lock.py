@@ -1,0 +1,82 @@
+"""Keep other runs out of a folder."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import writing_to
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
+LOCK_NAME = ".reprocs-video.lock"
+
+
+class OutputDeleted(ReprocsError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: deleted during the run; run again")
+
+
+class FolderLock:
+    """Makes the folder, and holds it until closed. The system frees it if this process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / LOCK_NAME
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            self.file = self._path.open("ab", buffering=0)
+        # The last holder may have removed the file between our opening and locking it.
+        if not self._lock() or self.has_moved:
+            self.file.close()
+            raise ReprocsError(f"{folder}: another run is writing here; choose another --out")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self.file, suppress(OSError, OutputDeleted):
+            path = self.folder / LOCK_NAME
+            if sys.platform == "win32":  # which removes no open file
+                self.file.close()
+            path.unlink()
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the folder was renamed or deleted, which Windows does not allow."""
+        return not self._is_at(self._path)
+
+    @property
+    def folder(self) -> Path:
+        """Where it is now. If it was deleted, raise: another run may have its name by now."""
+        if not self.has_moved:
+            return self._path.parent
+        with suppress(OSError):
+            if sys.platform == "darwin":
+                name = fcntl.fcntl(self.file, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")
+                path = Path(os.fsdecode(name))
+            else:
+                path = Path(f"/proc/self/fd/{self.file.fileno()}").readlink()
+            if self._is_at(path):
+                return path.parent
+        raise OutputDeleted(self._path.parent)
+
+    def _is_at(self, path: Path) -> bool:
+        with suppress(OSError):
+            return os.path.samestat(os.fstat(self.file.fileno()), path.stat())
+        return False
+
+    def _lock(self) -> bool:
+        try:
+            if sys.platform == "win32":
+                self.file.seek(0)
+                msvcrt.locking(self.file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                fcntl.flock(self.file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # some network shares have no locks, and must still be usable
+            return not isinstance(error, BlockingIOError | PermissionError)
+        return True
