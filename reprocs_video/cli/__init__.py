@@ -30,12 +30,16 @@ class _Commands(click.Group):
         except MemoryError:
             _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
         except KeyboardInterrupt:
-            _leave(ctx, "Interrupted.", 128 + signal.SIGINT)
+            _leave(ctx, "Interrupted.", exit_code("interrupted"))
 
 
 def _leave(ctx: click.Context, message: str, code: int) -> NoReturn:
     say(message)
     ctx.exit(code)
+
+
+def exit_code(status: str, signal_number: int = signal.SIGINT) -> int:
+    return {"complete": 0, "failed": 1, "partial": 3, "interrupted": 128 + signal_number}[status]
 
 
 def say(message: str) -> None:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
-from reprocs_video.cli.options import SectionedCommand, build_job, job_options
+from reprocs_video.cli import exit_code, say
+from reprocs_video.cli.options import PATH, SectionedCommand, build_job, job_options, run_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.errors import ReprocsError, SettingsError
 
@@ -31,13 +31,14 @@ Exit codes: 0 all complete, 1 some failed or changed, 2 wrong command line, 3 so
 were damaged, 130 or 143 interrupted."""
 _MAX_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command("batch", cls=SectionedCommand, epilog=_EXAMPLES)
-@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
-@click.option(
-    "-o", "--out", required=True, metavar="DIR", type=_PATH, help="The folder for all results."
+@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@run_options(
+    out="The folder for all results.",
+    overwrite="Replace results whose input or settings have changed, or whose engine is older.",
+    json="Print a line for each input on standard output.",
 )
 @click.option(
     "-j",
@@ -48,15 +49,6 @@ _PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
-)
-@click.option(
-    "--overwrite",
-    is_flag=True,
-    help="Replace results whose input or settings have changed, or that an older engine made.",
-)
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print a line for each input on standard output."
 )
 @job_options
 @click.pass_context
@@ -97,9 +89,14 @@ def command(
             say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
     statuses = {outcome.status for outcome in batch.outcomes.values()}
-    if stop.requested:
-        ctx.exit(128 + stop.signal_number)
-    ctx.exit(1 if statuses - {"complete", "partial"} else 3 if "partial" in statuses else 0)
+    worst = (
+        "failed"
+        if statuses - {"complete", "partial"}
+        else "partial"
+        if "partial" in statuses
+        else "complete"
+    )
+    ctx.exit(exit_code("interrupted" if stop.requested else worst, stop.signal_number))
 
 
 @contextmanager

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
-from reprocs_video.cli.options import SectionedCommand, span_options
+from reprocs_video.cli import exit_code, say
+from reprocs_video.cli.options import SectionedCommand, run_options, span_options
 
 if TYPE_CHECKING:
     from reprocs_video.commands.hotspots.search import Hotspot
-
-_PARTIAL = 3
 
 
 @click.command(
@@ -26,17 +24,11 @@ Examples:
   reprocs-video separate door.mp4 --out door --ignore spots/ignore.png""",
 )
 @click.argument("source", metavar="INPUT")
-@click.option(
-    "-o",
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
-    help="The folder for hotspots.png, courses.csv and ignore.png.",
+@run_options(
+    out="The folder for hotspots.png, courses.csv and ignore.png.",
+    overwrite="Replace those files if they are there.",
+    json="Print the hotspots on standard output.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace those files if they are there.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-@click.option("--json", "as_json", is_flag=True, help="Print the hotspots on standard output.")
 @span_options
 @click.pass_context
 def command(
@@ -61,7 +53,7 @@ def command(
         click.echo(json.dumps({"hotspots": listed}))
     if found.damage:
         say(f"{source}: {found.damage}. The readable frames were searched.")
-        ctx.exit(_PARTIAL)
+        ctx.exit(exit_code("partial"))
 
 
 def _tell(hotspots: list["Hotspot"], out: Path) -> None:

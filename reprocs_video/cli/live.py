@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
+from reprocs_video.cli import exit_code, say
 from reprocs_video.cli.options import (
+    PATH,
     SECONDS,
     SectionedCommand,
     build_output,
@@ -51,7 +52,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     "-o",
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     help="Record here, a result folder for each segment. Without it nothing is stored.",
 )
 @click.option(
@@ -123,7 +124,7 @@ def command(
         say(_closing_line(session.readout, options.out))
     if status == "partial":
         say(f"Partial result: {camera.damage}")
-    ctx.exit({"complete": 0, "partial": 3, "interrupted": 128 + stop.signal_number}[status])
+    ctx.exit(exit_code(status, stop.signal_number))
 
 
 command.params = [param for param in command.params if param.name not in _FOR_FILES_ONLY]

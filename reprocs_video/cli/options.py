@@ -51,6 +51,8 @@ class _Rate(click.ParamType):
 
 
 SECONDS = Seconds()
+PATH = click.Path(path_type=Path, readable=False)
+"""Unchecked, since our own errors say more than click's."""
 
 
 class _SectionOption(click.Option):
@@ -90,6 +92,19 @@ def _field(section: str, record: type, name: str, text: str, **kwargs: Any) -> D
     """The option for one field of `record`, which holds its default."""
     flag, default = "--" + name.replace("_", "-"), getattr(record, name)
     return _option(section, flag, default=default, show_default=True, help=text, **kwargs)
+
+
+def run_options(*, out: str, overwrite: str, json: str) -> Decorator:
+    """The options of a command that fills a folder, each with its help."""
+    return _together(
+        click.option("-o", "--out", required=True, metavar="DIR", type=PATH, help=out),
+        click.option("--overwrite", is_flag=True, help=overwrite),
+        quiet_option,
+        click.option("--json", "as_json", is_flag=True, help=json),
+    )
+
+
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 
 
 def _split_outputs(
@@ -157,13 +172,13 @@ scene_options = _together(
             help="Look only here: x,y,w,h, or a picture that is white there. Can be repeated."),
     _option(_SCENE, "--ignore", "ignores", metavar="AREA", multiple=True,
             help="Never look here. Written like --region."),
-    _option(_SCENE, "--model", metavar="FILE.npz", type=click.Path(path_type=Path, readable=False),
+    _option(_SCENE, "--model", metavar="FILE.npz", type=PATH,
             help="Start from this saved model instead of training."),
 )
 """Gives `regions`, `ignores` and `model`."""
 
 save_model_option = _option(
-    _SCENE, "--save-model", metavar="FILE.npz", type=click.Path(path_type=Path, readable=False),
+    _SCENE, "--save-model", metavar="FILE.npz", type=PATH,
     help="Save the learned scene at the end, for --model.",
 )
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reprocs_video.cli import say
+from reprocs_video.cli.options import PATH, quiet_option
 
 
 @click.command(
@@ -15,7 +16,7 @@ Examples:
   reprocs-video report door
   reprocs-video report results --out week.html""",
 )
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
+@click.argument("folder", metavar="DIR", type=PATH)
 @click.option(
     "--out",
     type=click.Path(path_type=Path, dir_okay=False),
@@ -27,7 +28,7 @@ Examples:
     is_flag=True,
     help="Show every result and a picture of every event, however long that takes.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print errors only.")
+@quiet_option
 def command(folder: Path, out: Path | None, thorough: bool, quiet: bool) -> None:
     """Write one HTML page about DIR, the --out of separate, batch or live.
 

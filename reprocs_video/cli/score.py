@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from reprocs_video.cli.options import PATH
+
 
 @click.command(
     "score",
@@ -15,8 +17,8 @@ Examples:
   reprocs-video score door/mask.mkv truth.mkv
   reprocs-video score highway dataset/baseline/highway --json""",
 )
-@click.argument("masks", type=click.Path(path_type=Path, readable=False))
-@click.argument("truth", type=click.Path(path_type=Path, readable=False))
+@click.argument("masks", type=PATH)
+@click.argument("truth", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with pixel counts.")
 def command(masks: Path, truth: Path, as_json: bool) -> None:
     """Print the precision, recall and F-measure of MASKS against TRUTH.

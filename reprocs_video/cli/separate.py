@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
-from reprocs_video.cli.options import SectionedCommand, build_job, job_options, save_model_option
+from reprocs_video.cli import exit_code, say
+from reprocs_video.cli.options import (
+    SectionedCommand,
+    build_job,
+    job_options,
+    run_options,
+    save_model_option,
+)
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job, Progress
@@ -26,22 +32,15 @@ Examples:
 \b
 Exit codes: 0 complete, 1 failed, 2 wrong command line, 3 damaged input (every readable
 frame is written), 130 or 143 interrupted."""
-_PARTIAL = 3
 
 
 @click.command("separate", cls=SectionedCommand, epilog=_EXAMPLES)
 @click.argument("source", metavar="INPUT", type=click.Path(allow_dash=True, readable=False))
-@click.option(
-    "-o",
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
-    help="The folder for the results.",
+@run_options(
+    out="The folder for the results.",
+    overwrite="Replace results that are already there.",
+    json="Print the summary on standard output.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace results that are already there.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-@click.option("--json", "as_json", is_flag=True, help="Print the summary on standard output.")
 @job_options
 @save_model_option
 @click.pass_context
@@ -62,12 +61,11 @@ def command(
                 summary = run_job(job, progress=show, stop=stop)
         except KeyboardInterrupt:
             say("Interrupted before the first frame; nothing was written.")
-            ctx.exit(128 + stop.signal_number)
+            ctx.exit(exit_code("interrupted", stop.signal_number))
         _tell(job, summary, quiet)
         if as_json:
             click.echo(summary.to_json())
-    codes = {"complete": 0, "partial": _PARTIAL, "interrupted": 128 + stop.signal_number}
-    ctx.exit(codes[summary.status])
+    ctx.exit(exit_code(summary.status, stop.signal_number))
 
 
 def announce_compiling() -> None:

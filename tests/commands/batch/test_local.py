@@ -11,7 +11,7 @@ from reprocs_video.commands.batch import local
 from tests.commands.batch import tools
 from tests.commands.batch.tools import FRAMES, rows, statuses, write_clip
 from tests.staging import read_masks, read_summary
-from tests.tools import wait_until
+from tests.tools import posix_only, wait_until
 
 
 @pytest.fixture
@@ -105,16 +105,15 @@ def test_a_new_run_redoes_only_what_it_may(tree, out, cli):
     assert read_summary(out / "kept.mp4") == kept
 
 
-@pytest.mark.parametrize(
-    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
-)
+@posix_only
+@pytest.mark.parametrize(("send", "number"), [("killpg", signal.SIGINT), ("kill", signal.SIGTERM)])
 def test_a_stop_closes_the_outputs_and_starts_nothing_more(tree, out, send, number):
     write_clip(tree / "long.mp4", frames=4000)
     write_clip(tree / "next.mp4")
     process = tools.start("batch", tree, "--out", out, "--jobs", 1, start_new_session=True)
     wait_until((out / "long.mp4" / "metrics.csv").exists)
 
-    send(process.pid, number)
+    getattr(os, send)(process.pid, number)
 
     assert tools.finish(process).returncode == 128 + number
     assert statuses(out) == {"long.mp4": "interrupted", "next.mp4": "pending"}

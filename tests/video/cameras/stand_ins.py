@@ -5,16 +5,17 @@ import hashlib
 import json
 import ssl
 import subprocess
+import tempfile
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import quote
 
 import av
 import cv2
 import numpy as np
-import trustme
 
 from tests.tools import free_port, program, wait_until
 
@@ -52,13 +53,22 @@ class Scene:
 
 
 class Certificate:
-    """One for `name`, from an authority of its own."""
+    """A self-signed one for `name`, in the file `path` with its key."""
 
-    def __init__(self, name="127.0.0.1", **validity):
-        self.authority = trustme.CA()
-        self.issued = self.authority.issue_cert(name, **validity)
-        der = ssl.PEM_cert_to_DER_cert(self.issued.cert_chain_pems[0].bytes().decode())
-        self.fingerprint = hashlib.sha256(der).hexdigest()
+    def __init__(self, folder, name="IP:127.0.0.1", days=2):
+        openssl = program("openssl", "to make certificates")
+        folder = Path(tempfile.mkdtemp(dir=folder))
+        (folder / "names").write_text(f"subjectAltName={name}")
+        (folder / "config").write_text("[req]\ndistinguished_name=req")
+        for step in (
+            "ecparam -genkey -name prime256v1 -noout -out key",
+            "req -new -config config -key key -subj /CN=camera -out request",
+            f"x509 -req -in request -signkey key -days {days} -extfile names -out signed",
+        ):
+            subprocess.run([openssl, *step.split()], cwd=folder, check=True, capture_output=True)
+        signed, self.path = (folder / "signed").read_text(), folder / "both.pem"
+        self.path.write_text(signed + (folder / "key").read_text())
+        self.fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(signed)).hexdigest()
 
 
 class MjpegCamera(ThreadingHTTPServer):
@@ -78,7 +88,7 @@ class MjpegCamera(ThreadingHTTPServer):
         self.url = f"{self.login_origin}/video"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            certificate.issued.configure_cert(context)
+            context.load_cert_chain(certificate.path)
             self.socket = context.wrap_socket(self.socket, server_side=True)
 
     def __enter__(self):
@@ -157,8 +167,7 @@ class RtspCamera:
             "paths": {"yard": {}},
         }
         if self._certificate:
-            pem = str(self._folder / "server.pem")
-            self._certificate.issued.private_key_and_cert_chain_pem.write_to_path(pem)
+            pem = str(self._certificate.path)
             config |= {"rtspEncryption": "strict", "rtspsAddress": self._host}
             config |= {"rtspServerKey": pem, "rtspServerCert": pem}
         (self._folder / "mediamtx.yml").write_text(json.dumps(config))

@@ -2,8 +2,8 @@
 
 import socketserver
 import threading
+import time
 from contextlib import closing, contextmanager
-from datetime import datetime
 from itertools import islice
 
 import av
@@ -36,12 +36,11 @@ def refusal(url, *trusted):
 
 @pytest.fixture
 def vouched(tmp_path, monkeypatch):
-    """Make a certificate whose authority the system trusts."""
+    """Make a certificate that the system trusts, in place of the last."""
 
-    def make(*name, **validity):
-        certificate = Certificate(*name, **validity)
-        certificate.authority.cert_pem.write_to_path(tmp_path / "authority.pem")
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    def make(**options):
+        certificate = Certificate(tmp_path, **options)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
         tls._verifying.cache_clear()
         return certificate
 
@@ -60,16 +59,17 @@ def test_a_valid_certificate_needs_no_option(vouched):
 
 
 @pytest.mark.parametrize("flaw", ["unknown signer", "another name", "expired"])
-def test_a_flawed_certificate_gets_nothing_until_it_is_trusted(cli, vouched, flaw):
+def test_a_flawed_certificate_gets_nothing_until_it_is_trusted(cli, tmp_path, vouched, flaw):
     certificate = {
-        "unknown signer": Certificate,
-        "another name": lambda: vouched("other.example"),
-        "expired": lambda: vouched(not_after=datetime(2001, 1, 1)),
+        "unknown signer": lambda: Certificate(tmp_path),
+        "another name": lambda: vouched(name="DNS:other.example"),
+        "expired": lambda: vouched(days=0),
     }[flaw]()
+    time.sleep(1.1 * (flaw == "expired"))
     with MjpegCamera(certificate) as camera:
         refused = cli("live", camera.url, "--no-browser", "--duration", 0.2)
         assert (refused.exit_code, camera.heard) == (1, [])
-        assert "not the one" in refusal(camera.url, Certificate().fingerprint)
+        assert "not the one" in refusal(camera.url, "ab" * 32)
         assert camera.heard == []
 
         option = refused.stderr.split()[-2:]
@@ -87,7 +87,7 @@ def test_rtsps_is_verified_too(tmp_path, vouched):
     certificate = vouched()
     with RtspCamera(tmp_path, certificate) as camera:
         assert_plays(camera.url)
-        vouched()  # and now its authority is unknown
+        vouched()  # so that the camera's is unknown again
         assert certificate.fingerprint in refusal(camera.url)
         assert_plays(camera.url, certificate.fingerprint)
 
@@ -102,8 +102,8 @@ def test_hls_takes_its_login_to_every_file_on_the_camera(recording, vouched, for
 
 
 @pytest.mark.parametrize("path", ["/a.m3u8", "/moved"])
-def test_a_server_that_the_camera_refers_to_is_verified(recording, vouched, path):
-    certificate = Certificate()
+def test_a_server_that_the_camera_refers_to_is_verified(recording, tmp_path, vouched, path):
+    certificate = Certificate(tmp_path)
     with MjpegCamera(vouched()) as camera, MjpegCamera(certificate, password=None) as other:
         camera.pages = {
             "/a.m3u8": playlist(f"{other.origin}/1.ts"),
