@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
-from reprocs_video.cli.options import SectionedCommand, build_job, job_options
+from reprocs_video.cli import exit_code, say
+from reprocs_video.cli.options import PATH, SectionedCommand, build_job, job_options, run_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
-    from reprocs_video.batch import Batch, Outcome
-    from reprocs_video.batch.outcome import Updates, Workers
+    from reprocs_video.commands.batch import Batch, Outcome
+    from reprocs_video.commands.batch.outcome import Updates, Workers
 
 _EXAMPLES = """\b
 Examples:
@@ -29,32 +29,26 @@ Examples:
 \b
 Exit codes: 0 all complete, 1 some failed or changed, 2 wrong command line, 3 some inputs
 were damaged, 130 or 143 interrupted."""
-_MOST_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
+_MAX_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command("batch", cls=SectionedCommand, epilog=_EXAMPLES)
-@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
-@click.option(
-    "-o", "--out", required=True, metavar="DIR", type=_PATH, help="The folder for all results."
+@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@run_options(
+    out="The folder for all results.",
+    overwrite="Replace results whose input or settings have changed, or whose engine is older.",
+    json="Print a line for each input on standard output.",
 )
 @click.option(
     "-j",
     "--jobs",
     metavar="N",
     type=click.IntRange(1),
-    help=f"Videos to separate at once.  [default: one for each core, up to {_MOST_DEFAULT_JOBS}]",
+    help=f"Videos to separate at once.  [default: one for each core, up to {_MAX_DEFAULT_JOBS}]",
 )
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
-)
-@click.option(
-    "--overwrite", is_flag=True, help="Replace results whose input or settings have changed."
-)
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print a line for each input on standard output."
 )
 @job_options
 @click.pass_context
@@ -73,9 +67,8 @@ def command(
     An INPUT is a video, or a folder that is searched for videos. Run it again to go on where it
     stopped: finished results are skipped. DIR/batch.csv says how each input fared.
     """
-    from reprocs_video.batch import Batch
-    from reprocs_video.batch.table import row_of
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.batch import Batch
+    from reprocs_video.commands.common.stop import Stop
 
     if Path("-") in sources:
         raise SettingsError("batch reads files; give standard input to `separate -`")
@@ -90,28 +83,35 @@ def command(
         for outcome in _with_progress(updates, batch, quiet):
             _tell(outcome, quiet)
             if as_json:
-                click.echo(json.dumps(row_of(outcome, batch.out)))
+                click.echo(json.dumps(outcome.row(batch.out)))
     if not quiet:
+        if older := sum(bool(o.summary and o.summary.is_outdated) for o in batch.outcomes.values()):
+            say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
     statuses = {outcome.status for outcome in batch.outcomes.values()}
-    if stop.requested:
-        ctx.exit(128 + stop.signal_number)
-    ctx.exit(1 if statuses - {"complete", "partial"} else 3 if "partial" in statuses else 0)
+    worst = (
+        "failed"
+        if statuses - {"complete", "partial"}
+        else "partial"
+        if "partial" in statuses
+        else "complete"
+    )
+    ctx.exit(exit_code("interrupted" if stop.requested else worst, stop.signal_number))
 
 
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
-    from reprocs_video.batch import LocalWorkers
-    from reprocs_video.pipeline import count_cores
+    from reprocs_video.commands.batch import LocalWorkers
+    from reprocs_video.commands.common.threads import count_cores
 
     if scheduler is None:
         if not silent:
             announce_compiling()
-        yield LocalWorkers(jobs or min(count_cores(), _MOST_DEFAULT_JOBS))
+        yield LocalWorkers(jobs or min(count_cores(), _MAX_DEFAULT_JOBS))
         return
     if not find_spec("distributed"):
         raise ReprocsError("--scheduler needs Dask; in the checkout, run pip install '.[cluster]'")
-    from reprocs_video.batch.cluster import connect
+    from reprocs_video.commands.batch.cluster import connect
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each row has its own cause
     with connect(scheduler) as cluster:
@@ -124,7 +124,7 @@ def _with_progress(updates: "Updates", batch: "Batch", quiet: bool) -> Iterator[
     """Pass on the outcomes, under one bar for all workers, which shows only on a terminal."""
     from tqdm import tqdm
 
-    from reprocs_video.batch import Advance
+    from reprocs_video.commands.batch import Advance
 
     total, left = len(batch.jobs), {job.out for job in batch.jobs}
     shares: dict[Path, float] = {}

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
-from reprocs_video.cli.options import SectionedCommand, span_options
+from reprocs_video.cli import exit_code, say
+from reprocs_video.cli.options import SectionedCommand, run_options, span_options
 
 if TYPE_CHECKING:
-    from reprocs_video.hotspots.search import Hotspot
-
-_PARTIAL = 3
+    from reprocs_video.commands.hotspots.search import Hotspot
 
 
 @click.command(
@@ -26,17 +24,11 @@ Examples:
   reprocs-video separate door.mp4 --out door --ignore spots/ignore.png""",
 )
 @click.argument("source", metavar="INPUT")
-@click.option(
-    "-o",
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
-    help="The folder for hotspots.png, courses.csv and ignore.png.",
+@run_options(
+    out="The folder for hotspots.png, courses.csv and ignore.png.",
+    overwrite="Replace those files if they are there.",
+    json="Print the hotspots on standard output.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace those files if they are there.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-@click.option("--json", "as_json", is_flag=True, help="Print the hotspots on standard output.")
 @span_options
 @click.pass_context
 def command(
@@ -48,24 +40,24 @@ def command(
     """
     from tqdm import tqdm
 
-    from reprocs_video.hotspots.run import run_hotspots
+    from reprocs_video.commands.hotspots.run import run_hotspots
 
     with tqdm(desc="Sampling", unit=" frames", leave=False, disable=quiet or None) as bar:
-        findings = run_hotspots(source, out, on_frame=bar.update, **values)
+        found = run_hotspots(source, out, on_frame=bar.update, **values)
     if not quiet:
-        for warning in findings.warnings:
+        for warning in found.warnings:
             say(f"Warning: {warning}")
-        _tell(findings.hotspots, out)
+        _tell(found.hotspots, out)
     if as_json:
-        listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in findings.hotspots]
+        listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in found.hotspots]
         click.echo(json.dumps({"hotspots": listed}))
-    if findings.damage:
-        say(f"{source}: {findings.damage}. The readable frames were searched.")
-        ctx.exit(_PARTIAL)
+    if found.damage:
+        say(f"{source}: {found.damage}. The readable frames were searched.")
+        ctx.exit(exit_code("partial"))
 
 
 def _tell(hotspots: list["Hotspot"], out: Path) -> None:
-    from reprocs_video.hotspots.output import IGNORE, PICTURE
+    from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
 
     if not hotspots:
         say("Found no hotspots: no small place keeps changing, so there is nothing to ignore.")

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import say
+from reprocs_video.cli import exit_code, say
 from reprocs_video.cli.options import (
+    PATH,
     SECONDS,
     SectionedCommand,
     build_output,
@@ -22,13 +23,13 @@ from reprocs_video.cli.options import (
     settings_options,
 )
 from reprocs_video.cli.separate import announce_compiling
-from reprocs_video.live.options import LiveOptions, parse_size
-from reprocs_video.outputs import FILE_NAMES
+from reprocs_video.commands.live.options import LiveOptions, parse_size
+from reprocs_video.results.outputs import FILE_NAMES
 
 if TYPE_CHECKING:
-    from reprocs_video.live.announcer import Notice
-    from reprocs_video.live.board import Readout
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.common.stop import Stop
+    from reprocs_video.commands.live.announcer import Notice
+    from reprocs_video.commands.live.preview.state import Readout
 
 _EXAMPLES = """\b
 Examples:
@@ -51,7 +52,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     "-o",
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     help="Record here, a result folder for each segment. Without it nothing is stored.",
 )
 @click.option(
@@ -65,6 +66,16 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     "--keep",
     metavar="SIZE",
     help="Delete this source's oldest segments in DIR to stay under SIZE, such as 20GB.",
+)
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="Tells --keep this camera's earlier segments, where its address does not, as for a pipe.",
+)
+@click.option(
+    "--trust-certificate",
+    metavar="SHA256",
+    help="Accept the camera's own TLS certificate, by the fingerprint that the refusal gave.",
 )
 @click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
 @click.option("--json", "as_json", is_flag=True, help="Print events as they start and end.")
@@ -85,23 +96,23 @@ def command(
 ) -> None:
     """Watch a camera, and show its background and foreground in the browser.
 
-    SOURCE is a camera's number (by default 0, the first webcam), an RTSP or HTTP URL, - for
+    SOURCE is a webcam's number or device (by default 0, the first), an RTSP or HTTP URL, - for
     standard input, or a file, which is played at its own pace.
     """
     if ctx.args:  # click would repeat them, and they may hold a password
         raise click.UsageError("give one source, and put a URL in quotes")
     options = _build_options(values)
 
-    from reprocs_video.live.browser import open_in_browser
-    from reprocs_video.live.server import PreviewServer
-    from reprocs_video.live.session import Session
-    from reprocs_video.live.sources import open_source
-    from reprocs_video.pipeline import Stop
+    from reprocs_video.commands.common.stop import Stop
+    from reprocs_video.commands.live.preview.browser import open_in_browser
+    from reprocs_video.commands.live.preview.server import PreviewServer
+    from reprocs_video.commands.live.session import Session
+    from reprocs_video.video.cameras.opening import open_camera
 
-    camera, stop = open_source(source), Stop()
+    camera, stop = open_camera(source, values["trust_certificate"]), Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
-    with stop.on_signals(), PreviewServer(session.board, port) as server:
+    with stop.on_signals(), PreviewServer(session.preview, port) as server:
 
         def invite() -> None:
             say(f"Watching {camera.name}; Ctrl-C stops. The page is at {server.url}")
@@ -113,7 +124,7 @@ def command(
         say(_closing_line(session.readout, options.out))
     if status == "partial":
         say(f"Partial result: {camera.damage}")
-    ctx.exit({"complete": 0, "partial": 3, "interrupted": 128 + stop.signal_number}[status])
+    ctx.exit(exit_code(status, stop.signal_number))
 
 
 command.params = [param for param in command.params if param.name not in _FOR_FILES_ONLY]
@@ -128,7 +139,9 @@ def _build_options(values: dict[str, Any]) -> LiveOptions:
         output=output,
         duration=math.inf if values["duration"] is None else values["duration"],
         keep=None if values["keep"] is None else parse_size(values["keep"]),
-        **{name: values[name] for name in ("regions", "ignores", "model", "out", "segment")},
+        **{
+            name: values[name] for name in ("regions", "ignores", "model", "out", "segment", "name")
+        },
     )
 
 

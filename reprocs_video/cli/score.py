@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from reprocs_video.cli.options import PATH
+
 
 @click.command(
     "score",
@@ -15,8 +17,8 @@ Examples:
   reprocs-video score door/mask.mkv truth.mkv
   reprocs-video score highway dataset/baseline/highway --json""",
 )
-@click.argument("masks", type=click.Path(path_type=Path, readable=False))
-@click.argument("truth", type=click.Path(path_type=Path, readable=False))
+@click.argument("masks", type=PATH)
+@click.argument("truth", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with pixel counts.")
 def command(masks: Path, truth: Path, as_json: bool) -> None:
     """Print the precision, recall and F-measure of MASKS against TRUTH.
@@ -24,7 +26,7 @@ def command(masks: Path, truth: Path, as_json: bool) -> None:
     MASKS is a result folder, a mask video or a folder of pictures. TRUTH is a video or a folder of
     pictures, where 255 is foreground, 0 and 50 are background, and 85, 128 and 170 are not scored.
     """
-    from reprocs_video.scoring import score_masks
+    from reprocs_video.commands.score import score_masks
 
     score = score_masks(masks, truth)
     ratios = {"precision": score.precision, "recall": score.recall, "f_measure": score.f_measure}

@@ -1,0 +1,107 @@
+"""One batch, from the names on the command line to its table."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from reprocs_video.commands.batch.earlier import earlier_outcome
+from reprocs_video.commands.batch.finding import absolute, find_inputs
+from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
+from reprocs_video.commands.batch.placing import place
+from reprocs_video.commands.common.recipe import parse_area
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import FileInUse, writing_to
+from reprocs_video.results.batch_table import check_table, write_table
+from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.lock import FolderLock
+from reprocs_video.results.model_file import load_model
+from reprocs_video.video import read_picture
+
+_TABLE_SECONDS = 5.0  # between rewrites of the table while the batch runs
+
+
+class Batch:
+    """The inputs among `named`, each with the options of `template` and a folder in its `out`."""
+
+    def __init__(self, named: Sequence[Path], template: Job) -> None:
+        self.out = absolute(template.out)
+        template = _portable(template)
+        inputs = find_inputs(named, self.out)
+        self.outcomes: dict[Path, Outcome] = {}
+        """By result folder, in the order of the inputs."""
+        self.jobs: list[Job] = []
+        """Those that need a worker."""
+        for item, folder in zip(inputs, place(inputs, self.out), strict=True):
+            job = replace(template, input=item.path, out=folder)
+            outcome = Outcome.failed(job, item.problem) if item.problem else earlier_outcome(job)
+            self.outcomes[folder] = outcome or Outcome(item.path, folder, "pending")
+            if outcome is None:
+                self.jobs.append(job)
+
+    def run(self, workers: Workers, stop: Stop) -> Updates:
+        """Yield the outcomes that need no work, then the workers' updates, and keep the table."""
+        if self.out.is_file():
+            raise ReprocsError(f"{self.out}: is a file; give --out a folder")
+        with FolderLock(self.out), closing(workers.run(self.jobs, stop)) as updates:
+            check_table(self.out)
+            stale = not self._refresh_table()
+            yield from (o for o in self.outcomes.values() if o.status != "pending")
+            due = time.monotonic()
+            try:
+                for update in updates:
+                    if isinstance(update, Outcome):
+                        self.outcomes[update.folder], stale = update, True
+                    if stale and time.monotonic() >= due:
+                        due, stale = time.monotonic() + _TABLE_SECONDS, not self._refresh_table()
+                    yield update
+                yield from self._lost_results()
+            finally:
+                self._write_table(wait=True)
+
+    def _lost_results(self) -> Iterator[Outcome]:
+        """Take back the results that were deleted while the others were being made."""
+        for folder, done in self.outcomes.items():
+            if (
+                done.summary
+                and done.status in ("complete", "partial")
+                and (missing := missing_outputs(folder, done.summary))
+            ):
+                cause = f"{done.input}: its {missing[0]} was deleted during the batch; run it again"
+                self.outcomes[folder] = Outcome(done.input, folder, "failed", cause)
+                yield self.outcomes[folder]
+
+    def _refresh_table(self) -> bool:
+        """Someone who looks at the table in a spreadsheet must not end the batch."""
+        with suppress(FileInUse):
+            self._write_table(wait=False)
+            return True
+        return False
+
+    def _write_table(self, wait: bool) -> None:
+        with writing_to(self.out):
+            self.out.mkdir(parents=True, exist_ok=True)
+        write_table((outcome.row(self.out) for outcome in self.outcomes.values()), self.out, wait)
+
+
+def _portable(job: Job) -> Job:
+    """Check the files that all inputs share, once, and name them so that any worker finds them."""
+    if job.model:
+        load_model(job.model)
+    return replace(
+        job,
+        model=job.model and absolute(job.model),
+        regions=tuple(map(_portable_area, job.regions)),
+        ignores=tuple(map(_portable_area, job.ignores)),
+    )
+
+
+def _portable_area(text: str) -> str:
+    area = parse_area(text)
+    if not isinstance(area, Path):
+        return text
+    read_picture(area)
+    return str(absolute(area))

@@ -1,0 +1,39 @@
+"""Everything that one run of `separate` is told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from reprocs_video.commands.common.recipe import Recipe, parse_area
+from reprocs_video.errors import SettingsError
+from reprocs_video.settings import check_range
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Recipe):
+    """One input and one result folder. It can be pickled and sent to another process."""
+
+    input: str | Path
+    """A file, a folder of stills, or "-"."""
+    out: Path
+    start: float | None = None
+    end: float | None = None
+    fps: float | None = None
+    save_model: Path | None = None
+    overwrite: bool = False
+    cores: int | None = None
+    """How many cores the encoders should reckon with. None means all."""
+
+    def __post_init__(self) -> None:
+        for name in ("start", "end"):
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), 0, 1e9)
+        if self.end is not None and self.end <= (self.start or 0):
+            raise SettingsError(f"--end ({self.end:g} s) must come after --start")
+        if self.fps is not None:
+            check_range("fps", self.fps, 1e-6, 1e6)
+        for area in (*self.regions, *self.ignores):
+            parse_area(area)
+
+    @property
+    def files_read(self) -> list[Path]:
+        return [*([] if self.input == "-" else [Path(self.input)]), *super().files_read]

@@ -1,0 +1,121 @@
+"""A camera's segments: make them, and delete the oldest to bound the disk, but nothing else."""
+
+import json
+import re
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import writing_to
+from reprocs_video.results.folder import own_files, remove_files
+from reprocs_video.results.lock import LOCK_NAME
+from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.summary import SUMMARY_NAME
+
+RECEIPT = ".live-segment.json"
+"""Says that we wrote a folder, under which name, from which camera, and with which files."""
+_DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
+
+
+def make_segment(
+    out: Path, clock: datetime, source: str, camera: str | None, names: Iterable[str]
+) -> Path:
+    """Make a new folder, and mark it as ours. `camera` is None where its identity is unknown."""
+    name = clock.strftime("%Y-%m-%dT%H-%M-%S%z")  # the offset keeps a repeated hour apart
+    with writing_to(out):
+        for attempt in count(1):
+            folder = out / (name if attempt == 1 else f"{name}_{attempt}")
+            with suppress(FileExistsError):
+                folder.mkdir(parents=True)
+                break
+        receipt = {
+            "format_version": 1,
+            "folder": folder.name,
+            "source": source,
+            "camera": camera,
+            "made": time.time(),
+            "files": sorted([*names, SUMMARY_NAME, LOCK_NAME]),
+        }
+        (folder / RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+    return folder
+
+
+class Segment(NamedTuple):
+    made: float
+    folder: Path
+    camera: str | None
+    files: list[Path]
+    """The plain files that we wrote. The receipt is last, so a cut deletion can be finished."""
+    size: int
+
+
+def read_segment(folder: Path) -> Segment | None:
+    """Return None for a link, a renamed segment, or any other folder."""
+    try:
+        receipt = json.loads((folder / RECEIPT).read_text(encoding="utf-8"))
+        if folder.is_symlink() or receipt["folder"] != folder.name:
+            return None
+        source = receipt["source"]  # the first receipts have only this, with its hidden parts
+        camera = receipt.get("camera", source if _DISTINCT_SOURCE.fullmatch(source) else None)
+        names = [
+            name
+            for name in (*FILE_NAMES.values(), SUMMARY_NAME, LOCK_NAME)
+            if name in receipt["files"] and not (folder / name).is_symlink()
+        ]
+        facts = {path: path.lstat() for path in own_files(folder, [*names, RECEIPT])}
+        sizes = {path: each.st_size for path, each in facts.items() if stat.S_ISREG(each.st_mode)}
+        return Segment(float(receipt["made"]), folder, camera, [*sizes], sum(sizes.values()))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+class Retention:
+    """Keeps this run's segments, and earlier ones of its `camera`, within `limit` bytes."""
+
+    def __init__(self, out: Path, camera: str | None, limit: int) -> None:
+        self.limit = limit
+        with writing_to(out):
+            earlier = sorted(filter(None, map(read_segment, out.iterdir())))
+        self._kept = {s.folder: (s.made, s.size) for s in earlier if camera and s.camera == camera}
+        self.doubtful = sum(camera is None or segment.camera is None for segment in earlier)
+        """How many earlier segments may be this camera's or another's, and so are left alone."""
+
+    def add(self, folder: Path) -> None:
+        """Count a segment that this run has closed."""
+        if segment := read_segment(folder):
+            self._kept[folder] = segment.made, segment.size
+
+    def make_room(self, needed: float) -> None:
+        """Delete the oldest segments until `needed` more bytes fit."""
+        if self._excess(needed) <= 0:
+            return
+        # The user may have moved some away, and then the others can stay.
+        self._kept = {path: facts for path, facts in self._kept.items() if path.exists()}
+        excess = self._excess(needed)
+        for folder in list(self._kept):
+            if excess <= 0:
+                break
+            made, size = self._kept.pop(folder)
+            excess -= size
+            if (segment := read_segment(folder)) and segment.made == made:
+                _delete(segment)
+
+    def _excess(self, needed: float) -> float:
+        return sum(size for _, size in self._kept.values()) + needed - self.limit
+
+
+def _delete(segment: Segment) -> None:
+    try:
+        remove_files(segment.folder, segment.files)
+    except ReprocsError as error:
+        raise ReprocsError(
+            f"{segment.folder}: --keep cannot delete it; close its files, or move it elsewhere"
+        ) from error
+    with suppress(OSError):  # it stays if the user has put something in it
+        segment.folder.rmdir()

@@ -1,0 +1,1 @@
+"""Write `Separation`s into a result folder."""

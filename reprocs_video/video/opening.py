@@ -1,0 +1,90 @@
+"""Choose the reader for an input."""
+
+import math
+import os
+import stat
+from pathlib import Path
+
+from reprocs_video.errors import ReprocsError, SettingsError
+from reprocs_video.settings import Settings, check_range
+from reprocs_video.video.coded.byte_sources import FileBytes, PipeBytes, RedirectedBytes
+from reprocs_video.video.coded.source import CodedSource
+from reprocs_video.video.extensions import PICTURE_EXTENSIONS
+from reprocs_video.video.identity import fingerprint
+from reprocs_video.video.info import Span
+from reprocs_video.video.reader import Video
+from reprocs_video.video.source import Source
+from reprocs_video.video.stills.source import open_stills
+
+STANDARD_INPUT = "-"
+_TIFF_HEADS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
+_LATEST_START = 1e9  # seconds; containers count time in 64 bits
+
+
+def open_video(
+    source: str | Path,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    fps: float | None = None,
+) -> Video:
+    """Open a video file, a folder of stills, a TIFF stack, a named pipe, or "-" (standard input).
+
+    Only the frames from `start` up to `end` are given; both are seconds from the source's first
+    frame, as the frames' times stay. `fps` is the rate of an input that has no timestamps.
+    """
+    span = Span(0.0 if start is None else start, math.inf if end is None else end)
+    check_range("start", span.start, 0, _LATEST_START)
+    check_range("end", span.end, 0, math.inf)
+    if span.end <= span.start:
+        raise SettingsError(f"the end ({span.end:g} s) must be after the start ({span.start:g} s)")
+    if fps is not None:
+        Settings(frame_rate=fps)
+    name = name_of(source)
+    try:
+        file = 0 if str(source) == STANDARD_INPUT else Path(source)
+        watched = None if is_pipe(str(source)) else (file, fingerprint(file))
+        return Video(_open_source(str(source), fps), span, watched)
+    except FileNotFoundError as error:
+        advice = "use the live command for a URL" if ":/" in name else "check the path"
+        raise ReprocsError(f"{name}: no such file or folder; {advice}") from error
+    except OSError as error:
+        cause = f"cannot be read ({error.strerror or error})"
+        raise ReprocsError(f"{name}: {cause}; check the path and its permissions") from error
+
+
+def name_of(source: str | Path) -> str:
+    return "standard input" if str(source) == STANDARD_INPUT else str(source)
+
+
+def open_descriptor(source: str) -> int:
+    """Open standard input, or a named pipe."""
+    if source != STANDARD_INPUT:
+        return os.open(source, os.O_RDONLY)
+    if os.isatty(0):
+        raise ReprocsError(f"{name_of(source)}: it is a terminal; pipe a video in, or name a file")
+    return os.dup(0)
+
+
+def is_pipe(source: str) -> bool:
+    """Whether it can be read only once. Standard input may also be a redirected file."""
+    if source == STANDARD_INPUT:
+        return not stat.S_ISREG(os.fstat(0).st_mode)
+    return os.path.exists(source) and Path(source).is_fifo()  # noqa: PTH110 (it never raises)
+
+
+def _open_source(name: str, fps: float | None) -> Source:
+    if is_pipe(name):
+        return CodedSource(PipeBytes(name_of(name), open_descriptor(name)), fps)
+    if name == STANDARD_INPUT:
+        return CodedSource(RedirectedBytes(name_of(name), open_descriptor(name)), fps)
+    mode = os.stat(name).st_mode  # noqa: PTH116 (a Path would read "" as the current folder)
+    path = Path(name)
+    if stat.S_ISDIR(mode):
+        return open_stills(path, fps)
+    if not stat.S_ISREG(mode):
+        raise ReprocsError(f"{name}: not a file, folder or pipe; use the live command for a camera")
+    file = FileBytes(name, path)
+    if path.suffix.lower() in PICTURE_EXTENSIONS or file.head.startswith(_TIFF_HEADS):
+        return open_stills(path, fps)
+    return CodedSource(file, fps)

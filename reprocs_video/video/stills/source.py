@@ -1,0 +1,187 @@
+"""Read a folder of stills, or a TIFF stack, as a video."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, depth_warning
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Frame
+from reprocs_video.sampling import spread
+from reprocs_video.settings import Settings
+from reprocs_video.video.convert import fitted, frame_from_pixels
+from reprocs_video.video.deep import fit_curves
+from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
+from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Diagnostics, Span, VideoInfo
+from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
+from reprocs_video.video.stills.tiff import TiffStack
+
+
+def open_stills(path: Path, fps: float | None) -> "StillsSource":
+    diagnostics = Diagnostics()
+    paths = _frame_files(path, diagnostics) if path.is_dir() else [path]
+    images = ImageSequence(paths, diagnostics, assume_time=fps is not None)
+    try:
+        return StillsSource(path, images, fps, diagnostics)
+    except BaseException:
+        images.close()
+        raise
+
+
+def _frame_files(folder: Path, diagnostics: Diagnostics) -> list[Path]:
+    paths, strays = list_pictures(folder)
+    if not paths:
+        raise ReprocsError(
+            f"{folder}: no pictures in this folder; for a folder of videos, use the batch command"
+        )
+    if strays:
+        diagnostics.warn(
+            f"pictures with no number were left out: {len(strays)}, as {strays[0].name}"
+        )
+    return paths
+
+
+def _is_tiff(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return suffix in TIFF_EXTENSIONS or suffix not in PICTURE_EXTENSIONS
+
+
+class ImageSequence:
+    """Numbered pictures: a file each, or the pages of TIFF stacks."""
+
+    def __init__(self, paths: list[Path], diagnostics: Diagnostics, assume_time: bool) -> None:
+        self._assume_time = assume_time
+        self._listed: set[str] = set()
+        self.frame_rate: float | None = None
+        self._diagnostics, self._lock = diagnostics, threading.Lock()
+        self._open: tuple[Path, TiffStack] | None = None
+        self._pages = self._pages_of(paths[0])
+        are_stacks = len(self._pages) > 1  # long recordings are split over several
+        for path in paths[1:]:
+            if path.name not in self._listed:
+                self._pages += self._pages_of(path) if are_stacks else [(path, None)]
+
+    def __len__(self) -> int:
+        return len(self._pages)
+
+    def name(self, index: int) -> str:
+        path, page = self._pages[index]
+        return f"page {page + 1} of {path.name}" if page else path.name
+
+    def read(self, index: int) -> Deep:
+        path, page = self._pages[index]
+        if not _is_tiff(path):
+            return read_pixels(path)
+        with self._lock:
+            if self._open is None or self._open[0] != path:
+                self.close()
+                self._open = path, TiffStack(path, self._assume_time)
+            stack = self._open[1]
+            return stack.read(stack.pages[0] if page is None else page)
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open[1].close()
+        self._open = None
+
+    def _pages_of(self, path: Path) -> list[tuple[Path, int | None]]:
+        if _is_tiff(path):
+            with suppress(UnreadablePicture), closing(TiffStack(path, self._assume_time)) as stack:
+                self.frame_rate = self.frame_rate or stack.frame_rate
+                if stack.is_cut:
+                    self._diagnostics.cut(f"after page {len(stack.pages)} of {path.name}")
+                for warning in stack.warnings:
+                    self._diagnostics.warn(warning)
+                self._listed |= stack.file_names
+                return [(path, page) for page in stack.pages]
+        return [(path, None)]
+
+
+class StillsSource:
+    """A `Source` whose frames are evenly spaced. An unreadable picture leaves a gap."""
+
+    seekable = True
+
+    def __init__(
+        self, path: Path, images: ImageSequence, fps: float | None, diagnostics: Diagnostics
+    ) -> None:
+        self.diagnostics, self._images = diagnostics, images
+        self._interrupted = False
+        self._curves: dict[np.dtype[np.generic], Curve] = {}
+        rate = fps or images.frame_rate or Settings.frame_rate
+        first = self._first_picture()
+        self.info = VideoInfo(
+            name=str(path),
+            path=path,
+            width=first.shape[1],
+            height=first.shape[0],
+            frame_rate=rate,
+            duration=len(images) / rate,
+            expected_frames=len(images),
+            bit_depth=8 * first.itemsize,
+        )
+        if first.dtype != np.uint8:
+            self._curve_for(first)
+
+    def frames(self, span: Span) -> Iterator[tuple[Frame, None]]:
+        for index in self._indices(span):
+            if self._interrupted:
+                return
+            try:
+                yield self._frame(index, self._images.read(index)), None
+            except UnreadablePicture:
+                cause = f"{self._images.name(index)} cannot be read"
+                self.diagnostics.fault(index / self.info.frame_rate, cause)
+
+    def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
+        for index, pixels in self._readable(spread(self._indices(span), count)):
+            yield self._frame(index, pixels)
+
+    def release(self, bookmark: None) -> None:
+        """Stills can be read again, so nothing is kept."""
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def close(self) -> None:
+        self._images.close()
+
+    def _first_picture(self) -> Deep:
+        for _, pixels in self._readable(range(len(self._images))):
+            return pixels
+        return self._images.read(0)  # to raise its error
+
+    def _readable(self, indices: Iterable[int]) -> Iterator[tuple[int, Deep]]:
+        for index in indices:
+            if not self._interrupted:
+                with suppress(UnreadablePicture):
+                    yield index, self._images.read(index)
+
+    def _indices(self, span: Span) -> range:
+        start, end = (
+            math.ceil(min((time - TIME_TOLERANCE) * self.info.frame_rate, len(self._images)))
+            for time in (span.start, span.end)
+        )
+        return range(max(0, start), end)
+
+    def _frame(self, index: int, pixels: Deep) -> Frame:
+        if pixels.dtype != np.uint8:
+            pixels = self._curve_for(pixels)(pixels)
+        size = self.info.width, self.info.height
+        if pixels.shape[1::-1] != size:
+            self.diagnostics.warn(SIZE_CHANGE)
+        return frame_from_pixels(fitted(pixels, size), index / self.info.frame_rate)
+
+    def _curve_for(self, example: Deep) -> Curve:
+        if example.dtype not in self._curves:
+            others = self._readable(spread(range(1, len(self._images)), DEPTH_SAMPLES))
+            alike = ([pixels] for _, pixels in others if pixels.dtype == example.dtype)
+            top = 1.0 if example.dtype.kind == "f" else float(np.iinfo(example.dtype).max)
+            self._curves[example.dtype] = curve = fit_curves(chain([[example]], alike), top).luma
+            self.diagnostics.warn(depth_warning(8 * example.itemsize, curve))
+        return self._curves[example.dtype]
