@@ -2,12 +2,14 @@
 #   make test ARGS='-k batch'        make speed ARGS=--help
 PYTHON ?= python3
 FOOTAGE ?= ../shared/footage
+CLIPS ?= ../shared/clips
 VENV := .venv
 BENCH := .venv-benchmarks
 LOWEST := .venv-lowest
+TRAINING := .venv-training
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-windows test-lowest lint accuracy stages speed papers samples
+.PHONY: demo test test-windows test-lowest lint accuracy stages speed papers samples network
 
 demo: $(VENV)/.product
 	$(VENV)/bin/reprocs-video separate sample_clips/courtyard/video.mp4 --out demo-output --overwrite
@@ -29,7 +31,7 @@ lint: $(VENV)/.tools
 	$(VENV)/bin/lint-imports
 
 accuracy: $(BENCH)/.peers
-	$(BENCH)/bin/python -m benchmarks.accuracy --footage "$(FOOTAGE)" $(ARGS)
+	$(BENCH)/bin/python -m benchmarks.accuracy --footage "$(FOOTAGE)" --clips "$(CLIPS)" $(ARGS)
 
 stages: $(BENCH)/.peers
 	$(BENCH)/bin/python -m benchmarks.stages --footage "$(FOOTAGE)" $(ARGS)
@@ -43,6 +45,16 @@ papers: $(VENV)/.tools
 samples: $(VENV)/.product
 	$(VENV)/bin/python -m sample_clips
 	$(VENV)/bin/python -m sample_clips.readme_picture
+
+# By default, glibc gives each step's memory back to the system, which slows the fitting.
+network: $(TRAINING)/.tools
+	MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=1000000000 \
+		$(TRAINING)/bin/python -m training $(ARGS)
+
+$(TRAINING)/.tools: pyproject.toml
+	$(PYTHON) -m venv $(TRAINING)
+	$(TRAINING)/bin/python $(INSTALL) --editable '.[training]'
+	@touch $@
 
 $(VENV)/.product: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -22,6 +22,8 @@ class Blob(NamedTuple):
     area: int
     moving: bool
     """False once it has come to rest: it is then still foreground, but no longer activity."""
+    track: int
+    """Who it is, counted from 1. No two blobs of a frame share a number."""
 
 
 class Figures(NamedTuple):

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from reprocs_video.errors import SettingsError
 
 SUPPORTS = ("network", "threshold")
+MAX_OBJECTS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class Settings:
     """Lowers the bar: 2 finds fainter objects, 0.5 only bold ones."""
     min_size: int = 0
     """The least area of an object, in pixels. At 0, the noise alone sets the limit."""
+    objects: int | None = None
+    """The most subjects that the scene holds. There are then no more tracks than that."""
     hold: float = 300.0
     """How long a motionless object stays foreground. May be infinite."""
     working_size: int = 480
@@ -49,6 +52,8 @@ class Settings:
             check_range(name, getattr(self, name), least, most, whole=True)
         for name, (low, high) in _REAL_RANGES.items():
             check_range(name, getattr(self, name), low, high)
+        if self.objects is not None:
+            check_range("objects", self.objects, 1, MAX_OBJECTS, whole=True)
         if self.support not in SUPPORTS:
             raise SettingsError(f"support must be {' or '.join(SUPPORTS)}, not {self.support!r}")
         if self.rank > self.training_frames:

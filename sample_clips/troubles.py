@@ -198,7 +198,9 @@ def web(time):
     """Threads before the lens, which start to tremble."""
     sway = 0.03 * np.sin(7 * time) * np.sin(1.3 * time) * (time >= ONSET)
     threads = [ACROSS - 0.3 - 0.4 * DOWN + sway, DOWN - 0.2 - 0.3 * ACROSS - sway]
-    return _veiled(time, sum(0.45 * np.exp(-((thread / 0.012) ** 2)) for thread in threads)[..., None])
+    return _veiled(
+        time, sum(0.45 * np.exp(-((thread / 0.012) ** 2)) for thread in threads)[..., None]
+    )
 
 
 def headlights(time):

@@ -96,7 +96,10 @@ def true_separation(index, time, corners, size=SIZE):
     """What a perfect engine would say, so that the writers are tested alone."""
     pixels, mask = draw(corners, size)
     frame = Frame.from_array(pixels, time)
-    blobs = tuple(Blob(x, y, SIDE, SIDE, x + 9.5, y + 9.5, SIDE**2, True) for x, y in corners)
+    blobs = tuple(
+        Blob(x, y, SIDE, SIDE, x + 9.5, y + 9.5, SIDE**2, True, 1 + i)
+        for i, (x, y) in enumerate(corners)
+    )
     return Separation(index, frame, blobs, Figures(1.5, 2, 3, 0.25, 0), TrueLayers(frame, mask))
 
 

@@ -18,7 +18,9 @@ def test_an_example_depends_on_its_seed_alone():
 
 def test_the_shipped_weights_fit_what_the_code_draws():
     examples = [draw_example((UNSEEN, index)) for index in range(80)]
-    inputs = (features(e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples)
+    inputs = (
+        features(e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples
+    )
 
     found = np.array([_infer(planes)[0] > 0 for planes in inputs])
 

@@ -24,7 +24,9 @@ def use_one_thread() -> None:
 def draw_examples(seed: int, count: int, jobs: int) -> np.ndarray:
     examples = np.empty((count, PLANES, SIDE, SIDE), np.uint8)
     with Pool(jobs, use_one_thread) as pool:
-        for index, example in enumerate(pool.imap(draw_example, [(seed, i) for i in range(count)], 50)):
+        for index, example in enumerate(
+            pool.imap(draw_example, [(seed, i) for i in range(count)], 50)
+        ):
             examples[index] = example
     return examples
 
@@ -52,7 +54,9 @@ def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:
         losses.append(loss)
         if step % REPORT_STEPS == 0:
             minutes = (time.monotonic() - began) / 60
-            click.echo(f"step {step}: loss {np.mean(losses[-REPORT_STEPS:]):.3f}, {minutes:.0f} min")
+            click.echo(
+                f"step {step}: loss {np.mean(losses[-REPORT_STEPS:]):.3f}, {minutes:.0f} min"
+            )
     export(network, out)
 
 

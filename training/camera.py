@@ -50,7 +50,9 @@ class Camera:
         y = blurred(y, self.softness)
         if self.sharpening:
             y = y + self.sharpening * (y - blurred(y, 1.2))
-        u, v = (blurred(plane, self.colour_bleed) * self.saturation * 0.88 + NEUTRAL for plane in chroma)
+        u, v = (
+            blurred(plane, self.colour_bleed) * self.saturation * 0.88 + NEUTRAL for plane in chroma
+        )
         return np.array([BLACK + y * ((WHITE - BLACK) / 255), u, v])
 
     def record(self, random: Random, exposed: Planes) -> Planes:
@@ -61,5 +63,3 @@ class Camera:
             luma = cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE)
         speckle = self.grain * self.colour_grain * bool(self.saturation)
         return np.array([luma, *(as_bytes(p + field(random, 3.5) * speckle) for p in exposed[1:])])
-
-

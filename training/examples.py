@@ -54,7 +54,9 @@ def draw_example(seed: tuple[int, int]) -> Planes:
         pictures, model = _veiled(random, pictures, model)
     if chance(random, 0.06):  # a jolt smears the whole picture
         jolt = random.normal(0, 1.5, 2)
-        pictures[0] = sum(shifted(pictures[0], *jolt * share) for share in (-1, -0.5, 0, 0.5, 1)) / 5
+        pictures[0] = (
+            sum(shifted(pictures[0], *jolt * share) for share in (-1, -0.5, 0, 0.5, 1)) / 5
+        )
     now, before, model = (camera.expose(picture) for picture in (*pictures, model))
     noise = _noise(random, camera, history)
     if chance(random, 0.35):
@@ -70,15 +72,21 @@ def draw_example(seed: tuple[int, int]) -> Planes:
 
 def _sun(random: Random) -> Planes:
     turn = random.uniform(0, 2 * np.pi)
-    return between(random, 0.35, 3) * np.array([np.cos(turn), np.sin(turn) * random.uniform(0.15, 0.9)])
+    return between(random, 0.35, 3) * np.array(
+        [np.cos(turn), np.sin(turn) * random.uniform(0.15, 0.9)]
+    )
 
 
-def _moments(random: Random, motion: scenery.Motion, restless: bool) -> tuple[list[Planes], list[Planes]]:
+def _moments(
+    random: Random, motion: scenery.Motion, restless: bool
+) -> tuple[list[Planes], list[Planes]]:
     """The empty scene now and a picture ago, and at the times that the model has seen."""
     draw, show = motion
     now, gust, kept = draw(), between(random, 0.7, 2.6), random.uniform(0.2, 0.99)
     before = kept * now + (1 - kept**2) ** 0.5 * draw()
-    return [show(now * gust), show(before * gust)], [show(draw()) for _ in range(6 if restless else 1)]
+    return [show(now * gust), show(before * gust)], [
+        show(draw()) for _ in range(6 if restless else 1)
+    ]
 
 
 def _relit(random: Random, pictures: list[Planes], model: Planes) -> list[Planes]:
@@ -86,25 +94,35 @@ def _relit(random: Random, pictures: list[Planes], model: Planes) -> list[Planes
         gain = light.drifting_light(random, model)
         pictures = [picture * gain for picture in pictures]
     if chance(random, 0.1):
-        pictures = [picture * gain for picture, gain in zip(pictures, light.lamp(random), strict=True)]
+        pictures = [
+            picture * gain for picture, gain in zip(pictures, light.lamp(random), strict=True)
+        ]
     return pictures
 
 
 def _cast(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     count = random.choice(8, p=[0.12, 0.3, 0.22, 0.14, 0.09, 0.06, 0.04, 0.03])
-    usual = between(random, *[(3, 12), (12, 170), (170, 500)][random.choice(3, p=[0.17, 0.75, 0.08])])
+    usual = between(
+        random, *[(3, 12), (12, 170), (170, 500)][random.choice(3, p=[0.17, 0.75, 0.08])]
+    )
     sizes = np.sort(usual * np.exp(random.normal(0, 0.35, min(count, int(1 + 400 / usual)))))
     return [draw_subject(random, ground, sun, float(size)) for size in sizes]
 
 
 def _street(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     usual, count = between(random, 18, 90), random.integers(1, 5)
-    kinds = random.choice([shapes.person, shapes.vehicle, shapes.animal], count, p=[0.58, 0.35, 0.07])
-    subjects = [draw_subject(random, ground, sun, usual * random.uniform(0.7, 1.3), k, 0.25) for k in kinds]
+    kinds = random.choice(
+        [shapes.person, shapes.vehicle, shapes.animal], count, p=[0.58, 0.35, 0.07]
+    )
+    subjects = [
+        draw_subject(random, ground, sun, usual * random.uniform(0.7, 1.3), k, 0.25) for k in kinds
+    ]
     return sorted(subjects, key=lambda subject: subject.ground_row)
 
 
-def _haunted(random: Random, model: Planes, sun: Planes, subjects: list[Subject]) -> tuple[Planes, Planes]:
+def _haunted(
+    random: Random, model: Planes, sun: Planes, subjects: list[Subject]
+) -> tuple[Planes, Planes]:
     """Put into the model what it should not hold. Return it, and where that is."""
     layers = []
     for _ in range(random.choice(3, p=[0.72, 0.22, 0.06])):  # something that has left
@@ -118,7 +136,9 @@ def _haunted(random: Random, model: Planes, sun: Planes, subjects: list[Subject]
         if chance(random, 0.07):  # a subject that has only begun to move, or moves on the spot
             offset = random.normal(0, 1, 2) * (1, 0.4)
             offset *= max(3, subject.size * between(random, 0.06, 0.4)) / np.hypot(*offset)
-            layer = mapped(subject.layer, [[1, 0, offset[0]], [0, 1, offset[1]]], cv2.BORDER_CONSTANT)
+            layer = mapped(
+                subject.layer, [[1, 0, offset[0]], [0, 1, offset[1]]], cv2.BORDER_CONSTANT
+            )
             layers.append(blurred(layer, random.uniform(0, 2)) * min(random.uniform(0.4, 1.6), 1))
     ghosts = np.zeros((SIDE, SIDE), np.float32)
     for layer in layers:
@@ -127,12 +147,19 @@ def _haunted(random: Random, model: Planes, sun: Planes, subjects: list[Subject]
 
 
 def _shaded(
-    random: Random, pictures: list[Planes], ground: Planes, sun: Planes, subjects: list[Subject], on_water: bool
+    random: Random,
+    pictures: list[Planes],
+    ground: Planes,
+    sun: Planes,
+    subjects: list[Subject],
+    on_water: bool,
 ) -> tuple[list[Planes], Planes]:
     """Add the subjects' shadows, and perhaps that of one out of view. Return also where they are."""
     if not chance(random, 0.3 if on_water else 0.85):
         return pictures, np.zeros((SIDE, SIDE), np.float32)
-    unseen = [draw_subject(random, ground, sun, between(random, 40, 160))] if chance(random, 0.1) else []
+    unseen = (
+        [draw_subject(random, ground, sun, between(random, 40, 160))] if chance(random, 0.1) else []
+    )
     gains = light.shade_of(random, subjects + unseen)
     shadows = np.clip(4 * (1 - gains[0][1]), 0, 1)
     return [picture * gain for picture, gain in zip(pictures, gains, strict=True)], shadows
@@ -160,7 +187,9 @@ def _peopled(
     return pictures, truth
 
 
-def _perhaps_translucent(random: Random, ground: Planes, layers: tuple[Planes, Planes]) -> tuple[Planes, Planes]:
+def _perhaps_translucent(
+    random: Random, ground: Planes, layers: tuple[Planes, Planes]
+) -> tuple[Planes, Planes]:
     """Only a pale subject: a dark one that the ground shows through would be a shadow."""
     now, before = layers
     is_pale = now[:3].sum() > 1.15 * (ground * now[3]).sum()
@@ -172,7 +201,9 @@ def _veiled(random: Random, pictures: list[Planes], model: Planes) -> tuple[list
     if not chance(random, 0.14):
         return pictures, model
     veils = [*light.precipitation(random), 0] if chance(random, 0.8) else light.web(random)
-    *pictures, model = (p + veil * (250 - p) for p, veil in zip([*pictures, model], veils, strict=True))
+    *pictures, model = (
+        p + veil * (250 - p) for p, veil in zip([*pictures, model], veils, strict=True)
+    )
     return pictures, model
 
 

@@ -46,7 +46,9 @@ def pattern(random: Random) -> Planes:
     turn = random.normal(0, 0.1) if chance(random, 0.6) else random.uniform(0, np.pi)
     pace, edge = 2 * np.pi / between(random, 3, 30), random.uniform(0, 0.9)
     turns = [turn, turn + np.pi / 2][random.integers(2) :][: random.integers(1, 3)]
-    waves = [np.sin(float(pace * np.cos(t)) * COLUMNS + float(pace * np.sin(t)) * ROWS) for t in turns]
+    waves = [
+        np.sin(float(pace * np.cos(t)) * COLUMNS + float(pace * np.sin(t)) * ROWS) for t in turns
+    ]
     return np.clip((np.max(waves, 0) - edge) * 4, 0, 1)
 
 
@@ -84,7 +86,9 @@ def shifted(planes: Planes, right: float, down: float) -> Planes:
 
 def displaced(planes: Planes, right: Planes, down: Planes) -> Planes:
     x, y = COLUMNS + right, ROWS + down
-    return np.array([cv2.remap(p, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for p in planes])
+    return np.array(
+        [cv2.remap(p, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for p in planes]
+    )
 
 
 def over(picture: Planes, layer: Planes) -> Planes:

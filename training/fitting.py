@@ -47,7 +47,9 @@ def export(network: UNet, path: Path) -> None:
     )  # fmt: skip
 
 
-def _loss(logits: torch.Tensor, truth: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
+def _loss(
+    logits: torch.Tensor, truth: torch.Tensor, weights: torch.Tensor | None = None
+) -> torch.Tensor:
     """Cross-entropy, and each example's Dice loss, so that a small subject counts as much."""
     found = logits.sigmoid()
     dice = (2 * (found * truth).sum((1, 2)) + 12) / ((found + truth).sum((1, 2)) + 12)
@@ -61,13 +63,17 @@ def _emphasis(truth: torch.Tensor) -> torch.Tensor:
     return 1 + interpolate(near * 0.4 / (crowding + 0.03), scale_factor=4)[:, 0]
 
 
-def _batch(examples: np.ndarray, count: int, side: int, random: Random) -> tuple[torch.Tensor, torch.Tensor]:
+def _batch(
+    examples: np.ndarray, count: int, side: int, random: Random
+) -> tuple[torch.Tensor, torch.Tensor]:
     inputs, truths = np.empty((count, FEATURES, side, side), np.float32), []
     for slot, index in enumerate(random.integers(len(examples), size=count)):
         top, left = random.integers(SIDE - side + 1, size=2)
         crop = examples[index, :, top : top + side, left : left + side]
         crop = np.ascontiguousarray(crop[..., :: random.choice([1, -1])])
-        inputs[slot] = features(crop[PICTURE], crop[BACKGROUND], crop[PREVIOUS], VARIANCES.take(crop[NOISE]))
+        inputs[slot] = features(
+            crop[PICTURE], crop[BACKGROUND], crop[PREVIOUS], VARIANCES.take(crop[NOISE])
+        )
         truths.append(crop[TRUTH])
     truth = (torch.from_numpy(np.array(truths)) / 255 * 3 - 0.9).clamp(0, 1)  # with steeper edges
     return torch.from_numpy(inputs).contiguous(memory_format=torch.channels_last), truth

@@ -34,7 +34,11 @@ def drifting_light(random: Random, ground: Planes) -> Planes:
 
 def lamp(random: Random) -> list[Planes]:
     """The gain in a pool of light from a lamp, a torch or headlights: now, and a picture ago."""
-    (x, y), reach, stretch = random.uniform(0, SIDE, 2), between(random, 8, 70), between(random, 0.7, 3)
+    (x, y), reach, stretch = (
+        random.uniform(0, SIDE, 2),
+        between(random, 8, 70),
+        between(random, 0.7, 3),
+    )
     distance = ((COLUMNS - float(x)) / stretch) ** 2 + (ROWS - float(y)) ** 2
     pool = np.exp(-((distance / reach**2) ** between(random, 0.8, 3)))
     glare = between(random, 0.3, 4) * per_channel(random.normal((1.1, 1, 0.85), 0.1))
@@ -51,10 +55,14 @@ def shade_of(random: Random, subjects: list[Subject]) -> list[Planes]:
     depth = per_channel(1 - kept * skylight)
     shades = np.zeros((2, SIDE, SIDE), np.float32)
     for subject in subjects:
-        softness = random.uniform(0.3, 0.8 + subject.size * 0.012) if is_hard else 1 + subject.size * 0.04
+        softness = (
+            random.uniform(0.3, 0.8 + subject.size * 0.012) if is_hard else 1 + subject.size * 0.04
+        )
         shade = blurred(subject.shadow, min(softness, 7))
         if chance(random, 0.5):  # less of the sky reaches the ground close by
-            close = blurred(shifted(subject.layer[3], 0, subject.size * 0.04), min(1 + subject.size * 0.04, 6))
+            close = blurred(
+                shifted(subject.layer[3], 0, subject.size * 0.04), min(1 + subject.size * 0.04, 6)
+            )
             shade = shade + close * random.uniform(0.05, 0.5) * (1 - shade * (1 - kept))
         shades = np.maximum(shades, [shade, shifted(shade, *-subject.step)])
     if chance(random, 0.25):  # a shadow adds nothing where there is no sun to block
@@ -64,9 +72,13 @@ def shade_of(random: Random, subjects: list[Subject]) -> list[Planes]:
 
 def reflection_of(random: Random, subject: Subject, strength: float, ripple: float) -> Planes:
     """A faint layer, as on a polished floor or on water."""
-    mirrored = mapped(subject.layer, [[1, 0, 0], [0, -1, 2 * subject.ground_row]], cv2.BORDER_CONSTANT)
+    mirrored = mapped(
+        subject.layer, [[1, 0, 0], [0, -1, 2 * subject.ground_row]], cv2.BORDER_CONSTANT
+    )
     mirrored = displaced(mirrored, field(random, 2, 6) * ripple, 0 * ROWS)
-    fading = np.exp(-np.abs(ROWS - float(subject.ground_row)) / (subject.size * between(random, 0.2, 2)))
+    fading = np.exp(
+        -np.abs(ROWS - float(subject.ground_row)) / (subject.size * between(random, 0.2, 2))
+    )
     return blurred(mirrored, between(random, 0.8, 2.5)) * fading * strength
 
 
@@ -85,7 +97,9 @@ def precipitation(random: Random) -> list[Planes]:
     for starts in (places, places - steps):
         veil = np.zeros((SIDE, SIDE), np.float32)
         ends = np.int32(starts + steps * exposure).tolist()
-        for start, end, width, level in zip(np.int32(starts).tolist(), ends, widths, levels, strict=True):
+        for start, end, width, level in zip(
+            np.int32(starts).tolist(), ends, widths, levels, strict=True
+        ):
             cv2.line(veil, start, end, level, width)
         veils.append(blurred(veil, softness))
     return veils

@@ -36,7 +36,11 @@ Motion = tuple[Callable[[], State], Callable[[State], Planes]]
 def draw_ground(random: Random) -> Planes:
     """Shapes on shapes, from a bare floor to a cluttered street."""
     vividness = between(random, 3, 35)
-    base = colour(random, vividness, random.uniform(15, 235) if chance(random, 0.3) else random.uniform(70, 180))
+    base = colour(
+        random,
+        vividness,
+        random.uniform(15, 235) if chance(random, 0.3) else random.uniform(70, 180),
+    )
     ground = np.ones((3, SIDE, SIDE), np.float32) * per_channel(base)
     contrast, is_bare = random.uniform(0.15, 1), chance(random, 0.22)
     for depth in range(1 if is_bare else 3):
@@ -64,7 +68,9 @@ def _scatter(random: Random, canvas: Planes, size: float, shade: Planes) -> None
     elif kind == 1:
         paint.box(canvas, place - size, size * random.uniform(0.3, 3, 2), shade)
     elif kind == 2:
-        paint.stroke(canvas, [place, place + random.normal(0, 3 * size, 2)], between(random, 1, 4), shade)
+        paint.stroke(
+            canvas, [place, place + random.normal(0, 3 * size, 2)], between(random, 1, 4), shade
+        )
     else:
         paint.polygon(canvas, place + random.normal(0, size, (4, 2)), shade)
 
@@ -88,7 +94,11 @@ def trees(random: Random, ground: Planes) -> Motion:
     green = colour(random, 18, between(random, 25, 170)) * random.uniform((0.7, 0.9, 0.4), 1.1)
     shading = np.exp((field(random, leaf) + field(random, 4 * leaf)) * between(random, 0.1, 0.5))
     layer = layer_of(per_channel(green) * shading, opacity)
-    sway, flutter, glint = between(random, 0.2, 6), between(random, 0.1, 1.5), between(random, 0.01, 0.2)
+    sway, flutter, glint = (
+        between(random, 0.2, 6),
+        between(random, 0.1, 1.5),
+        between(random, 0.01, 0.2),
+    )
     bough = between(random, 12, 60)
 
     def show(state: State) -> Planes:
@@ -106,7 +116,11 @@ def water(random: Random, ground: Planes) -> Motion:
     shore = (ROWS - random.uniform(-90, 70) + random.normal(0, 0.2) * COLUMNS).clip(0, 1)
     tone = per_channel(colour(random, 12, random.uniform(40, 190)))
     ground = ground + shore * random.uniform(0.6, 1) * (tone - ground)
-    ripple, stretch, height = between(random, 1.2, 7), between(random, 1.5, 8), between(random, 2, 32)
+    ripple, stretch, height = (
+        between(random, 1.2, 7),
+        between(random, 1.5, 8),
+        between(random, 2, 32),
+    )
     swell, wobble = between(random, 0.1, 1.2), between(random, 0.2, 3)
     crest = random.choice([0, -1.5, 3]) * random.random()
     foam = between(random, 15, 90) * chance(random, 0.3)

@@ -124,7 +124,9 @@ def thing(pen: Pen, random: Random) -> float:
     else:
         pen.polygon(cv2.convexHull(np.float32(random.normal(0, radii, (7, 2))))[:, 0], MAIN)
     for _ in range(random.choice([0, 0, 1, 3, 8])):
-        pen.stroke(random.normal(0, radii / 2, (2, 2)), between(random, 0.01, 0.15), random.integers(7))
+        pen.stroke(
+            random.normal(0, radii / 2, (2, 2)), between(random, 0.01, 0.15), random.integers(7)
+        )
     return radii[1]
 
 
@@ -133,10 +135,14 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
     yaw = random.choice([0, np.pi / 2, random.uniform(0, np.pi)]) + random.normal(0, 0.2)
     pitch, wide, belt = random.uniform((0.05, 0.18, 0.16), (1.0, 0.25, 0.22))
     along, across = np.array([[np.cos(yaw), np.sin(yaw)], [-np.sin(yaw), np.cos(yaw)]])
-    view = np.array([[*along * (1, np.sin(pitch))], [*across * (1, np.sin(pitch))], [0, -np.cos(pitch)]])
+    view = np.array(
+        [[*along * (1, np.sin(pitch))], [*across * (1, np.sin(pitch))], [0, -np.cos(pitch)]]
+    )
 
     def ring(back: float, front: float, half: float, up: float) -> Planes:
-        return np.array([(back, -half, up), (front, -half, up), (front, half, up), (back, half, up)])
+        return np.array(
+            [(back, -half, up), (front, -half, up), (front, half, up), (back, half, up)]
+        )
 
     def box(low: Planes, high: Planes, is_cabin: bool) -> None:
         faces = [np.array([low[i - 1], low[i], high[i], high[i - 1]]) for i in range(4)]
@@ -144,7 +150,9 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
             pen.polygon(face @ view, MAIN, random.uniform(0.45, 1))
             middle = face.mean(0)
             if is_cabin:
-                pen.polygon((middle + 0.82 * (face - middle)) @ view, GLASS, random.uniform(0.6, 1.3))
+                pen.polygon(
+                    (middle + 0.82 * (face - middle)) @ view, GLASS, random.uniform(0.6, 1.3)
+                )
             elif np.ptp(face[:, 0]) == 0:
                 pen.polygon((middle + 0.5 * (face - middle)) @ view, DARK)
                 for corner in face[2:]:

@@ -45,7 +45,14 @@ class Subject(NamedTuple):
     """How far it has moved since the last picture."""
 
 
-def draw_subject(random: Random, ground: Planes, sun: Planes, size: float, shape: Callable | None = None, inset: float = -0.12) -> Subject:
+def draw_subject(
+    random: Random,
+    ground: Planes,
+    sun: Planes,
+    size: float,
+    shape: Callable | None = None,
+    inset: float = -0.12,
+) -> Subject:
     """`sun` is where the shadow of a point one unit up falls, from the place below it.
 
     The centre stays `inset` times the size from the edge of the picture.
@@ -59,7 +66,9 @@ def draw_subject(random: Random, ground: Planes, sun: Planes, size: float, shape
     turn = random.uniform(0, 7) if shape is shapes.creature else random.normal(0, 0.08)
     axes = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
     canvas = np.zeros((OVERSAMPLING * SIDE, OVERSAMPLING * SIDE, 4), np.uint8)
-    pen = shapes.Pen(canvas, OVERSAMPLING * centre, OVERSAMPLING * size * axes, _palette(random, behind))
+    pen = shapes.Pen(
+        canvas, OVERSAMPLING * centre, OVERSAMPLING * size * axes, _palette(random, behind)
+    )
     if shape is shapes.vehicle:
         outline, ground_row = np.zeros(canvas.shape[:2], np.uint8), centre[1] + 0.1 * size
         paint.polygon(outline, shape(pen, random, sun), (255,))
@@ -76,7 +85,11 @@ def draw_subject(random: Random, ground: Planes, sun: Planes, size: float, shape
 
 def draw_swarm(random: Random, ground: Planes) -> tuple[Planes, Planes]:
     """Many small things that each go their own way: the layer now, and a picture ago."""
-    count, radius, speed = int(between(random, 1, 110)), between(random, 0.6, 3.2), between(random, 0.2, 2.5)
+    count, radius, speed = (
+        int(between(random, 1, 110)),
+        between(random, 0.6, 3.2),
+        between(random, 0.2, 2.5),
+    )
     shade = colour(random, 15, (ground.mean() + random.uniform(45, 210)) % 255)
     if chance(random, 0.35):
         shade = colour(random, 4, random.choice([15, 245]))
@@ -115,7 +128,9 @@ def _finished(random: Random, canvas: Planes, size: float) -> Planes:
     layer = _layer(canvas)
     if chance(random, 0.85):
         body = blurred(layer[3], min(0.6 + size * 0.03, 4))
-        relief = (body - shifted(body, *random.normal(0, 1 + size * 0.02, 2))) * between(random, 0.1, 1)
+        relief = (body - shifted(body, *random.normal(0, 1 + size * 0.02, 2))) * between(
+            random, 0.1, 1
+        )
         folds = field(random, max(2, size / between(random, 4, 20)), between(random, 0.3, 2))
         layer[:3] *= mottle(random, between(random, 0.01, 0.2))
         layer[:3] *= np.exp(relief + folds * between(random, 0.02, 0.25))

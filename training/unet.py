@@ -28,7 +28,9 @@ class UNet(nn.Module):
                 nn.Sequential(_convolution(32, 16, kernel=1), _convolution(16, 16)),
                 _convolution(16, 32, stride=2),
                 nn.Sequential(_convolution(32, 48, stride=2), _convolution(48, 48)),
-                nn.Sequential(_convolution(48, 64, stride=2), _convolution(64, 64), _convolution(64, 64)),
+                nn.Sequential(
+                    _convolution(48, 64, stride=2), _convolution(64, 64), _convolution(64, 64)
+                ),
             ]
         )
         self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in ((64, 48), (48, 32), (32, 16)))

@@ -33,7 +33,13 @@ def write(table: Table, path: Path) -> None:
 @click.option("--scene", "-s", "parts", multiple=True, help="Only scenes with this in their name.")
 @click.option("--jobs", type=click.IntRange(1), default=2, show_default=True)
 def main(
-    footage: Path, out: Path, clips: Path, tables: tuple[str], methods: tuple[str], parts: tuple[str], jobs: int
+    footage: Path,
+    out: Path,
+    clips: Path,
+    tables: tuple[str],
+    methods: tuple[str],
+    parts: tuple[str],
+    jobs: int,
 ) -> None:
     """Make every table, with every method and scene, unless some are picked (repeat -t, -m, -s).
 

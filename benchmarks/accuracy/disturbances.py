@@ -37,7 +37,9 @@ def infrared(frame: np.ndarray, truth: np.ndarray, since: int) -> Pair:
 
 def dusk(frame: np.ndarray, truth: np.ndarray, since: int) -> Pair:
     fade = min(since / 100, 1)
-    return frame * (1 - 0.6 * fade) + np.random.default_rng(since).normal(0, 5 * fade, frame.shape), truth
+    return frame * (1 - 0.6 * fade) + np.random.default_rng(since).normal(
+        0, 5 * fade, frame.shape
+    ), truth
 
 
 def shake(frame: np.ndarray, truth: np.ndarray, since: int) -> Pair:

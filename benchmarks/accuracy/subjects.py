@@ -38,7 +38,10 @@ def count(method: str, clip: Path, boxes: Boxes) -> Count:
     with open_video(clip) as video:
         ours = (separation.mask for separation in separate(video))
         for mask in ours if method == "file" else peer_masks(method, pictures(clip, "bgr24")):
-            found += sum((mask[y : y + h, x : x + w] > 0).mean() >= COVERED for x, y, w, h in boxes.get(frames, []))
+            found += sum(
+                (mask[y : y + h, x : x + w] > 0).mean() >= COVERED
+                for x, y, w, h in boxes.get(frames, [])
+            )
             trees += mask[: TREE_ROWS.get(clip.name, 0)].any()
             frames += 1
     return Count(int(found), sum(map(len, boxes.values())), int(trees), frames)

@@ -32,21 +32,34 @@ def disturbed_table(pool: Executor, scenes: list[Scene]) -> Table:
     scores = _each(pool, _score, product(disturbed.values(), COMPARED))
     rows = {}
     for scene in chosen:
-        ours, peer = ([scores[disturbed[scene, kind], m] for kind in DISTURBANCES] for m in COMPARED)
+        ours, peer = (
+            [scores[disturbed[scene, kind], m] for kind in DISTURBANCES] for m in COMPARED
+        )
         rows[scene.name] = [*ours, mean(ours), mean(peer)]
     return ["scene", *DISTURBANCES, "mean", "MOG2's mean"], _with_means(rows)
 
 
 def subjects_table(pool: Executor, clips: Path) -> Table:
     boxes = read_boxes(clips)
-    pending = {(m, name): pool.submit(count, m, clips / name, boxes[name]) for m in COMPARED for name in boxes}
+    pending = {
+        (m, name): pool.submit(count, m, clips / name, boxes[name])
+        for m in COMPARED
+        for name in boxes
+    }
     rows = []
     for method in COMPARED:
         counts = {name: pending[method, name].result() for name in boxes}
         fields = [counts[name] for name in TREE_ROWS if name in counts]
         trees = sum(c.frames_with_trees for c in fields) / max(sum(c.frames for c in fields), 1)
         found = mean(c.found / c.boxes for c in counts.values())
-        rows.append([method, *(f"{c.found} of {c.boxes}" for c in counts.values()), f"{found:.1%}", f"{trees:.1%}"])
+        rows.append(
+            [
+                method,
+                *(f"{c.found} of {c.boxes}" for c in counts.values()),
+                f"{found:.1%}",
+                f"{trees:.1%}",
+            ]
+        )
     return ["method", *boxes, "subjects found", "frames with trees masked"], rows
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reprocs_video.results.outputs import FILE_NAMES, QUALITIES, OutputOptions
-from reprocs_video.settings import Settings
+from reprocs_video.settings import SUPPORTS, Settings
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job
@@ -126,6 +126,10 @@ settings_options = _together(
            text="2 finds fainter objects, 0.5 only bold ones."),
     _field(_FINDING, Settings, "min_size", metavar="PIXELS",
            text="Drop objects of a smaller area, in pixels of the input."),
+    _field(_FINDING, Settings, "objects", type=int, metavar="N",
+           text="The scene holds at most N subjects, such as animals in an arena."),
+    _field(_FINDING, Settings, "support", type=click.Choice(SUPPORTS, case_sensitive=False),
+           text="What decides which pixels are objects. threshold is faster, and less accurate."),
     _field(_FINDING, Settings, "hold", type=SECONDS,
            text="How long a motionless object stays foreground; inf for ever."),
     _field(_FINDING, Settings, "working_size", metavar="PIXELS",

@@ -23,7 +23,9 @@ class ArrayConverter:
         self._curve: Curve | None = None
         self._opening: list[Deep] = []
 
-    def frames(self, arrays: Iterable[Any], first_index: int, settings: Settings) -> Iterator[Frame]:
+    def frames(
+        self, arrays: Iterable[Any], first_index: int, settings: Settings
+    ) -> Iterator[Frame]:
         """Fit the curve on the lookahead, since the first picture may be dark."""
         source, ahead, held = iter(arrays), deque[Any](), 0
         for given in source:

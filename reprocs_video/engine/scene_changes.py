@@ -36,7 +36,9 @@ class SceneChanges:
     def is_covered(self) -> bool:
         return self._patience == COVERED_PATIENCE
 
-    def split(self, frame: Frame, elapsed: float, footage: Footage | None, settings: Settings) -> Split | None:
+    def split(
+        self, frame: Frame, elapsed: float, footage: Footage | None, settings: Settings
+    ) -> Split | None:
         """Split `frame` by the scene that it shows. None if it is blank, or none is learned yet."""
         picture = self.grid.reduce(frame)
         if self.window:
@@ -48,7 +50,9 @@ class SceneChanges:
             if settings.freeze or _shows(self.scene, split):
                 self.lost_for = 0.0
                 return split
-            if not self._recall(picture) and not self._has_moved_on(self.scene, frame, elapsed, footage):
+            if not self._recall(picture) and not self._has_moved_on(
+                self.scene, frame, elapsed, footage
+            ):
                 return split
         if self.scene is None and self.window is None and not is_blank(picture):
             if footage is None:
@@ -72,13 +76,19 @@ class SceneChanges:
                 return True
         return False
 
-    def _has_moved_on(self, scene: Scene, frame: Frame, elapsed: float, footage: Footage | None) -> bool:
+    def _has_moved_on(
+        self, scene: Scene, frame: Frame, elapsed: float, footage: Footage | None
+    ) -> bool:
         """Leave the scene if the new view lasts. Until then, whatever differs is an object."""
         just_lost, self.lost_for = self.lost_for == 0, self.lost_for + max(elapsed, 1e-6)
         if just_lost:
             was_covered = 2 * cv2.countNonZero(scene.hidden) > scene.hidden.size
             self._patience = COVERED_PATIENCE if was_covered else PATIENCE
-        is_cut = just_lost and not self.is_covered and (footage is None or self._is_steady(frame, footage))
+        is_cut = (
+            just_lost
+            and not self.is_covered
+            and (footage is None or self._is_steady(frame, footage))
+        )
         if moved_on := is_cut or self.lost_for > self._patience:
             self._leave()
         return moved_on

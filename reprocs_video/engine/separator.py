@@ -114,7 +114,11 @@ class Separator:
         split = scenes.split(frame, elapsed, footage, settings)
         cutout, tracks, figures = None, Tracks(), (0.0, 0, 0)
         if split and (scene := scenes.scene):
-            cutout, tracks, changes = cut_out(frame, scene, split), split.tracks, scene.subspace.changes
+            cutout, tracks, changes = (
+                cut_out(frame, scene, split),
+                split.tracks,
+                scene.subspace.changes,
+            )
             figures = split.fit.missed, len(scene.subspace.directions), split.fit.steps
             update(scene, split, frame, settings, learns=not (settings.freeze or scenes.lost_for))
             self._subspace_changes += scene.subspace.changes - changes

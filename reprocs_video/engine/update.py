@@ -19,7 +19,7 @@ from reprocs_video.engine.step import Split
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
-UNS=0
+UNS = 0
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
@@ -35,7 +35,9 @@ def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns:
         learn_clutter(scene.noise, track.component.region.box, track.component.residual, seconds)
     if span := split.tick.every(LEARNING_PERIOD):
         absorbed = _absorb_scenery(scene, split, span, settings.hold)
-        learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, scene.hidden | absorbed, span)
+        learn_mean_and_noise(
+            scene.mean, scene.noise, split.fit.residual, scene.hidden | absorbed, span
+        )
     if scene.subspace.wants_sample(split.tick):
         _track_subspace(scene, split)
     if split.tick.every(REFRESH_PERIOD):
@@ -47,12 +49,20 @@ def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns:
 def _remember(scene: Scene, split: Split) -> None:
     fit, tracks = split.fit, split.tracks
     scene.tick, scene.camera, scene.tracks = split.tick, split.view.camera, tracks
-    scene.background, scene.coefficients, scene.luma = fit.background, fit.coefficients, fit.picture[0]
+    scene.background, scene.coefficients, scene.luma = (
+        fit.background,
+        fit.coefficients,
+        fit.picture[0],
+    )
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
-    scene.objects = mask_of((t.component.region for t in tracks.seen if t.confirmed), scene.grid.shape)
-    suspects = [t for t in tracks.seen + tracks.unseen[:UNS] if t.confirmed or is_on_trial(t, split.tick)]
+    scene.objects = mask_of(
+        (t.component.region for t in tracks.seen if t.confirmed), scene.grid.shape
+    )
+    suspects = [
+        t for t in tracks.seen + tracks.unseen[:UNS] if t.confirmed or is_on_trial(t, split.tick)
+    ]
     cover = mask_of((track.component.region for track in suspects), scene.grid.shape, MARGIN)
     scene.hidden = with_shadows(cover, split.support.shade)
 
@@ -61,11 +71,19 @@ def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Pla
     """Give ghosts, and objects that have rested for `hold`, to the mean. Return where."""
     fit, shape = split.fit, scene.grid.shape
     objects = [track for track in split.tracks.seen if track.confirmed]
-    advance_rest(flat(scene.rest), flat(fit.residual[0]), flat(scene.objects), change_floor(fit), np.float32(span))
+    advance_rest(
+        flat(scene.rest),
+        flat(fit.residual[0]),
+        flat(scene.objects),
+        change_floor(fit),
+        np.float32(span),
+    )
     scenery: list[Region] = []
     for track in objects:
         region = track.component.region
-        if not track.moving and (has_rested(scene.rest, region, hold) or is_ghost(region, fit.picture, fit.background)):
+        if not track.moving and (
+            has_rested(scene.rest, region, hold) or is_ghost(region, fit.picture, fit.background)
+        ):
             scenery.append(region)
     absorbed = mask_of(scenery, shape, MARGIN)
     if split.support.ghosts is not None:
@@ -86,7 +104,9 @@ def _track_subspace(scene: Scene, split: Split) -> None:
 def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
     scene.basis = scene.basis.on(scene.mean)
     scene.camera = scene.camera._replace(corners=find_corners(scene.mean[0], scene.noise[0]))
-    scene.detail = with_detail_of(scene.detail, frame.y, scene.camera.pose, scene.hidden == 0, scene.grid, 0.5)
+    scene.detail = with_detail_of(
+        scene.detail, frame.y, scene.camera.pose, scene.hidden == 0, scene.grid, 0.5
+    )
     ripples = as_bytes(FLAT + split.fit.residual[0] * (scene.noise[0] > RESTLESS_NOISE**2))
     scene.ripples = cv2.copyTo(scene.ripples, cv2.dilate(scene.hidden, square(7 * MARGIN)), ripples)
 

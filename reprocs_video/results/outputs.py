@@ -33,7 +33,7 @@ class OutputOptions:
     """Of the MP4s. Masks are always lossless."""
     sound: bool = True
     """Whether every video but the mask keeps the input's sound."""
-    min_duration: float = 0.5
+    min_duration: float = 0.1
     """The least movement that makes an event."""
     merge_gap: float = 2.0
     """A pause up to this long does not end an event."""

@@ -6,7 +6,7 @@ from reprocs_video.separation import Blob
 
 
 def blob(x=0, area=100, moving=True):
-    return Blob(x, 5, 10, 10, x + 5, 10, area, moving)
+    return Blob(x, 5, 10, 10, x + 5, 10, area, moving, 1)
 
 
 def track(times, blobs_at, rate=10, min_duration=0.5, merge_gap=2):

@@ -90,7 +90,9 @@ def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
     frames = list(CLIP)
     scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
     for frame in frames[:20]:
-        update(scene, step(scene, scene.grid.reduce(frame), 0.04, Settings()), frame, Settings(), True)
+        update(
+            scene, step(scene, scene.grid.reduce(frame), 0.04, Settings()), frame, Settings(), True
+        )
     saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
 
     first = step(scene, picture, 0.04, Settings())
@@ -141,7 +143,8 @@ def test_bad_frames_name_the_cause(frames, cause):
 
 
 @pytest.mark.parametrize(
-    "nonsense", [{"min_size": -1}, {"hold": float("nan")}, {"rank": 41}, {"rank": 1.5}, {"support": "magic"}]
+    "nonsense",
+    [{"min_size": -1}, {"hold": float("nan")}, {"rank": 41}, {"rank": 1.5}, {"support": "magic"}],
 )
 def test_nonsense_settings_are_refused(nonsense):
     with pytest.raises(ReprocsError, match=next(iter(nonsense)).replace("_", " ")):

@@ -1,5 +1,6 @@
 """Run one job: reader, engine, writers."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -126,6 +127,11 @@ def _writer(job: Job, source: Source, started: float) -> ResultWriter:
     )
 
 
+def _unfollowed_warning(spans: list[tuple[float, float]]) -> str:
+    seconds = ", ".join(f"{math.floor(start)}-{math.floor(end) + 1} s" for start, end in spans)
+    return f"the camera's motion could not be followed, so masks are unreliable at {seconds}"
+
+
 def _finish(
     job: Job,
     video: Video,
@@ -138,6 +144,8 @@ def _finish(
     results.close_streams()
     for warning in video.warnings:
         results.warn(warning)
+    if separator.unfollowed:
+        results.warn(_unfollowed_warning(separator.unfollowed))
     if whole:
         check_same_input(source)
     if whole and job.save_model:

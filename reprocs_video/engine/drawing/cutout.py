@@ -46,9 +46,13 @@ def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
 
 def _moved(region: Region, pose: Plane, grid: Grid) -> Region:
     rows, columns = region.box
-    corners = np.array([(x, y, 1) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)])
+    corners = np.array(
+        [(x, y, 1) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)]
+    )
     placed = np.clip(corners @ pose.T, 0, np.array(grid.shape[::-1]) - 1).astype(np.int32)
     box = box_around(cv2.boundingRect(placed), MARGIN, grid.shape)
     local = np.column_stack([pose[:, :2], pose @ corners[0] - (box[1].start, box[0].start)])
-    cells = cv2.warpAffine(region.cells, local, (box[1].stop - box[1].start, box[0].stop - box[0].start))
+    cells = cv2.warpAffine(
+        region.cells, local, (box[1].stop - box[1].start, box[0].stop - box[0].start)
+    )
     return Region(box, cv2.compare(cells, 127, cv2.CMP_GT))

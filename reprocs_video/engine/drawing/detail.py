@@ -8,8 +8,8 @@ place: results that have not been drawn yet still refer to it.
 import cv2
 import numpy as np
 
-from reprocs_video.engine.stages.alignment import HOME, warped
 from reprocs_video.engine.grid import Grid, Plane
+from reprocs_video.engine.stages.alignment import HOME, warped
 
 FLAT = 128
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from reprocs_video.engine.drawing.detail import sharpened
 from reprocs_video.engine.drawing.cutout import Cutout
+from reprocs_video.engine.drawing.detail import sharpened
 from reprocs_video.engine.grid import Box, Grid, Plane, box_around, enlarged, square
 from reprocs_video.engine.stages.components import MARGIN, mask_of
 from reprocs_video.engine.stages.support import with_shadows

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.drawing.detail import sharpened
 from reprocs_video.engine.drawing.cutout import Cutout
+from reprocs_video.engine.drawing.detail import sharpened
 from reprocs_video.engine.grid import Plane, square
 from reprocs_video.engine.stages.components import Region
 from reprocs_video.frame import Bytes, Floats
@@ -39,7 +39,18 @@ def outline(
             mask[pixels] |= patch
             x, y, width, height = cv2.boundingRect(patch)
             centre = left + sum_x / area, top + sum_y / area
-            blobs.append(Blob(left + x, top + y, width, height, *centre, area, sighting.moving))
+            blobs.append(
+                Blob(
+                    left + x,
+                    top + y,
+                    width,
+                    height,
+                    *centre,
+                    area,
+                    sighting.moving,
+                    sighting.track + 1,
+                )
+            )
     return mask, tuple(blobs)
 
 

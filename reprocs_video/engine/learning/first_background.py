@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.learning.ghosts import is_ghost
 from reprocs_video.engine.grid import Plane, as_bytes, square
+from reprocs_video.engine.learning.ghosts import is_ghost
 from reprocs_video.engine.stages.components import regions
 from reprocs_video.frame import Bytes, Floats
 
@@ -80,7 +80,9 @@ def _thumbnails(pictures: Bytes) -> Floats:
     height, width = pictures.shape[2:]
     shrink = max(height, width) / POINTS
     size = max(round(width / shrink), 2), max(round(height / shrink), 2)
-    planes = [[cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in p] for p in pictures]
+    planes = [
+        [cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in p] for p in pictures
+    ]
     return np.array(planes, np.float32)
 
 
@@ -106,7 +108,9 @@ def _most_exact_look(apart: Floats, lumas: Floats) -> Plane:
     distant = np.abs(order[:, None] - order) > INTERVAL * len(apart)
     spread = np.array([_nth_least(own[far]) for own, far in zip(apart, distant, strict=True)])
     scale = np.array([_over_patch(np.abs(y - _over_patch(y)) + 0.1 * y + 0.1) for y in lumas])
-    votes = [cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in np.log(spread / scale + 0.02)]
+    votes = [
+        cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in np.log(spread / scale + 0.02)
+    ]
     best = np.argmin(votes, 0)[None]
     best_spread = np.take_along_axis(spread, best, 0)
     return np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_spread + MIN_REACH

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.engine.stages import alignment
-from reprocs_video.engine.stages.recovery import relit
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.likeness import GREY, colourfulness, same_view
+from reprocs_video.engine.stages import alignment
+from reprocs_video.engine.stages.recovery import relit
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes
 
 MATCH = 4  # grey levels within which two cells match

@@ -19,13 +19,15 @@ from reprocs_video.engine.stages.tracking import MIN_PEAK
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-OPEN=11
+OPEN = 11
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
 FLICKER_CAP = 30  # grey levels at which differences are cut off, so that objects weigh little
 FLICKER_GAP = 8.0  # times the energy of the first direction left out, that flicker must have
 FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and objects are not
 
-_GEOMETRIC_MEANS = np.float32([0.4, 0.6, 0.6])[:, None, None]  # of the features, as shares of their means
+_GEOMETRIC_MEANS = np.float32([0.4, 0.6, 0.6])[
+    :, None, None
+]  # of the features, as shares of their means
 
 
 class Training(NamedTuple):
@@ -52,7 +54,9 @@ def train(samples: list[Sample], settings: Settings) -> Training:
     centred = flat((pictures[:, 0] - mean[0]) * showing)
     basis, variances, trust = _principal(centred, rank)
     explained = ((centred @ basis.T * trust) @ without_peaks(basis)).reshape(showing.shape)
-    directions = (basis * np.sqrt(variances, dtype=np.float32)[:, None]).reshape(-1, *seen.shape[1:])
+    directions = (basis * np.sqrt(variances, dtype=np.float32)[:, None]).reshape(
+        -1, *seen.shape[1:]
+    )
     return Training(mean, directions, _noise(pictures, mean, showing, explained, most), showing)
 
 

@@ -74,7 +74,9 @@ class Window:
                 luma = self._lumas[sample.index]
                 detail = with_detail_of(detail, luma, sample.pose, widened, self._grid)
                 wanted &= ~clear
-        scene = new_scene(self._grid, training.mean, training.directions, training.noise, detail, settings)
+        scene = new_scene(
+            self._grid, training.mean, training.directions, training.noise, detail, settings
+        )
         scene.hidden[~training.showing[0]] = 255
         return scene
 

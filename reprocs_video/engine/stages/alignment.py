@@ -46,7 +46,9 @@ def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View
         return View(picture, camera._replace(pose=HOME))
     model, luma, pose = background[0], picture[0], camera.pose
     misfit = _misfit(model, luma, camera.corners, pose)
-    is_suspect = misfit > STILL_MISFIT and (misfit > 1.2 * camera.usual_misfit or tick.every(MEMORY))
+    is_suspect = misfit > STILL_MISFIT and (
+        misfit > 1.2 * camera.usual_misfit or tick.every(MEMORY)
+    )
     if is_suspect or tick.time - camera.moved_at < MEMORY:
         pose = find_pose(model, luma, camera.corners, pose)
     share = rate(tick.elapsed, MEMORY)

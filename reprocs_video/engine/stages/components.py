@@ -47,7 +47,9 @@ def find_components(logits: Floats, fit: Fit, anchor: Floats | None) -> list[Com
     components = []
     for region in regions(cv2.compare(logits, 0.0, cv2.CMP_GT)):
         corner = region.box[0].start, region.box[1].start
-        figures = _measure(region.cells, *corner, logits, luma, luma if anchor is None else anchor, floor)
+        figures = _measure(
+            region.cells, *corner, logits, luma, luma if anchor is None else anchor, floor
+        )
         components.append(Component(region, *figures, fit.residual[:, *region.box].copy()))
     return components
 
@@ -57,7 +59,9 @@ def regions(mask: Plane) -> Iterator[Region]:
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         rows, columns = box = box_around(cv2.boundingRect(contour), MARGIN, mask.shape)
         filled = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-        cv2.drawContours(filled, [contour], 0, 255, cv2.FILLED, offset=(-columns.start, -rows.start))
+        cv2.drawContours(
+            filled, [contour], 0, 255, cv2.FILLED, offset=(-columns.start, -rows.start)
+        )
         marked = filled & mask[box]
         is_solid = cv2.countNonZero(marked) >= (1 - MAX_HOLES) * cv2.countNonZero(filled)
         yield Region(box, filled if is_solid else marked)

@@ -30,7 +30,12 @@ def refine(candidates: Support, fit: Fit, previous: Bytes | None, sensitivity: f
     """`previous` is the last picture's luma, if there was one."""
     logits = np.full_like(candidates.logits, _NOTHING)
     ghosts = np.zeros_like(candidates.shade)
-    inputs = fit.picture, fit.background, fit.picture[0] if previous is None else previous, fit.noise
+    inputs = (
+        fit.picture,
+        fit.background,
+        fit.picture[0] if previous is None else previous,
+        fit.noise,
+    )
     for box in boxes_around(candidates.logits > CANDIDATE_LEVEL):
         subject, ghost, *_ = _infer(features(*(planes[..., *box] for planes in inputs)))
         logits[box] = subject + SENSITIVITY_SHIFT * math.log(sensitivity)
@@ -58,7 +63,9 @@ def _in_cells(tiles: slice) -> slice:
 def _infer(inputs: Floats) -> Floats:
     _, height, width = inputs.shape
     if height % _STRIDE or width % _STRIDE:
-        inputs = np.pad(inputs, ((0, 0), (0, -height % _STRIDE), (0, -width % _STRIDE)), "symmetric")
+        inputs = np.pad(
+            inputs, ((0, 0), (0, -height % _STRIDE), (0, -width % _STRIDE)), "symmetric"
+        )
     return _session().run(None, {"features": inputs[None]})[0][0, :, :height, :width]
 
 

@@ -52,7 +52,9 @@ class Basis(NamedTuple):
         sampled = flat(mean).take(cells, 1)
         shading = polynomials * (sampled[0] - BLACK)
         learned = self.directions.take(cells, 1) * self.scales[:, None]
-        ridge = np.array([*RIDGES[:2], *RIDGES[2] * 1.5 ** _TERMS.sum(0), *[RIDGES[3]] * len(learned)])
+        ridge = np.array(
+            [*RIDGES[:2], *RIDGES[2] * 1.5 ** _TERMS.sum(0), *[RIDGES[3]] * len(learned)]
+        )
         rows = [np.vstack([base - NEUTRAL, np.ones_like(base), shading]) for base in sampled]
         rows[0] = np.vstack([rows[0], learned])
         return self._replace(projectors=[Projector(basis, ridge[: len(basis)]) for basis in rows])
@@ -124,7 +126,9 @@ def fit_coefficients(
     if clear.mean() <= MIN_CLEAR:
         return start, 0
     fitted, steps = [], 0
-    for projector, values, penalty, first in zip(basis.projectors, target, PENALTIES, start, strict=True):
+    for projector, values, penalty, first in zip(
+        basis.projectors, target, PENALTIES, start, strict=True
+    ):
         found = projector.recover_sparse(values, clear * F(penalty), max_steps, TOLERANCE, first)
         sizes = np.abs(found.sparse)
         # Where the fit is poor, ω is raised, so that the least squares keep half of the cells.
@@ -134,7 +138,9 @@ def fit_coefficients(
     return fitted, steps
 
 
-def predict(picture: Bytes, mean: Floats, basis: Basis, coefficients: list[Plane]) -> tuple[Bytes, Floats]:
+def predict(
+    picture: Bytes, mean: Floats, basis: Basis, coefficients: list[Plane]
+) -> tuple[Bytes, Floats]:
     """The background of the whole picture, and the residual."""
     _, down, across, _ = _layout(*mean.shape[1:])
     light = np.array([c[:_FIXED] for c in coefficients], F)

@@ -77,6 +77,10 @@ def measure_cells(
     for i in range(down.size):
         level, gradient = luma_features(up[i], left[i], y[i], right[i], down[i])
         level /= levels[i] + floor + (F(RELATIVE_FLOOR) * (F(brightness[i]) - F(BLACK))) ** 2
-        total = level + gradient / (gradients[i] + floor) + (u[i] ** 2 + v[i] ** 2) / (chromas[i] + floor)
+        total = (
+            level
+            + gradient / (gradients[i] + floor)
+            + (u[i] ** 2 + v[i] ** 2) / (chromas[i] + floor)
+        )
         out[i] = min(np.sqrt(total) * gain, F(3 * OMEGA)) - F(OMEGA)
         shaded[i] = 255 if (y[i] < F(0)) & (level > F(SHADE_LEVEL**2)) else 0

@@ -87,7 +87,9 @@ def tracks_in_view(tracks: Tracks, pose: Plane) -> Tracks:
         return complex(*pose @ (point.real, point.imag, 1))
 
     seen, unseen = (
-        tuple(track._replace(origin=moved(track.origin), place=moved(track.place)) for track in group)
+        tuple(
+            track._replace(origin=moved(track.origin), place=moved(track.place)) for track in group
+        )
         for group in (tracks.seen, tracks.unseen)
     )
     return tracks._replace(seen=seen, unseen=unseen)
@@ -120,10 +122,14 @@ def _assign(
     if not gaps.size:
         return {}
     distances = np.abs(_predicted(tracks, time)[:, None] - [c.centre for c in components])
-    sides = np.sqrt([t.component.area for t in tracks])[:, None] - np.sqrt([c.area for c in components])
+    sides = np.sqrt([t.component.area for t in tracks])[:, None] - np.sqrt(
+        [c.area for c in components]
+    )
     reach = np.array([MAX_GAP if t.sightings > 1 else MAX_FIRST_STEP for t in tracks])
     seniority = np.array([MAX_GAP * (t.confirmed - bool(t.misses)) for t in tracks])
-    costs = np.where(gaps <= reach[:, None], distances + np.abs(sides) - seniority[:, None], _FORBIDDEN)
+    costs = np.where(
+        gaps <= reach[:, None], distances + np.abs(sides) - seniority[:, None], _FORBIDDEN
+    )
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(column): int(row) for row, column in pairs if costs[row, column] < _FORBIDDEN}
 

@@ -26,7 +26,9 @@ def history(*frames):
 
 
 def confirmed_at(*frames):
-    found = (i for i, tracks in enumerate(history(*frames)) if any(t.confirmed for t in tracks.seen))
+    found = (
+        i for i, tracks in enumerate(history(*frames)) if any(t.confirmed for t in tracks.seen)
+    )
     return next(found, None)
 
 
