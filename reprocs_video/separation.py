@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from reprocs_video.frame import Bytes, Frame
 
+TRACK_PATIENCE = 3.0
+"""Seconds of absence after which a track never returns, unless the number of objects is given."""
+
 
 class Blob(NamedTuple):
     """One object in one frame, in pixels of the input."""
