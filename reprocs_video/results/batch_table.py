@@ -8,7 +8,7 @@ from typing import Any
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
-from reprocs_video.results.tables import read_rows
+from reprocs_video.results.reading.tables import read_rows
 
 TABLE_NAME = "batch.csv"
 COLUMNS = ("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds")

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, MultipleLocator, PercentFormatter
 from reprocs_video.analysis.events import Event
 from reprocs_video.commands.report.wording import timecode
 from reprocs_video.frame import Bytes, Floats
-from reprocs_video.results.tables import Activity
+from reprocs_video.results.reading.tables import Activity
 
 HEAT_COLOURS = matplotlib.colormaps["inferno"]
 _COLUMNS = 900  # at most this many points are plotted, however long the footage

@@ -17,8 +17,8 @@ from reprocs_video.commands.report.thumbnails import thumbnails
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes
 from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.reading.tables import Activity, read_activity, read_events
 from reprocs_video.results.summary import Summary
-from reprocs_video.results.tables import Activity, read_activity, read_events
 from reprocs_video.video import read_picture
 from reprocs_video.video.convert import fitted
 

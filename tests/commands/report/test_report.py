@@ -15,7 +15,7 @@ import pytest
 from reprocs_video.commands.report import figures, page
 from reprocs_video.commands.report.wording import length, timecode
 from reprocs_video.commands.separate import Job, run_job
-from reprocs_video.results.tables import Activity
+from reprocs_video.results.reading.tables import Activity
 from tests import staging
 
 HOSTILE = '<img src=x onerror="alert(1)">&amp;.mp4'

@@ -1,0 +1,1 @@
+"""Read results back, finished or not."""
