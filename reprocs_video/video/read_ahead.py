@@ -47,7 +47,7 @@ class ReadAhead(Generic[Item]):
         self._places.put(None)
         self._ready.put(_End())
 
-    def join(self, timeout: float) -> bool:
+    def join(self, timeout: float | None) -> bool:
         """Wait for the thread, drop what it left, and say whether it has ended."""
         if self._thread is not threading.current_thread():
             self._thread.join(timeout)

@@ -76,6 +76,17 @@ class Video:
         self._source.release(self._bookmark)
         return self._frame
 
+    def seek(self, start: float, end: float = math.inf) -> None:
+        """Iterate from `start` up to `end` next. It costs least if the starts only rise."""
+        self._check_open()
+        if not self.seekable:
+            raise ReprocsError(f"{self.info.name}: a pipe is read only once; save it to a file")
+        self._frames.stop()
+        self._frames.join(None)
+        self._span, self._started = Span(start, end), False
+        self._frames = self._readers[0] = ReadAhead(self._source.frames(self._span), self._depth)
+        self._frame, self._bookmark = self._first_frame()
+
     def preview(self, start: float, seconds: float, count: int) -> Iterator[Frame]:
         """Yield, in order, at most `count` frames spread over `seconds` from time `start`.
 

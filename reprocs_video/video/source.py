@@ -15,7 +15,10 @@ class Source(Protocol):
     seekable: bool
 
     def frames(self, span: Span) -> Iterator[tuple[Frame, Any]]:
-        """Yield each frame in `span`, with a bookmark that only this source understands."""
+        """Yield each frame in `span`, with a bookmark that only this source understands.
+
+        A source that is `seekable` can be asked again, once the last iterator is no longer used.
+        """
 
     def sample(self, bookmark: Any, span: Span, count: int) -> Iterator[Frame]:
         """Yield at most `count` frames spread over `span`, which starts at or after `bookmark`."""

@@ -34,7 +34,7 @@ def run_hotspots(
     """Search `source`, and write the marked picture, the time courses and the mask into `out`."""
     with open_video(source, start=start, end=end, fps=fps) as video:
         check_names(out, [PICTURE, COURSES, IGNORE], overwrite, filter(None, [video.info.path]))
-        frames = FrameSource(video, fps, on_frame)
+        frames = FrameSource(video, on_frame)
         samples = take_samples(frames)
     if len(samples.times) < MIN_SAMPLES:
         raise ReprocsError(

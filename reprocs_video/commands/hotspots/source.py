@@ -1,13 +1,13 @@
 """Read the frames to choose samples from: all of a short input, and bursts from a long file."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from itertools import islice
 
 import numpy as np
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.video import Video, open_video
+from reprocs_video.video import Video
 
 BURSTS = 40
 BURST_FRAMES = 75
@@ -17,8 +17,8 @@ LONG = 2 * BURSTS * BURST_FRAMES
 class FrameSource:
     """Bursts, because a preview falls on keyframes, and a lamp can blink in time with those."""
 
-    def __init__(self, video: Video, fps: float | None, on_frame: Callable[[], object]) -> None:
-        self._video, self._fps, self._on_frame = video, fps, on_frame
+    def __init__(self, video: Video, on_frame: Callable[[], object]) -> None:
+        self._video, self._on_frame = video, on_frame
         self.damage: str | None = None
         """Where and how the input is broken. Final once iteration has ended."""
 
@@ -29,21 +29,19 @@ class FrameSource:
 
     def _frames(self) -> Iterator[Frame]:
         video, info = self._video, self._video.info
-        if video.seekable and info.path and info.duration and (info.expected_frames or 0) > LONG:
-            first = next(video)
-            yield first
-            yield from self._bursts(info.path, first.time, info.duration)
+        if video.seekable and info.duration and (info.expected_frames or 0) > LONG:
+            yield (first := next(video))
+            yield from self._bursts(first.time, info.duration)
         else:
             yield from video
-            self.damage = video.damage
+        self.damage = video.damage or self.damage
 
-    def _bursts(self, path: Path, first: float, duration: float) -> Iterator[Frame]:
+    def _bursts(self, first: float, duration: float) -> Iterator[Frame]:
         places = np.arange(BURSTS) + np.random.default_rng(0).uniform(0, 0.5, BURSTS)
         for start in first + duration * places / BURSTS:
             try:
-                with open_video(path, start=start, end=first + duration, fps=self._fps) as burst:
-                    yield from (frame for _, frame in zip(range(BURST_FRAMES), burst, strict=False))
-                    self.damage = self.damage or burst.damage
+                self._video.seek(start, first + duration)
+                yield from islice(self._video, BURST_FRAMES)
             except ReprocsError:
-                self.damage = self.damage or f"it has no readable frames from {start:.0f} s on"
+                self.damage = f"it has no readable frames from {start:.0f} s on"
                 return

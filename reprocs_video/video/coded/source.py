@@ -1,5 +1,6 @@
 """Read what FFmpeg can decode, from a file or a pipe."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ from reprocs_video.video.info import (
 
 _HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
 _SEEK_ATTEMPTS = 3
+_KNOWN_KEYFRAMES = 1000  # how far back a later span can start without a search from the start
 _LEAD_IN_PACKETS = 1000  # searched for the first keyframe
 
 
@@ -57,6 +59,8 @@ class CodedSource:
         self._offset: float | None = None
         self._avi_delay: float | None = None
         self._entry: Coded | None = None
+        self._span_anchor: Anchor | None = None
+        self._passed: deque[Anchor] = deque(maxlen=_KNOWN_KEYFRAMES)
         try:
             # In this thread, Ctrl-C would be lost inside FFmpeg's calls back into Python.
             with self._explaining(), ThreadPoolExecutor(1, "opener") as pool:
@@ -77,13 +81,14 @@ class CodedSource:
             self.diagnostics.warn("timestamps repeat or jump back; those frames were timed evenly")
 
     def _frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
-        anchor = self._skip_towards(span.start)
+        anchor = self._span_anchor = self._skip_towards(span.start)
         for time, (picture, coded) in self._timed:
             if span.is_over(time):
                 break
             self._time = time
             if coded.is_key:
                 anchor = Anchor.at(time, coded)
+                self._passed.append(anchor)
             bookmark = Bookmark(anchor, coded.number)
             if span.is_ahead(time):
                 self.release(bookmark)
@@ -271,11 +276,18 @@ class CodedSource:
     def _skip_towards(self, start: float) -> Anchor:
         """Go on from the last keyframe before `start`, where that keeps the times exact."""
         must_count = self._first.stamp is None and self._factory.reorders
-        if self._cursor is None or not self.seekable or not start or must_count:
+        is_untouched = self._span_anchor is None
+        if (
+            self._cursor is None
+            or not self.seekable
+            or (is_untouched and (must_count or not start))
+        ):
             return self._first
         target = start
         for _ in range(_SEEK_ATTEMPTS):
-            anchor = self._cursor.keyframe_before(target, self._first)
+            anchor = self._known_before(target)
+            if not must_count:
+                anchor = self._cursor.keyframe_before(target, anchor)
             self._resume_at(anchor, self._cursor.packets(anchor))
             # With gradual refresh, pictures begin only some way after a keyframe.
             first = self._peek()
@@ -284,6 +296,11 @@ class CodedSource:
             target = anchor.time - self._step
         self._resume_at(self._first, self._cursor.packets(self._first))
         return self._first
+
+    def _known_before(self, time: float) -> Anchor:
+        """The latest keyframe, of those met in earlier spans, from which to look for `time`."""
+        met = (anchor for anchor in (self._span_anchor, *self._passed) if anchor)
+        return max((a for a in met if a.time <= time), key=lambda a: a.time, default=self._first)
 
     def _resume_at(self, anchor: Anchor, packets: Iterator[Coded]) -> None:
         self._time, self._offset = anchor.time, anchor.time - (anchor.stamp or 0.0)
