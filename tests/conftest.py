@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 from reprocs_video.cli import main
 from reprocs_video.commands.separate import Job, run_job
 from tests import staging
+from tests.browser import Browser
 from tests.video.cameras import stand_ins
 
 
@@ -29,6 +30,12 @@ def cli():
         return CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture
+def page(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ from reprocs_video.cli.options import (
     scene_options,
     settings_options,
 )
+from reprocs_video.cli.pages import invite, page_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import FILE_NAMES
@@ -35,6 +36,7 @@ _EXAMPLES = """\b
 Examples:
   reprocs-video live
   reprocs-video live 'rtsp://USER:PASSWORD@HOST/stream' --out yard --keep 50GB
+  reprocs-video live door.mp4 --loop
   reprocs-video live door.mp4 --no-browser --json
   ffmpeg -re -i door.mp4 -c copy -f mpegts - | reprocs-video live -
 
@@ -78,15 +80,9 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     help="Accept the camera's own TLS certificate, by the fingerprint that the refusal gave.",
 )
 @click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
+@click.option("--loop", is_flag=True, help="Play a file again and again, in place of a camera.")
 @click.option("--json", "as_json", is_flag=True, help="Print events as they start and end.")
-@click.option("--no-browser", is_flag=True, help="Print the page's address, but don't open it.")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=0,
-    metavar="PORT",
-    help="The page's port on 127.0.0.1.  [default: any free one]",
-)
+@page_options
 @output_options
 @settings_options
 @scene_options
@@ -103,24 +99,19 @@ def command(
         raise click.UsageError("give one source, and put a URL in quotes")
     options = _build_options(values)
 
+    from reprocs_video.commands.common.pages.server import PageServer
     from reprocs_video.commands.common.stop import Stop
-    from reprocs_video.commands.live.preview.browser import open_in_browser
-    from reprocs_video.commands.live.preview.server import PreviewServer
+    from reprocs_video.commands.live.preview.site import PreviewSite
     from reprocs_video.commands.live.session import Session
     from reprocs_video.video.cameras.opening import open_camera
 
-    camera, stop = open_camera(source, values["trust_certificate"]), Stop()
+    camera, stop = open_camera(source, values["trust_certificate"], values["loop"]), Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
-    with stop.on_signals(), PreviewServer(session.preview, port) as server:
-
-        def invite() -> None:
-            say(f"Watching {camera.name}; Ctrl-C stops. The page is at {server.url}")
-            if not no_browser:
-                open_in_browser(server.url)
-
+    with stop.on_signals(), PageServer(PreviewSite(session.preview), port) as server:
         announce_compiling()
-        status = session.run(stop, on_first_frame=invite)
+        greeting = f"Watching {camera.name}; Ctrl-C stops."
+        status = session.run(stop, partial(invite, greeting, server.url, no_browser))
         say(_closing_line(session.readout, options.out))
     if status == "partial":
         say(f"Partial result: {camera.damage}")

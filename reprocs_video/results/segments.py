@@ -20,6 +20,8 @@ from reprocs_video.results.summary import SUMMARY_NAME
 
 RECEIPT = ".live-segment.json"
 """Says that we wrote a folder, under which name, from which camera, and with which files."""
+CAMERA_LOST = "the camera was lost at the end of this segment"
+"""The warning of a segment from which no event goes on into the next."""
 _DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
 
 

@@ -1,5 +1,6 @@
 """One live run: each fresh frame goes through the engine to the page, the disk and the events."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
@@ -12,10 +13,12 @@ from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.commands.live.preview.state import PreviewState, Readout, State
 from reprocs_video.commands.live.recorder import Recorder
 from reprocs_video.commands.live.watcher import Watcher, warm_up
+from reprocs_video.errors import ReprocsError
 from reprocs_video.results.model_file import load_model
+from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
 from reprocs_video.video.cameras.capture import Camera
-from reprocs_video.video.cameras.feed import Arrival, Feed
+from reprocs_video.video.cameras.feed import Arrival, Feed, Outage
 
 _POLL_SECONDS = 0.1
 
@@ -49,6 +52,25 @@ class Session:
 
     def run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
         """Watch until the source ends, the duration is over or a stop is requested."""
+        try:
+            status = self._run(stop, on_first_frame)
+        except Exception as error:
+            cause = error if isinstance(error, ReprocsError) else "the terminal says why"
+            self.preview.end("failed", f"The run failed: {cause}")
+            raise
+        self.preview.end(*self._ending(stop))
+        return status
+
+    def _ending(self, stop: Stop) -> tuple[State, str]:
+        if stop.requested:
+            return "stopped", "The run was stopped, by Ctrl-C or by another program."
+        if damage := self._source.damage:
+            return "ended", f"The run has ended, and its source is not whole: {damage}."
+        if self._feed.finished:
+            return "ended", "The source has come to its end."
+        return "ended", "The time given by --duration is over."
+
+    def _run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
         with self._recorder or nullcontext(), single_threaded_maths():
             with stop.interruptible():
                 warm_up()
@@ -80,15 +102,15 @@ class Session:
         duration, last = self._options.duration, None
         while not stop.requested and not self._feed.finished:
             arrival = self._feed.take(_POLL_SECONDS)
-            self.readout.dropped, self.readout.outage = self._feed.dropped, self._feed.outage
+            self.readout.dropped = self._feed.dropped
             if arrival:
                 if round(arrival.frame.time, 6) >= duration:
                     return
                 yield (last := arrival)
             elif last:
-                if self._feed.outage:
+                if outage := self._feed.outage:
                     self._break_off()
-                    self.readout.state = "reconnecting"
+                    self._show_outage(outage)
                 if last.frame.time + last.age > duration + _POLL_SECONDS:
                     return
 
@@ -102,12 +124,23 @@ class Session:
         if self._recorder:
             self._choose_segment(self._recorder, arrival)
         self._announcer.update(separation, arrival, self.readout.recording)
-        calm: State = "learning" if self._watcher.engine.learning else "watching"
-        self.readout.state = "activity" if self._announcer.active else calm
+        self._show_state()
         self.preview.show(separation, arrival.age)
         if self._recorder:
             # Last, because it waits for slow encoders.
             self._recorder.write(separation, arrival, self._announcer.active)
+
+    def _show_state(self) -> None:
+        readout, is_learning = self.readout, self._watcher.engine.learning
+        calm: State = "learning" if is_learning else "watching"
+        readout.state = "activity" if self._announcer.active else calm
+        readout.notice = readout.next_try = None
+        if readout.relearning == "learning" and not is_learning:
+            readout.relearning = "done"
+
+    def _show_outage(self, outage: Outage) -> None:
+        wait = None if outage.next_try is None else max(0.0, outage.next_try - time.monotonic())
+        self.readout.notice, self.readout.next_try, self.readout.state = outage.cause, wait, "lost"
 
     def _choose_segment(self, recorder: Recorder, arrival: Arrival) -> None:
         if recorder.is_full(arrival.frame.time):
@@ -122,15 +155,15 @@ class Session:
         if self.readout.sensitivity != engine.settings.sensitivity:
             self._watcher.set_sensitivity(self.readout.sensitivity)
             self._note("the sensitivity was changed on the page during this segment")
-        if self.preview.relearn_asked.is_set() and self.readout.can_relearn:
-            self.preview.relearn_asked.clear()
+        if self.readout.relearning == "asked":
+            self.readout.relearning = "learning"
             engine.relearn()
             self._note("the background was learned again, on request, during this segment")
 
     def _break_off(self) -> None:
         """Nothing is known of the gap, so no event or segment reaches across it."""
         self._announcer.finish()
-        self._note("the camera was lost at the end of this segment")
+        self._note(CAMERA_LOST)
         self._end_segment("complete")
 
     def _end_segment(self, status: Status, damage: str | None = None) -> None:

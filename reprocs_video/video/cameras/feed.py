@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from statistics import median
 from threading import Condition, Event, Thread
 from typing import NamedTuple, Self
 
@@ -14,6 +15,8 @@ from reprocs_video.video.cameras.capture import STALE_SECONDS, Camera, Capture, 
 from reprocs_video.video.cameras.clock import Origin
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
+SILENCE_SECONDS = 6.0  # just past a network camera's own timeout, which knows more of the cause
+_SILENT_FRAMES = 3  # for a source that is slower than that
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
 _MAX_WAITING = 16
 _MIN_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
@@ -40,14 +43,19 @@ class Arrival(NamedTuple):
         return (datetime.now(UTC) - timedelta(seconds=ago)).astimezone()
 
 
+class Outage(NamedTuple):
+    cause: str
+    next_try: float | None = None
+    """By `time.monotonic`. None for a source that is still connected, and only silent."""
+
+
 class Feed:
     """Reads a source in a thread of its own, so that a slow taker never holds the camera up."""
 
     def __init__(self, source: Camera, tell: Callable[[str], None]) -> None:
         self.source = source
         self.dropped = 0
-        self.outage: str | None = None
-        """Why the source is away, while it is."""
+        self.outage: Outage | None = None
         self._tell = tell
         self._waiting: deque[Arrival] = deque()
         self._changed = Condition()
@@ -56,6 +64,7 @@ class Feed:
         self._ended = False
         self._error: Exception | None = None
         self._last: tuple[Capture, Arrival] | None = None
+        self._intervals: deque[float] = deque(maxlen=5)
         self._thread = Thread(target=self._read, name="live feed", daemon=True)
 
     def __enter__(self) -> Self:
@@ -82,7 +91,16 @@ class Feed:
                 return self._waiting.popleft()
             if self._error:
                 raise self._error
+            if self._last and not (self._ended or self.outage):
+                self._notice_silence(self._last[1].age)
             return None
+
+    def _notice_silence(self, seconds: float) -> None:
+        """A frozen pipe or driver raises nothing, and must not pass for a quiet scene."""
+        usual = median(self._intervals) if self._intervals else 1 / (self.source.frame_rate or 25)
+        if seconds > max(SILENCE_SECONDS, _SILENT_FRAMES * usual):
+            self.outage = Outage(f"{self.source.name}: it has stopped sending pictures")
+            self._tell(f"{self.outage.cause}; waiting")
 
     def _read(self) -> None:
         try:
@@ -96,46 +114,52 @@ class Feed:
             self._changed.notify_all()
 
     def _stay_connected(self) -> None:
-        connection, pause = 0, FIRST_RETRY_SECONDS
+        pause = FIRST_RETRY_SECONDS
         while True:
             began = time.monotonic()
             try:
-                for capture in self.source.captures(self._stop):
-                    self._accept(capture, connection)
+                for count, capture in enumerate(self.source.captures(self._stop)):
+                    self._accept(capture, is_first=not count)
                 return
             except SourceLost as loss:
                 if self._last is None:
                     raise  # more likely a wrong address than an outage
                 if self._last[1].arrived - began > _STEADY_SECONDS:
                     pause = FIRST_RETRY_SECONDS
-                if str(loss) != self.outage:
+                if not self.outage or str(loss) != self.outage.cause:
                     self._tell(f"{loss}; reconnecting")
-                self.outage = str(loss)
+                with self._changed:
+                    self.outage = Outage(str(loss), time.monotonic() + pause)
             if self._stop.wait(pause):
                 return
-            connection, pause = self._last[1].connection + 1, min(2 * pause, LONGEST_RETRY_SECONDS)
+            pause = min(2 * pause, LONGEST_RETRY_SECONDS)
 
-    def _accept(self, capture: Capture, connection: int) -> None:
-        if self.outage:
-            self.outage = None
-            self._tell(f"{self.source.name}: connected again")
-        frame = replace(capture.frame, time=self._time_of(capture, connection))
+    def _accept(self, capture: Capture, is_first: bool) -> None:
+        """`is_first` says that it is the first of a connection."""
+        frame = replace(capture.frame, time=self._time_of(capture, is_first))
         origin = self._origin.update(frame.time, capture.arrived)
-        arrival = Arrival(frame, capture.arrived, connection, origin)
-        self._last = capture, arrival
         with self._changed:
+            connection = 0
+            if self._last:
+                connection = self._last[1].connection + bool(self.outage)
+                self._intervals.append(capture.arrived - self._last[1].arrived)
+            if self.outage:
+                self.outage = None
+                self._tell(f"{self.source.name}: connected again")
+            arrival = Arrival(frame, capture.arrived, connection, origin)
+            self._last = capture, arrival
             self.dropped += capture.skipped
             self._waiting.append(arrival)
             if len(self._waiting) > _MAX_WAITING:
                 self._drop_oldest()
             self._changed.notify_all()
 
-    def _time_of(self, capture: Capture, connection: int) -> float:
-        """Follow the source's clock where it has one, and ours across a gap."""
+    def _time_of(self, capture: Capture, is_first: bool) -> float:
+        """Follow the source's clock where it has one, and ours across a reconnection."""
         if self._last is None:
             return 0.0
         before, placed = self._last
-        if capture.stamp is None or before.stamp is None or connection != placed.connection:
+        if capture.stamp is None or before.stamp is None or is_first:
             step = capture.arrived - before.arrived
         else:
             step = capture.stamp - before.stamp

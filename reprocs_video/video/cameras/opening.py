@@ -3,7 +3,7 @@
 import os
 import re
 
-from reprocs_video.errors import ReprocsError
+from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.video.cameras.address import Address
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.playback import Playback
@@ -15,11 +15,14 @@ from reprocs_video.video.opening import is_pipe
 _CAMERA_NUMBER = re.compile(r"(?:/dev/video)?(\d{1,2})")
 
 
-def open_camera(text: str, trusted: str | None = None) -> Camera:
+def open_camera(text: str, trusted: str | None = None, loop: bool = False) -> Camera:
     """Take a camera's number or device, a URL, "-", or the name of a file or a named pipe.
 
-    `trusted` is the fingerprint of a network camera's own certificate.
+    `trusted` is the fingerprint of a network camera's own certificate. `loop` repeats a file.
     """
+    is_file = os.path.isfile(text) or os.path.isdir(text)  # noqa: PTH112, PTH113 (they never raise)
+    if loop and (not is_file or _CAMERA_NUMBER.fullmatch(text)):
+        raise SettingsError("--loop repeats a file; name one that exists as the source")
     if number := _CAMERA_NUMBER.fullmatch(text):
         return Webcam(int(number[1]))
     if "://" in text:
@@ -29,4 +32,4 @@ def open_camera(text: str, trusted: str | None = None) -> Camera:
     if not os.path.lexists(text) and re.search(r":.*[@=]|\?.*=", text):
         # It is not repeated, because a mistyped URL can hold a password.
         raise ReprocsError("the source is no file; write a URL as rtsp://USER:PASSWORD@HOST/PATH")
-    return Pipe(text) if is_pipe(text) else Playback(text)
+    return Pipe(text) if is_pipe(text) else Playback(text, loop)

@@ -10,10 +10,10 @@ from reprocs_video.video.identity import content_id
 
 
 class Playback:
-    """Anything that `open_video` opens."""
+    """Anything that `open_video` opens. With `loop`, it starts again at its end; time runs on."""
 
-    def __init__(self, source: str) -> None:
-        self._video = open_video(source)
+    def __init__(self, source: str, loop: bool) -> None:
+        self._video, self._loop = open_video(source), loop
         self.name = self._video.info.name
         path = self._video.info.path
         self.identity = content_id(path) if path else None
@@ -22,9 +22,15 @@ class Playback:
 
     def captures(self, stop: Event) -> Iterator[Capture]:
         with self._video as video:
-            began = time.monotonic()
-            for frame in video:
-                if stop.wait(max(0.0, began + frame.time - time.monotonic())):
+            began, played = time.monotonic(), 0.0
+            while True:
+                for frame in video:
+                    stamp = played + frame.time
+                    if stop.wait(max(0.0, began + stamp - time.monotonic())):
+                        return
+                    yield Capture(frame, stamp, time.monotonic())
+                self.damage = video.damage
+                if not self._loop:
                     return
-                yield Capture(frame, frame.time, time.monotonic())
-            self.damage = video.damage
+                played = stamp + 1 / self.frame_rate
+                video.seek(0)

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -5,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from tests import staging
 from tests.commands.live.running import Live, request, segments
 from tests.staging import read_summary, read_table
 from tests.tools import program, wait_until
@@ -95,7 +97,7 @@ def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):
     with RtspCamera(tmp_path) as camera, Live(tmp_path, camera.url, "--out", out) as live:
         live.wait_for("watching")
         camera.switch_off()
-        live.wait_for("reconnecting")
+        live.wait_for("lost")
         shown = request(live.url + "status").body
         camera.scene.park()
         camera.switch_on()
@@ -122,7 +124,7 @@ def test_mjpeg_that_stalls_is_reconnected_with_no_false_event(tmp_path):
     with MjpegCamera() as camera, Live(tmp_path, camera.url + "?key=s3cr", "--out", out) as live:
         live.wait_for("watching")
         camera.mode = "stalled"
-        live.wait_for("reconnecting")
+        live.wait_for("lost")
         shown = request(live.url + "status").body
         camera.scene.repaint(seed=2)
         camera.mode = "sending"
@@ -151,3 +153,19 @@ def test_a_wrong_command_line(cli, recording, arguments, cause):
     assert result.exit_code == 2
     assert cause in result.stderr
     assert "s3cr" not in result.output
+
+
+@pytest.mark.parametrize("source", ["-", "0", f"rtsp://{LOGIN}@127.0.0.1/1"])
+def test_only_a_file_can_loop(cli, source):
+    result = cli("live", source, "--loop", "--no-browser")
+    assert result.exit_code == 2
+    assert "--loop repeats a file" in result.stderr and "s3cr" not in result.output
+
+
+def test_a_looped_file_gives_its_event_on_each_pass(cli, tmp_path):
+    clip = staging.write_clip(tmp_path / "a.mp4", staging.visits((1.5, 2.3)), 3)
+    options = "--lookahead", 1, "--merge-gap", 0.5, "--duration", 6, "--json", "--no-browser"
+    result = cli("live", clip, "--loop", *options)
+    assert result.exit_code == 0
+    first, second = [n["end"] for n in map(json.loads, result.stdout.splitlines()) if "end" in n]
+    assert second - first == pytest.approx(3, abs=0.4)

@@ -1,8 +1,14 @@
+import subprocess
+from itertools import pairwise
+
 import pytest
 
-from tests.commands.live.browser import Browser
+from reprocs_video.commands.common.pages.server import PageServer
+from reprocs_video.commands.live.preview.site import PreviewSite
+from reprocs_video.commands.live.preview.state import PreviewState, Readout
+from reprocs_video.results.segments import CAMERA_LOST
 from tests.commands.live.running import Live, segments
-from tests.staging import read_summary
+from tests.staging import read_summary, visits, write_clip
 from tests.tools import wait_until
 from tests.video.cameras.stand_ins import HEIGHT, WIDTH, MjpegCamera
 
@@ -22,22 +28,41 @@ ORANGE_IN_TRACE = """(() => {
     return bytes.some((red, i) => i % 4 == 0 && red == 255 && bytes[i + 2] < 100);
 })()"""
 
+RECORD_LABELS = """{
+    // Where the labels below the trace begin and end, as they were last drawn.
+    const pen = document.getElementById('trace').getContext('2d'), fill = pen.fillText;
+    window.labels = [];
+    pen.fillText = function (text, x, y) {
+        const {actualBoundingBoxLeft: left, actualBoundingBoxRight: right} = pen.measureText(text);
+        if (text.endsWith('%')) window.labels = [];
+        else window.labels.push([x - left, x + right]);
+        fill.call(pen, text, x, y);
+    };
+}"""
 
-def test_the_page_shows_the_camera_and_steers_the_engine(tmp_path):
+
+def wait_for_state(page, state):
+    page.wait_for(f"document.body.dataset.state === {state!r}")
+
+
+def wait_for_text(page, selector, text):
+    page.wait_for(f"document.querySelector({selector!r}).textContent.includes({text!r})")
+
+
+def test_the_page_shows_the_camera_and_steers_the_engine(page, tmp_path):
     out = tmp_path / "out"
     with (
-        Browser(tmp_path / "profile") as page,
         MjpegCamera() as camera,
         Live(tmp_path, camera.url + "/<b>", "--out", out, "--merge-gap", 0.5) as live,
     ):
         page.open(live.url)
-        page.wait_for("document.body.dataset.state === 'watching'")
+        wait_for_state(page, "watching")
         assert page.text("#source") == f"http://{camera.place}/<b> · {WIDTH} × {HEIGHT}"
         assert float(page.text("#frame-rate")) > 0
         assert not page.evaluate(ORANGE_IN_TRACE)
 
         camera.scene.visitor = True
-        page.wait_for("document.body.dataset.state === 'activity'")
+        wait_for_state(page, "activity")
         page.wait_for(f"{SHARES}[2].red > 0.02")
         shown, background, foreground = page.evaluate(SHARES)
         square = pytest.approx(30 * 30 / (WIDTH * HEIGHT), rel=0.3)
@@ -49,7 +74,7 @@ def test_the_page_shows_the_camera_and_steers_the_engine(tmp_path):
 
         camera.scene.visitor = False
         camera.scene.park()
-        page.wait_for("document.body.dataset.state === 'watching'")
+        wait_for_state(page, "watching")
         assert page.text("#objects") == "1"
         page.click("#relearn")
         page.wait_for("document.getElementById('objects').textContent === '0'")
@@ -62,6 +87,82 @@ def test_the_page_shows_the_camera_and_steers_the_engine(tmp_path):
 
         assert page.errors == []
         assert all(url.startswith(live.url) for url in page.requests)
+
+        camera.scene.visitor = True
+        wait_for_state(page, "activity")
         live.stop()
-        page.wait_for("document.body.dataset.state === 'stopped'")
+        wait_for_state(page, "stopped")
+        assert "Ctrl-C" in page.text("#notice") and page.text("#event-list li").endswith(" s")
     assert any("sensitivity" in warning for warning in read_summary(segments(out)[-1])["warnings"])
+
+
+def test_relearning_is_confirmed_through_an_outage_and_amid_activity(page, tmp_path):
+    with MjpegCamera() as camera, Live(tmp_path, camera.url, "--merge-gap", 60) as live:
+        page.open(live.url)
+        wait_for_state(page, "watching")
+        camera.mode = "down"
+        wait_for_text(page, "#notice", "Next try in")
+        page.click("#relearn")
+        wait_for_text(page, "#relearning", "when the camera is back")
+        page.click("#input")
+        page.wait_for("document.fullscreenElement !== null")
+        shown = page.evaluate("document.fullscreenElement.innerText")
+        assert "Camera lost" in shown and camera.place in shown
+        page.click("#input")
+
+        camera.mode = "sending"
+        wait_for_text(page, "#relearning", "learned again")
+        assert page.evaluate("document.querySelector('figure').innerText") == "Input"
+        camera.scene.visitor = True
+        wait_for_state(page, "activity")
+        page.click("#relearn")
+        wait_for_text(page, "#relearning", "Relearning")
+        wait_for_text(page, "#relearning", "learned again")
+        assert page.text("#state") == "Activity"
+
+        live.process.kill()
+        wait_for_state(page, "gone")
+        assert page.text("#event-list li").endswith("end unknown")
+
+
+def test_a_frozen_pipe_is_a_lost_camera_and_its_end_is_an_end(page, recording, tmp_path):
+    out, stream = tmp_path / "out", recording.read_bytes()
+    live = Live(tmp_path, "-", "--out", out, stdin=subprocess.PIPE, bufsize=0)
+    with live, live.process.stdin as pipe:
+        pipe.write(stream[: len(stream) // 2])
+        page.open(live.url)
+        wait_for_state(page, "lost")
+        assert "Waiting for it to send again" in page.text("#notice")
+        assert page.text("#recording") == "Not recording"
+        pipe.write(stream[len(stream) // 2 :])
+        pipe.close()
+        wait_for_state(page, "ended")
+        assert page.text("#notice") == "The source has come to its end."
+        assert live.finish() == 0
+    before, after = map(read_summary, segments(out))
+    assert CAMERA_LOST in before["warnings"] and CAMERA_LOST not in after["warnings"]
+
+
+def test_a_looped_file_plays_on_in_a_page_that_fits_a_phone(page, tmp_path):
+    clip = write_clip(tmp_path / "second.mp4", visits(), 1)
+    with Live(tmp_path, clip, "--loop") as live:
+        page.open(live.url)
+        page.resize(320, 560)
+        page.evaluate(RECORD_LABELS)
+        live.watch(25)
+        assert live.notices == []
+        labels = sorted(page.wait_for("window.labels.length && window.labels"))
+        assert len(labels) > 1 and all(a[1] < b[0] for a, b in pairwise(labels))
+        assert page.box("#sensitivity")["height"] >= 44 and not page.scrolls_sideways
+        page.evaluate("scrollTo(0, 10000)")
+        assert page.evaluate("scrollY") > 200 and 0 <= page.box("#state")["top"] < 100
+
+
+def test_the_page_is_told_of_a_failure(page):
+    preview = PreviewState(Readout("camera 0", 1.0))
+    with PageServer(PreviewSite(preview), 0) as server:
+        page.open(server.url)
+        wait_for_text(page, "#source", "camera 0")
+        preview.end("failed", "The run failed: <b>no space")
+        wait_for_state(page, "failed")
+    assert page.text("#notice") == "The run failed: <b>no space"

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
+from reprocs_video.commands.common.pages.server import PageServer
 from reprocs_video.commands.live.preview import state as state_module
-from reprocs_video.commands.live.preview.server import PreviewServer
+from reprocs_video.commands.live.preview.site import PreviewSite
 from reprocs_video.commands.live.preview.state import PreviewState, Readout
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
@@ -33,14 +34,14 @@ def separation(size=(64, 48)):
 
 @pytest.fixture
 def server():
-    with PreviewServer(PreviewState(Readout("camera 0", 1.0)), 0) as server:
-        server.preview.show(separation(), 0.0)
+    with PageServer(PreviewSite(PreviewState(Readout("camera 0", 1.0))), 0) as server:
+        server.site.preview.show(separation(), 0.0)
         yield server
 
 
 def test_it_listens_on_loopback_with_a_new_long_token_each_time(server):
     assert server.socket.getsockname()[0] == "127.0.0.1"
-    with PreviewServer(server.preview, 0) as other:
+    with PageServer(server.site, 0) as other:
         assert len(server.token) >= 32
         assert other.token != server.token
 
@@ -56,7 +57,7 @@ def test_only_the_printed_address_shows_anything(server, route):
 def test_another_site_is_refused_even_with_the_token(server, header):
     assert request(server.url + "picture", **header).status == 403
     assert request(server.url + "relearn", "POST", **header).status == 403
-    assert not server.preview.relearn_asked.is_set()
+    assert server.site.preview.readout.relearning is None
 
 
 def test_browsers_are_told_to_share_nothing(server):
@@ -73,7 +74,7 @@ def test_the_address_works_without_its_last_slash_and_through_a_tunnel(server):
 
 @pytest.mark.parametrize(("size", "shown"), [((65, 49), (65, 49)), ((1921, 1081), (960, 540))])
 def test_the_picture_stacks_input_background_and_foreground(server, size, shown):
-    server.preview.show(separation(size), 0.0)
+    server.site.preview.show(separation(size), 0.0)
     response = request(server.url + "picture?after=1")
     stack = cv2.imdecode(np.frombuffer(response.body, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
     assert response.getheader("Frame") == "2"
@@ -92,7 +93,7 @@ def test_a_port_in_use_is_a_clear_error(server):
         socket.create_server(("127.0.0.1", 0)) as other,
         pytest.raises(ReprocsError, match="--port"),
     ):
-        PreviewServer(server.preview, other.getsockname()[1])
+        PageServer(server.site, other.getsockname()[1])
 
 
 def test_the_state_does_not_grow_over_hours(monkeypatch):

@@ -20,7 +20,7 @@ FRESH = time.monotonic() + 1e6  # an arrival that no slow machine can make stale
 class Scripted:
     """Each connection is a list of captures. All but the last end in a loss."""
 
-    name = "camera"
+    name, frame_rate = "camera", None
 
     def __init__(self, *connections):
         self.connections = list(connections)
@@ -82,6 +82,32 @@ def test_retries_back_off_until_a_connection_has_lasted():
 def test_a_source_that_never_gave_a_picture_is_an_error(script, cause):
     with pytest.raises(ReprocsError, match=cause):
         read_whole(Scripted(*script))
+
+
+class Freezing(Scripted):
+    """Gives frames that came this many seconds ago, and one more once it is thawed."""
+
+    def __init__(self, *ages):
+        self.ages, self.thawed = ages, Event()
+
+    def captures(self, stop):
+        for age in self.ages:
+            yield Capture(PICTURE, -age, time.monotonic() - age)
+        self.thawed.wait(PATIENCE)
+        yield Capture(PICTURE, 0.1 - age, time.monotonic())
+
+
+@pytest.mark.parametrize(("ages", "is_lost"), [((10.2, 10.1, 10), True), ((610, 310, 10), False)])
+def test_silence_is_an_outage_unless_the_source_is_that_slow(ages, is_lost):
+    source, told = Freezing(*ages), []
+    with Feed(source, told.append) as feed:
+        while (last := feed.take(PATIENCE)).frame.time < ages[0] - ages[-1] - 0.01:
+            pass
+        assert feed.take(0) is None and bool(feed.outage) == is_lost
+        source.thawed.set()
+        resumed = feed.take(PATIENCE)
+    assert (resumed.connection, len(told), feed.outage) == (is_lost, 2 * is_lost, None)
+    assert resumed.frame.time - last.frame.time == pytest.approx(0.1)
 
 
 def through_backlog(kinds, seconds_apart):

@@ -12,10 +12,14 @@ import numpy as np
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.separation import Separation
 
-State = Literal["connecting", "learning", "watching", "activity", "reconnecting"]
+State = Literal[
+    "connecting", "learning", "watching", "activity", "lost", "ended", "stopped", "failed"
+]
 
 TRACE_SECONDS = 120
 _TRACE_STEP = 0.25
+_STATUS_SECONDS = 0.25
+_FAREWELL_SECONDS = 0.5  # for every open page to fetch the last status
 _PANE_SIDE = 960
 _RATE_SECONDS = 3.0
 _LISTED_EVENTS = 6
@@ -28,8 +32,13 @@ class Readout:
     source: str
     sensitivity: float
     state: State = "connecting"
-    outage: str | None = None
+    notice: str | None = None
+    """Why the camera is lost, or how the run ended."""
+    next_try: float | None = None
+    """Seconds until a lost camera is called again. None if it is only waited for."""
     can_relearn: bool = True
+    relearning: Literal["asked", "learning", "done"] | None = None
+    """How far the page's last request has come."""
     recording: str | None = None
     frames: int = 0
     dropped: int = 0
@@ -43,7 +52,7 @@ class PreviewState:
 
     def __init__(self, readout: Readout) -> None:
         self.readout = readout
-        self.relearn_asked = Event()
+        self._ended, self._is_watched = Event(), False
         self._changed = Condition()
         self._latest: Separation | None = None
         self._shown_at: deque[float] = deque(maxlen=256)
@@ -72,6 +81,21 @@ class PreviewState:
                 self._events.popleft()
             self._events.appendleft(event)
             self.readout.events = event["id"]
+
+    def end(self, state: State, notice: str) -> None:
+        """Say how the run ended, and stay until the pages know."""
+        with self._changed:
+            self.readout.state, self.readout.notice = state, notice
+            self.readout.recording = self.readout.next_try = None
+        self._ended.set()
+        if self._is_watched:
+            time.sleep(_FAREWELL_SECONDS)
+
+    def next_snapshot(self) -> dict[str, Any]:
+        """The page pauses here, and not on a timer: a hidden tab's are too slow to see the end."""
+        self._is_watched = True
+        self._ended.wait(_STATUS_SECONDS)
+        return self.snapshot()
 
     def snapshot(self) -> dict[str, Any]:
         """The readout, with the trace as (seconds ago, foreground fraction, in an event)."""

@@ -1,35 +1,35 @@
+import { ask, element, setNotice, setText } from "./common.js";
+import { drawTrace } from "./trace.js";
+
 const STATES = {
   connecting: "Connecting",
   learning: "Learning the scene",
   watching: "Watching",
   activity: "Activity",
-  reconnecting: "Reconnecting",
+  lost: "Camera lost",
+  ended: "Ended",
   stopped: "Stopped",
+  failed: "Failed",
+  gone: "No answer",
 };
-const STATUS_MS = 250;
+const ENDINGS = ["ended", "stopped", "failed"];
+const RELEARNING = {
+  asked: "Relearning the background…",
+  learning: "Relearning the background…",
+  done: "The background was learned again.",
+};
+const GONE = "The program does not answer. It was killed, or the connection to it is lost.";
 const RETRY_MS = 1000;
 
-const element = (id) => document.getElementById(id);
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
-const colour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 const panes = ["input", "background", "foreground"].map(element);
 const slider = element("sensitivity");
 let sliderMovedAt = -Infinity;
-
-function setText(id, text) {
-  // Screen readers announce every assignment, changed or not.
-  if (element(id).textContent !== String(text)) element(id).textContent = text;
-}
-
-async function ask(path, options) {
-  const response = await fetch(path, options);
-  if (!response.ok) throw new Error(`${path}: ${response.status}`);
-  return response;
-}
+let hasEnded = false;
 
 async function followPictures() {
   let after = 0;
-  for (;;) {
+  while (!hasEnded) {
     // A hidden tab gets no animation frames, so it asks for no pictures.
     await new Promise(requestAnimationFrame);
     try {
@@ -55,50 +55,68 @@ function drawPanes(stack) {
 }
 
 async function followStatus() {
-  for (;;) {
-    const status = await ask("status").then((response) => response.json()).catch(() => null);
-    if (status) showStatus(status);
-    else showStopped();
-    await sleep(status ? STATUS_MS : RETRY_MS);
+  let last = null;
+  while (!hasEnded) {
+    try {
+      last = await (await ask("next-status")).json();
+    } catch {
+      if (last) showStatus({ ...last, state: "gone", notice: GONE, recording: null });
+      await sleep(RETRY_MS);
+      continue;
+    }
+    hasEnded = ENDINGS.includes(last.state);
+    showStatus(last);
   }
 }
 
-function showState(state, notice) {
+function showStatus(status) {
+  const isOver = hasEnded || status.state === "gone";
+  const isStale = isOver || status.state === "lost";
+  showState(status, isStale);
+  showFigures(status, status.frames > 0 && !isStale);
+  showControls(status, isOver);
+  const rows = status.recent_events.map((event) => eventRow(event, isOver));
+  element("event-list").replaceChildren(...rows);
+  drawTrace(element("trace"), status.trace, status.trace_seconds, isOver ? "end" : "now");
+}
+
+function showState({ state, notice, next_try: nextTry, recording }, isStale) {
+  const words = state === "lost" ? `${notice}. ${outlook(nextTry)}` : notice;
   document.body.dataset.state = state;
+  document.body.classList.toggle("stale", isStale);
   document.title = `${STATES[state]} · reprocs-video live`;
   setText("state", STATES[state]);
-  setText("notice", notice ?? "");
-  element("notice").hidden = !notice;
-  slider.disabled = state === "stopped";
+  setNotice(words);
+  // Full screen shows one pane and nothing else.
+  for (const { children } of document.querySelectorAll(".veil")) {
+    [children[0].textContent, children[1].textContent] = [STATES[state], words];
+  }
+  setText("recording", recording ? `Recording to ${recording}` : "Not recording");
+  element("recording").classList.toggle("on", Boolean(recording));
 }
 
-function showRecording(folder) {
-  setText("recording", folder ? `Recording to ${folder}` : "Not recording");
-  element("recording").classList.toggle("on", Boolean(folder));
+function outlook(nextTry) {
+  if (nextTry === null) return "Waiting for it to send again.";
+  return nextTry > 0 ? `Next try in ${Math.ceil(nextTry)} s.` : "Trying again now.";
 }
 
-function showStopped() {
-  showState("stopped", "The program has stopped. Each run prints a new address.");
-  showRecording(null);
-  element("relearn").disabled = true;
-  for (const id of ["frame-rate", "delay", "objects"]) setText(id, "–");
-}
-
-function showStatus(status) {
-  const flowing = status.frames > 0 && !status.outage;
-  showState(status.state, status.outage);
-  showRecording(status.recording);
+function showFigures(status, isFlowing) {
   setText("source", status.size ? `${status.source} · ${status.size.join(" × ")}` : status.source);
-  setText("frame-rate", flowing ? status.frame_rate.toFixed(1) : "–");
-  setText("delay", flowing ? `${Math.round(status.delay * 1000)} ms` : "–");
-  setText("objects", flowing ? status.objects : "–");
+  setText("frame-rate", isFlowing ? status.frame_rate.toFixed(1) : "–");
+  setText("delay", isFlowing ? `${Math.round(status.delay * 1000)} ms` : "–");
+  setText("objects", isFlowing ? status.objects : "–");
   setText("dropped", status.dropped.toLocaleString());
   setText("events", status.events.toLocaleString());
-  element("relearn").disabled = !status.can_relearn;
+}
+
+function showControls(status, isOver) {
+  const waits = status.state === "lost" && ["asked", "learning"].includes(status.relearning);
+  const progress = waits ? "It will relearn when the camera is back." : RELEARNING[status.relearning];
+  setText("relearning", isOver ? "" : (progress ?? ""));
+  element("relearn").disabled = isOver || !status.can_relearn;
+  slider.disabled = isOver;
   // Follow another tab's slider, but never pull this one from under the pointer.
   if (performance.now() - sliderMovedAt > RETRY_MS) showSensitivity(status.sensitivity);
-  element("event-list").replaceChildren(...status.recent_events.map(eventRow));
-  drawTrace(status.trace, status.trace_seconds);
 }
 
 function showSensitivity(value) {
@@ -107,62 +125,24 @@ function showSensitivity(value) {
   setText("sensitivity-value", value.toFixed(2));
 }
 
-function eventRow(event) {
+function eventRow(event, isOver) {
   const row = document.createElement("li");
   const open = event.event === "start";
   const start = new Date(event.start_clock);
   const today = start.toDateString() === new Date().toDateString();
   const when = today ? start.toLocaleTimeString() : start.toLocaleString();
-  for (const textContent of [when, open ? "now" : `${(event.end - event.start).toFixed(1)} s`]) {
+  const length = !open ? `${(event.end - event.start).toFixed(1)} s` : isOver ? "end unknown" : "now";
+  for (const textContent of [when, length]) {
     row.append(Object.assign(document.createElement("span"), { textContent }));
   }
-  row.classList.toggle("open", open);
+  row.classList.toggle("open", open && !isOver);
   return row;
-}
-
-function drawTrace(trace, seconds) {
-  const canvas = element("trace");
-  const { clientWidth: width, clientHeight: height } = canvas;
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-
-  const points = trace.filter(([ago]) => ago <= seconds);
-  const peak = Math.max(0, ...points.map(([, share]) => share));
-  const top = [0.002, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5].find((step) => step >= peak) ?? 1;
-  const x = (ago) => Math.round(width - ((width - 46) * ago) / seconds);
-  const y = (share) => Math.round(8 + (height - 30) * (1 - share / top));
-  drawAxes(pen, x, y, seconds, top);
-
-  const [calm, active] = [colour("--calm"), colour("--active")];
-  points.forEach(([ago, share, inEvent], index) => {
-    // A bar reaches to the next one, unless footage is missing between them.
-    const next = points[index + 1]?.[0] ?? 0;
-    const until = ago - next < 1.5 ? next : ago - 0.25;
-    pen.fillStyle = inEvent ? active : calm;
-    pen.fillRect(x(ago), y(share) - 1, x(until) - x(ago), y(0) - y(share) + 2);
-  });
-}
-
-function drawAxes(pen, x, y, seconds, top) {
-  pen.font = "12px system-ui, sans-serif";
-  pen.textAlign = "right";
-  for (const share of [0, top / 2, top]) {
-    pen.fillStyle = colour("--line");
-    pen.fillRect(x(seconds), y(share), x(0) - x(seconds), 1);
-    pen.fillStyle = colour("--dim");
-    pen.fillText(`${Number((share * 100).toFixed(1))}%`, x(seconds) - 8, y(share) + 4);
-  }
-  for (let ago = 0; ago <= seconds; ago += seconds / 4) {
-    pen.textAlign = ago === 0 ? "right" : ago === seconds ? "left" : "center";
-    pen.fillText(ago ? `${ago} s ago` : "now", x(ago), y(0) + 18);
-  }
 }
 
 // One after another, so that the slider's last value is the one that stays.
 let commands = Promise.resolve();
 function command(path) {
-  commands = commands.then(() => ask(path, { method: "POST" })).catch(showStopped);
+  commands = commands.then(() => ask(path, { method: "POST" })).catch(() => {}); // the status will tell;
 }
 
 slider.addEventListener("input", () => {
@@ -173,8 +153,8 @@ slider.addEventListener("input", () => {
 });
 element("relearn").addEventListener("click", () => command("relearn"));
 for (const pane of panes) {
-  pane.addEventListener("click", () =>
-    document.fullscreenElement ? document.exitFullscreen() : pane.requestFullscreen(),
+  pane.parentElement.addEventListener("click", () =>
+    document.fullscreenElement ? document.exitFullscreen() : pane.parentElement.requestFullscreen(),
   );
 }
 followPictures();

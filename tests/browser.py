@@ -56,11 +56,15 @@ class Browser:
             self._call(f"{domain}.enable")
         self.resize(*self._size)
         self._call("Page.navigate", url=url)
-        self.wait_for("location.protocol === 'http:' && document.readyState === 'complete'")
+        self.wait_for("location.protocol !== 'about:' && document.readyState === 'complete'")
 
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self._call("Emulation.setDeviceMetricsOverride", **metrics)
+
+    def prefer(self, scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self._call("Emulation.setEmulatedMedia", features=features)
 
     def evaluate(self, script):
         answer = self._call("Runtime.evaluate", expression=script, returnByValue=True)
@@ -73,12 +77,39 @@ class Browser:
     def text(self, selector):
         return self.evaluate(f"document.querySelector({selector!r}).textContent")
 
-    def click(self, selector, across=0.5):
-        """Press the mouse on an element, `across` of the way from its left to its right."""
-        box = self.evaluate(f"document.querySelector({selector!r}).getClientRects()[0].toJSON()")
-        place = {"x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2}
-        for kind in ("mousePressed", "mouseReleased"):
-            self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+    def box(self, selector):
+        script = f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()"
+        return self.evaluate(script)
+
+    @property
+    def scrolls_sideways(self):
+        return self.evaluate(
+            """[...document.querySelectorAll('*')].some((each) =>
+                (each === document.documentElement || getComputedStyle(each).overflowX === 'auto')
+                && each.scrollWidth > each.clientWidth)"""
+        )
+
+    def click(self, selector, across=0.5, down=0.5, count=1):
+        """Press the mouse on an element, at these shares of its width and its height."""
+        self.drag(selector, (across, down), count=count)
+
+    def drag(self, selector, *places, count=1):
+        """Press at the first place, and let go at the last."""
+        self.evaluate(f"document.querySelector({selector!r}).scrollIntoViewIfNeeded()")
+        box = self.box(selector)
+        steps = [("mousePressed", places[0]), *(("mouseMoved", place) for place in places[1:])]
+        for kind, (across, down) in [*steps, ("mouseReleased", places[-1])]:
+            place = {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+            self._call(
+                "Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **place
+            )
+
+    def type(self, text):
+        self._call("Input.insertText", text=text)
+
+    def press(self, key):
+        for kind in ("keyDown", "keyUp"):
+            self._call("Input.dispatchKeyEvent", type=kind, key=key)
 
     def screenshot(self):
         return base64.b64decode(self._call("Page.captureScreenshot")["data"])

@@ -1,4 +1,4 @@
-"""Open the preview page."""
+"""Open a page."""
 
 import subprocess
 import sys
