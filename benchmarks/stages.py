@@ -17,6 +17,7 @@ from benchmarks.accuracy.methods import from_file
 from benchmarks.accuracy.scenes import find_scenes
 from benchmarks.tools import footage_option, markdown, out_option, use_one_thread
 from reprocs_video.algorithms.recovery import Recovery
+from reprocs_video.engine.learning.work import Work
 from reprocs_video.engine.stages.alignment import HOME
 from reprocs_video.engine.stages.recovery import RIDGES
 from sample_clips import troubles
@@ -41,7 +42,8 @@ def _no_recovery(_: object, frame: np.ndarray, *__: object, **___: object) -> Re
     return Recovery(np.zeros_like(frame), frame[:0], 0, True)
 
 
-def _median_background(pictures: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _median_background(pictures: np.ndarray, seen: np.ndarray) -> Work[tuple]:
+    yield
     return np.median(pictures, 0).astype(np.float32), seen
 
 
@@ -57,7 +59,7 @@ STAGES: dict[str, dict[str, object]] = {
     "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},
     "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
-    "confirming tracks": {"stages.tracking.SURE_MASS": 0},
+    "confirming tracks": {"tracking.track.SURE_MASS": 0},
     "first background": {"learning.training.first_background": _median_background},
     "camera": {"stages.alignment.find_pose": lambda *_: HOME},
     "new views": {"scene_changes._shows": lambda *_: True},

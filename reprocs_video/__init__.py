@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from reprocs_video.model import Model
     from reprocs_video.results.model_file import load_model, save_model
     from reprocs_video.separation import Separation
+    from reprocs_video.subtractor import BackgroundSubtractor
     from reprocs_video.video import open_video
 
 __all__ = [
+    "BackgroundSubtractor",
     "Model",
     "ReprocsError",
     "Separation",
@@ -30,6 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `--help` loads neither numba nor FFmpeg.
 _HOMES = {
+    "BackgroundSubtractor": "subtractor",
     "Model": "model",
     "Separation": "separation",
     "Separator": "engine.separator",

@@ -1,4 +1,4 @@
-"""The drawn examples, and the shipped network on some that it has never seen. No torch is needed."""
+"""The drawn examples, and the shipped network on some that it has never seen. Without torch."""
 
 import numpy as np
 

@@ -154,7 +154,7 @@ def _shaded(
     subjects: list[Subject],
     on_water: bool,
 ) -> tuple[list[Planes], Planes]:
-    """Add the subjects' shadows, and perhaps that of one out of view. Return also where they are."""
+    """Add the subjects' shadows, and perhaps that of one out of view. Return also where."""
     if not chance(random, 0.3 if on_water else 0.85):
         return pictures, np.zeros((SIDE, SIDE), np.float32)
     unseen = (

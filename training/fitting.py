@@ -43,7 +43,8 @@ def export(network: UNet, path: Path) -> None:
     sides = {2: "height", 3: "width"}
     torch.onnx.export(
         network.eval(), (torch.zeros(1, FEATURES, 64, 64),), path, dynamo=False, opset_version=13,
-        input_names=["features"], output_names=["logits"], dynamic_axes={"features": sides, "logits": sides},
+        input_names=["features"], output_names=["logits"],
+        dynamic_axes={"features": sides, "logits": sides},
     )  # fmt: skip
 
 

@@ -121,3 +121,13 @@ def _shrunk(plane: Plane, factor: int) -> Plane:
         size = plane.shape[1] // step, plane.shape[0] // step
         plane, factor = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), factor // step
     return plane
+
+
+def above(plane: Plane, level: float) -> Bytes:
+    """255 where `plane` exceeds `level`."""
+    return (plane > level).view(np.uint8) * np.uint8(255)
+
+
+def grown(plane: Plane, cells: int) -> Plane:
+    """Dilated by so many cells on each side."""
+    return cv2.dilate(plane, square(2 * cells + 1))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.grid import Plane, grown, square
 
 BLANK_RANGE = 4  # grey levels within which a picture has nothing in it, whatever the scene
 BLANK_SHARE = 0.08  # of the scene's range, below which a picture of it is blank
@@ -47,7 +47,7 @@ def same_view(luma: Plane, other: Plane) -> bool:
     if 2 * np.count_nonzero(apart < CLOSE) > apart.size:
         return True
     edges = cv2.morphologyEx(first, cv2.MORPH_GRADIENT, square(3)) > CLOSE
-    kept = edges & (cv2.dilate(apart, square(3)) < CLOSE / 2)
+    kept = edges & (grown(apart, 1) < CLOSE / 2)
     return np.count_nonzero(kept) > SHARED_VIEW * edges.sum() + BLOCKS or _correlate(first, second)
 
 

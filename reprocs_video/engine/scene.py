@@ -10,7 +10,7 @@ from reprocs_video.engine.grid import Grid, Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.stages.alignment import Camera, find_corners
 from reprocs_video.engine.stages.recovery import Basis
-from reprocs_video.engine.stages.tracking import Tracks
+from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 

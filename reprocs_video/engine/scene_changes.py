@@ -1,5 +1,6 @@
 """Decides which scene each picture shows: the current one, an earlier one, or a new one."""
 
+import math
 from collections import deque
 
 import cv2
@@ -7,9 +8,11 @@ import numpy as np
 
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.window import Window, learn_ahead
+from reprocs_video.engine.learning.work import Work, advanced
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.step import Split, step
+from reprocs_video.engine.tracking.identities import Cast
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
 
@@ -18,12 +21,14 @@ STEADY = 1.0  # seconds for which a new view must last, or else it is an object 
 PATIENCE = 2.0  # seconds after which a lost view is given up, steady or not
 COVERED_PATIENCE = 30.0  # the same where an object was seen to come and cover it
 UPSET = 6.0  # grey levels that the fit must miss by before we ask if the view has changed
-PASSING_SHARE = 0.4  # of the training frames that are taken where learning pauses the frames
+PASSING_SHARE = 0.4  # of the training frames, that are taken where nothing looks ahead
+FIRST_GUESS = 0.65  # seconds of such frames from which a rough scene is learned
+WORK_RATE = 120  # steps of learning for each second of them
 
 
 class SceneChanges:
-    def __init__(self, grid: Grid, scene: Scene | None = None) -> None:
-        self.grid, self.scene = grid, scene
+    def __init__(self, grid: Grid, cast: Cast, scene: Scene | None = None) -> None:
+        self.grid, self._cast, self.scene = grid, cast, scene
         self.window: Window | None = None
         """The frames so far, while a scene is learned without looking ahead."""
         self.count = 0
@@ -31,6 +36,8 @@ class SceneChanges:
         """Seconds for which the pictures have shown nothing of the scene."""
         self._earlier: deque[Scene] = deque(maxlen=REMEMBERED_SCENES)
         self._patience = PATIENCE
+        self._work: Work[Scene] | None = None
+        self._is_last_work = False
 
     @property
     def is_covered(self) -> bool:
@@ -42,11 +49,11 @@ class SceneChanges:
         """Split `frame` by the scene that it shows. None if it is blank, or none is learned yet."""
         picture = self.grid.reduce(frame)
         if self.window:
-            self._learn_in_passing(self.window, frame, settings)
+            self._learn_in_passing(self.window, frame, elapsed, settings)
         if self.scene is not None:
             if is_blank(picture, self.scene.background):
                 return None
-            split = step(self.scene, picture, elapsed, settings)
+            split = step(self.scene, picture, elapsed, settings, self._cast)
             if settings.freeze or _shows(self.scene, split):
                 self.lost_for = 0.0
                 return split
@@ -61,10 +68,10 @@ class SceneChanges:
                 self.scene = learn_ahead(footage, frame, self.grid, settings)
         if self.scene is None or is_blank(picture, self.scene.background):
             return None
-        return step(self.scene, picture, elapsed, settings)
+        return step(self.scene, picture, elapsed, settings, self._cast)
 
     def forget(self) -> None:
-        self.scene, self.window, self.lost_for = None, None, 0.0
+        self.scene, self.window, self._work, self.lost_for = None, None, None, 0.0
         self._earlier.clear()
 
     def _recall(self, picture: Bytes) -> bool:
@@ -101,18 +108,24 @@ class SceneChanges:
         if self.scene:
             self._earlier.append(self.scene)
             self.count += 1
-        self.scene, self.window, self.lost_for = None, None, 0.0
+        self.scene, self.window, self._work, self.lost_for = None, None, None, 0.0
 
-    def _learn_in_passing(self, window: Window, frame: Frame, settings: Settings) -> None:
-        """Learn from the frames as they come: roughly soon, and then well."""
+    def _learn_in_passing(
+        self, window: Window, frame: Frame, elapsed: float, settings: Settings
+    ) -> None:
+        """Learn from the frames as they come, a little on each: roughly soon, and then well."""
         length = min(settings.lookahead, settings.training_window)
-        if frame.time - window.times[-1] >= length / (PASSING_SHARE * settings.training_frames):
-            window.add([frame])
-        waited = frame.time - window.times[0]
-        if waited >= length or (self.scene is None and waited >= STEADY):
-            self.scene = window.learn(window.samples(), settings)
-        if waited >= length:
-            self.window = None
+        if self._work is None:
+            if frame.time - window.times[-1] >= length / (PASSING_SHARE * settings.training_frames):
+                window.add([frame])
+            waited = frame.time - window.times[0]
+            if waited >= length or (self.scene is None and waited >= FIRST_GUESS):
+                self._work, self._is_last_work = window.learn(settings), waited >= length
+        if self._work and (scene := advanced(self._work, math.ceil(elapsed * WORK_RATE))):
+            if self.scene:
+                scene.tick, scene.tracks = self.scene.tick, self.scene.tracks
+            self.scene, self._work = scene, None
+            self.window = None if self._is_last_work else window
 
 
 def _shows(scene: Scene, split: Split) -> bool:

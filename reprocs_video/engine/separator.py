@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reprocs_video.engine.arrays import ArrayConverter, BufferedFootage
-from reprocs_video.engine.delay import Delay
+from reprocs_video.engine.delay import Delay, Identities, identities
 from reprocs_video.engine.drawing.cutout import Cutout, cut_out
 from reprocs_video.engine.drawing.layers import FrameLayers
+from reprocs_video.engine.drawing.numbers import Numbers
 from reprocs_video.engine.drawing.outline import outline
-from reprocs_video.engine.grid import Grid, Plane
+from reprocs_video.engine.grid import Grid, Plane, above
 from reprocs_video.engine.learning.window import Window
+from reprocs_video.engine.learning.work import finished
 from reprocs_video.engine.models import model_of, scene_of
 from reprocs_video.engine.scene_changes import SceneChanges
-from reprocs_video.engine.stages.tracking import Tracks
+from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.engine.update import update
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Footage, Frame
@@ -27,17 +30,10 @@ from reprocs_video.settings import Settings
 
 class _Undrawn(NamedTuple):
     number: int
+    scene: int
     frame: Frame
     cutout: Cutout | None
     figures: Figures
-
-
-def separate(frames: Iterable[Any], settings: Settings | None = None) -> Iterator[Separation]:
-    """Yield one `Separation` for each frame, in order, in memory that does not grow with length.
-
-    `frames` is an open video, or any iterable of RGB (height, width, 3) or grey arrays.
-    """
-    return Separator(settings).run(frames)
 
 
 class Separator:
@@ -57,6 +53,7 @@ class Separator:
         self._model = model
         self._region = None if region is None else np.array(region, bool)
         self._arrays = ArrayConverter()
+        self._numbers = Numbers()
         self._scenes: SceneChanges | None = None
         self._last: Frame | None = None
         self._count = self._subspace_changes = 0
@@ -82,7 +79,7 @@ class Separator:
     def step(self, frame: Any) -> Separation:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
         undrawn, tracks = self._split(self._arrays.frame(frame, self._count, self.settings), None)
-        return self._draw(undrawn, {track.number for track in tracks.seen if track.confirmed})
+        return self._draw(undrawn, identities(tracks))
 
     @property
     def learning(self) -> bool:
@@ -104,7 +101,7 @@ class Separator:
         if scenes is None or last is None:
             raise ReprocsError("there is no scene yet; separate a frame first")
         window = scenes.window or Window(scenes.grid, last)
-        return model_of(scenes.scene or window.learn(window.samples(), self.settings), last.matrix)
+        return model_of(scenes.scene or finished(window.learn(self.settings)), last.matrix)
 
     def _split(self, frame: Frame, footage: Footage | None) -> tuple[_Undrawn, Tracks]:
         began, settings = perf_counter(), self.settings
@@ -126,19 +123,23 @@ class Separator:
                 self._note_unfollowed(frame.time)
         spent, changes = 1000 * (perf_counter() - began), scenes.count + self._subspace_changes
         self._last, self._count = frame, self._count + 1
-        return _Undrawn(self._count - 1, frame, cutout, Figures(*figures, spent, changes)), tracks
+        return _Undrawn(
+            self._count - 1, scenes.count, frame, cutout, Figures(*figures, spent, changes)
+        ), tracks
 
     def _note_unfollowed(self, time: float) -> None:
         spans = self.unfollowed
         goes_on = spans and time - spans[-1][1] < 1
         spans.append((spans.pop()[0] if goes_on else time, time))
 
-    def _draw(self, undrawn: _Undrawn, objects: set[int]) -> Separation:
-        began, (index, frame, cutout, figures) = perf_counter(), undrawn
+    def _draw(self, undrawn: _Undrawn, subjects: Identities) -> Separation:
+        began, (index, scene, frame, cutout, figures) = perf_counter(), undrawn
         if cutout is None:
             mask, blobs = np.zeros(frame.y.shape, np.uint8), tuple[Blob, ...]()
         else:
-            mask, blobs = outline(cutout, objects, self._region, self.settings.min_size)
+            mask, blobs = outline(cutout, subjects, self._region, self.settings.min_size)
+        if self.settings.objects is None:
+            blobs = self._numbers.given(blobs, scene, frame.time)
         spent = figures.milliseconds + 1000 * (perf_counter() - began)
         layers = FrameLayers(frame, mask, cutout)
         return Separation(index, frame, blobs, figures._replace(milliseconds=spent), layers)
@@ -146,11 +147,13 @@ class Separator:
     def _begin(self, frame: Frame) -> SceneChanges:
         if self._region is not None:
             _require_size("the region", self._region.shape[::-1], frame.size)
-        if self._model is None:
-            return SceneChanges(Grid.within(frame.size, self.settings.working_size))
-        _require_size("the model", self._model.plate.size, frame.size)
-        scene = scene_of(self._model, self.settings)
-        return SceneChanges(scene.grid, scene)
+        scene = None
+        if self._model is not None:
+            _require_size("the model", self._model.plate.size, frame.size)
+            scene = scene_of(self._model, self.settings)
+        grid = scene.grid if scene else Grid.within(frame.size, self.settings.working_size)
+        stage = None if self._region is None else grid.reduce_luma(above(self._region, 0)) > 0
+        return SceneChanges(grid, Cast(self.settings.objects, stage), scene)
 
 
 def _require_size(what: str, size: tuple[int, ...], video_size: tuple[int, int]) -> None:

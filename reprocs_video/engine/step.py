@@ -5,11 +5,13 @@ from typing import NamedTuple
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import View, align
-from reprocs_video.engine.stages.components import find_components
+from reprocs_video.engine.stages.components import Evidence
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit, recover
 from reprocs_video.engine.stages.support import Support, persisting, threshold
-from reprocs_video.engine.stages.tracking import Tracks, follow
+from reprocs_video.engine.tracking.follow import follow
+from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes
 from reprocs_video.settings import Settings
 
@@ -24,7 +26,7 @@ class Split(NamedTuple):
     tracks: Tracks
 
 
-def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> Split:
+def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings, cast: Cast) -> Split:
     """Split `picture`, which comes `elapsed` seconds after the last. `update` learns from it."""
     tick = scene.tick.after(elapsed)
     view = align(picture, scene.camera, scene.background, tick)
@@ -36,6 +38,6 @@ def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> Sp
     if settings.support == "network":
         support = refine(support, fit, scene.luma, settings.sensitivity)
     support = persisting(support, scene.objects)
-    components = find_components(support.logits, fit, scene.anchor)
-    tracks = follow(scene.tracks, components, tick)  # which are real, and which move
+    evidence = Evidence(support.logits, fit, scene.anchor)
+    tracks = follow(scene.tracks, evidence, tick, cast)  # which are real, which move, who is who
     return Split(tick, view, fit, support, tracks)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.drawing.detail import FLAT, detail_in_view, with_detail_of
-from reprocs_video.engine.grid import Plane, as_bytes, flat, square
+from reprocs_video.engine.grid import Plane, as_bytes, flat, grown
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.ghosts import is_ghost
 from reprocs_video.engine.learning.noise import learn_clutter, learn_mean_and_noise
@@ -14,8 +14,9 @@ from reprocs_video.engine.stages.alignment import Camera, find_corners, has_left
 from reprocs_video.engine.stages.components import MARGIN, Region, change_floor, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import with_shadows
-from reprocs_video.engine.stages.tracking import is_on_trial, tracks_in_view
 from reprocs_video.engine.step import Split
+from reprocs_video.engine.tracking.follow import tracks_in_view
+from reprocs_video.engine.tracking.track import is_on_trial
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
@@ -26,7 +27,7 @@ RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 
 
 def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns: bool) -> None:
-    """A scene `learns` only outside objects and their shadows, so a resting one stays foreground."""
+    """It `learns` only outside objects and their shadows, so a resting one stays foreground."""
     _remember(scene, split)
     if not learns:
         return
@@ -87,7 +88,7 @@ def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Pla
             scenery.append(region)
     absorbed = mask_of(scenery, shape, MARGIN)
     if split.support.ghosts is not None:
-        absorbed |= cv2.dilate(split.support.ghosts, square(3)) & ~scene.hidden
+        absorbed |= grown(split.support.ghosts, 1) & ~scene.hidden
     if cv2.hasNonZero(absorbed):
         scene.mean += fit.residual * (absorbed > 0)
     return absorbed
@@ -108,7 +109,7 @@ def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
         scene.detail, frame.y, scene.camera.pose, scene.hidden == 0, scene.grid, 0.5
     )
     ripples = as_bytes(FLAT + split.fit.residual[0] * (scene.noise[0] > RESTLESS_NOISE**2))
-    scene.ripples = cv2.copyTo(scene.ripples, cv2.dilate(scene.hidden, square(7 * MARGIN)), ripples)
+    scene.ripples = cv2.copyTo(scene.ripples, grown(scene.hidden, 3 * MARGIN), ripples)
 
 
 def _move_to_the_camera(scene: Scene, split: Split, frame: Frame, settings: Settings) -> None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.drawing.detail import detail_in_view
-from reprocs_video.engine.grid import Grid, Plane, box_around
+from reprocs_video.engine.grid import Grid, Plane, above, box_around
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import HOME, warped
 from reprocs_video.engine.stages.components import MARGIN, Region
@@ -14,7 +14,7 @@ from reprocs_video.engine.step import Split
 from reprocs_video.frame import Bytes, Frame
 
 
-class Sighting(NamedTuple):
+class Patch(NamedTuple):
     track: int
     region: Region
     moving: bool
@@ -28,20 +28,20 @@ class Cutout(NamedTuple):
     shade: Plane
     detail: Plane
     ripples: Plane
-    sightings: list[Sighting]
+    patches: list[Patch]
 
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose = scene.grid, split.view.camera.pose
     picture, background, shade = split.fit.picture, split.fit.background, split.support.shade
-    sightings = [Sighting(t.number, t.component.region, t.moving) for t in split.tracks.seen]
+    patches = [Patch(t.number, t.component.region, t.moving) for t in split.tracks.seen]
     if pose is not HOME:
         picture = grid.reduce(frame)
         background, shade = warped(background, pose, beyond=picture), warped(shade[None], pose)[0]
-        moved = (s._replace(region=_moved(s.region, pose, grid)) for s in sightings)
-        sightings = [sighting for sighting in moved if sighting.region.cells.any()]
+        moved = (s._replace(region=_moved(s.region, pose, grid)) for s in patches)
+        patches = [patch for patch in moved if patch.region.cells.any()]
     detail = detail_in_view(scene.detail, pose, grid)
-    return Cutout(frame, grid, picture, background, shade, detail, scene.ripples, sightings)
+    return Cutout(frame, grid, picture, background, shade, detail, scene.ripples, patches)
 
 
 def _moved(region: Region, pose: Plane, grid: Grid) -> Region:
@@ -55,4 +55,4 @@ def _moved(region: Region, pose: Plane, grid: Grid) -> Region:
     cells = cv2.warpAffine(
         region.cells, local, (box[1].stop - box[1].start, box[0].stop - box[0].start)
     )
-    return Region(box, cv2.compare(cells, 127, cv2.CMP_GT))
+    return Region(box, above(cells, 127))

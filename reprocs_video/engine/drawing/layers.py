@@ -7,7 +7,7 @@ import numpy as np
 
 from reprocs_video.engine.drawing.cutout import Cutout
 from reprocs_video.engine.drawing.detail import sharpened
-from reprocs_video.engine.grid import Box, Grid, Plane, box_around, enlarged, square
+from reprocs_video.engine.grid import Box, Grid, Plane, above, box_around, enlarged, grown
 from reprocs_video.engine.stages.components import MARGIN, mask_of
 from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame, Matrix
@@ -59,11 +59,11 @@ class FrameLayers:
 
 def _opacity(cutout: Cutout, mask: Bytes) -> Plane:
     """Where the model replaces the frame. An object that is not masked stays in the background."""
-    masked = cv2.compare(cutout.grid.reduce_luma(mask), 0, cv2.CMP_GT)
-    cover = cv2.dilate(masked, square(2 * MARGIN + 1))
-    unmasked = mask_of((s.region for s in cutout.sightings), masked.shape)
-    unmasked &= ~cv2.dilate(masked, square(5))
-    widened = cv2.dilate(with_shadows(cover, cutout.shade & ~unmasked), square(FEATHER))
+    masked = above(cutout.grid.reduce_luma(mask), 0)
+    cover = grown(masked, MARGIN)
+    unmasked = mask_of((patch.region for patch in cutout.patches), masked.shape)
+    unmasked &= ~grown(masked, 2)
+    widened = grown(with_shadows(cover, cutout.shade & ~unmasked), FEATHER // 2)
     return cv2.blur(widened, (FEATHER, FEATHER)) & ~unmasked
 
 

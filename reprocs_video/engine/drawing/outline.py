@@ -6,7 +6,7 @@ import numpy as np
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.drawing.cutout import Cutout
 from reprocs_video.engine.drawing.detail import sharpened
-from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.grid import Plane, grown, square
 from reprocs_video.engine.stages.components import Region
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.separation import Blob
@@ -21,23 +21,23 @@ F = np.float32
 
 
 def outline(
-    cutout: Cutout, objects: set[int], region: Plane | None, min_size: int
+    cutout: Cutout, identities: dict[int, int], region: Plane | None, min_size: int
 ) -> tuple[Bytes, tuple[Blob, ...]]:
-    """Return the mask of the tracks in `objects`, and their blobs. Work grows with their area."""
+    """The mask of the tracks in `identities`, and their blobs. Work grows with their area."""
     mask = np.zeros(cutout.frame.y.shape, np.uint8)
     blobs = []
-    for sighting in cutout.sightings:
-        pixels = cutout.grid.pixels_of(sighting.region.box)
-        if sighting.track not in objects or not mask[pixels].size:  # or a tiny picture's padding
+    for patch in cutout.patches:
+        pixels = cutout.grid.pixels_of(patch.region.box)
+        if patch.track not in identities or not mask[pixels].size:  # or a tiny picture's padding
             continue
-        patch = _redrawn(sighting.region, cutout)
+        drawn = _redrawn(patch.region, cutout)
         if region is not None:
-            patch *= region[pixels]
+            drawn *= region[pixels]
         top, left = pixels[0].start, pixels[1].start
-        area, sum_x, sum_y = _measure_new(patch, mask, top, left)
+        area, sum_x, sum_y = _measure_new(drawn, mask, top, left)
         if area >= max(min_size, 1):
-            mask[pixels] |= patch
-            x, y, width, height = cv2.boundingRect(patch)
+            mask[pixels] |= drawn
+            x, y, width, height = cv2.boundingRect(drawn)
             centre = left + sum_x / area, top + sum_y / area
             blobs.append(
                 Blob(
@@ -47,8 +47,8 @@ def outline(
                     height,
                     *centre,
                     area,
-                    sighting.moving,
-                    sighting.track + 1,
+                    patch.moving,
+                    identities[patch.track],
                 )
             )
     return mask, tuple(blobs)
@@ -61,7 +61,7 @@ def _redrawn(region: Region, cutout: Cutout) -> Bytes:
         return cells[: frame.y[box].shape[0], : frame.y[box].shape[1]].copy()
     pixels, half = grid.pixels_of(box), grid.pixels_of(box, chroma=True)
     picture, prediction = cutout.picture[:, *box].copy(), cutout.background[:, *box].copy()
-    on_edge = cv2.absdiff(cv2.dilate(cells, square(3)), cv2.erode(cells, square(2 * BAND + 1)))
+    on_edge = cv2.absdiff(grown(cells, 1), cv2.erode(cells, square(2 * BAND + 1)))
     belief = np.ascontiguousarray(grid.enlarge_box(cells, box))
     expected = sharpened(grid.enlarge_box(prediction[0], box), cutout.detail[pixels])
     _decide_edges(
@@ -127,11 +127,11 @@ def _contrast_nearby(picture: Bytes, prediction: Bytes) -> Floats:
 
 
 @kernel
-def _measure_new(patch: Bytes, mask: Bytes, top: int, left: int) -> tuple[int, int, int]:
-    """Take from `patch` what `mask` has already, and return its area and its sums of x and y."""
+def _measure_new(drawn: Bytes, mask: Bytes, top: int, left: int) -> tuple[int, int, int]:
+    """Take from `drawn` what `mask` has already, and return its area and its sums of x and y."""
     area = sum_x = sum_y = 0
-    for y in range(patch.shape[0]):
-        row, taken, count = patch[y], mask[top + y, left:], 0
+    for y in range(drawn.shape[0]):
+        row, taken, count = drawn[y], mask[top + y, left:], 0
         for x in range(row.size):
             row[x] &= ~taken[x]
             count += row[x] & 1

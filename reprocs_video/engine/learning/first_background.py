@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Plane, as_bytes, square
+from reprocs_video.engine.grid import Plane, above, as_bytes, grown, square
 from reprocs_video.engine.learning.ghosts import is_ghost
+from reprocs_video.engine.learning.work import Work, each
 from reprocs_video.engine.stages.components import regions
 from reprocs_video.frame import Bytes, Floats
+from reprocs_video.sampling import spread
 
 POINTS = 80  # along the longer side, at which samples are compared
 PATCH, NEIGHBOURHOOD = 5, 11  # points to a side: of a compared patch, and of the vote on its look
@@ -18,17 +20,18 @@ RECURRENCE = 0.4  # a sample shares a rival's look if it is this much nearer to 
 RIVAL_LEVEL = 10  # grey levels by which two looks differ
 
 
-def first_background(pictures: Bytes, seen: Plane) -> tuple[Floats, Plane]:
+def first_background(pictures: Bytes, seen: Plane) -> Work[tuple[Floats, Plane]]:
     """Return the empty scene, and for each sample the cells that show it."""
-    small, shape = _thumbnails(pictures), pictures.shape[2:]
+    small, shape = np.array((yield from each(_thumbnail, pictures))), pictures.shape[2:]
     showing = _cells(_most_exact_look(_distances(small, seen), small[:, 0]), shape) & seen
-    mean = average(pictures, showing, pictures[0])
+    mean = yield from average(pictures, showing, pictures[0])
     # Water never repeats exactly, so there a slow object wins; but it seldom wins the median.
-    _unseat(mean, showing, median(pictures), pictures, seen, (PATCH * max(shape) / POINTS) ** 2 / 2)
-    for rival in np.unique(np.linspace(0, len(pictures) - 1, RIVALS).round().astype(int)):
-        _unseat(
-            mean, showing, np.where(seen[rival], pictures[rival], as_bytes(mean)), pictures, seen
-        )
+    middle = yield from median(pictures)
+    _unseat(mean, showing, middle, pictures, seen, (PATCH * max(shape) / POINTS) ** 2 / 2)
+    for index in spread(range(len(pictures)), RIVALS):
+        yield
+        rival = np.where(seen[index], pictures[index], as_bytes(mean))
+        _unseat(mean, showing, rival, pictures, seen)
     return mean, showing
 
 
@@ -40,11 +43,11 @@ def _unseat(
     A piece under `free_area` cells needs no such proof: patches were too coarse to judge it.
     """
     model = as_bytes(mean)
-    differs = cv2.medianBlur(cv2.compare(_apart(model, rival), RIVAL_LEVEL, cv2.CMP_GT), 5)
+    differs = cv2.medianBlur(above(_apart(model, rival), RIVAL_LEVEL), 5)
     for piece in regions(cv2.morphologyEx(differs, cv2.MORPH_CLOSE, square(5))):
         if cv2.countNonZero(piece.cells) >= free_area and not is_ghost(piece, rival, model):
             continue
-        box, inside = (..., *piece.box), cv2.dilate(piece.cells, square(7)) > 0
+        box, inside = (..., *piece.box), grown(piece.cells, 3) > 0
         to_rival, to_model = (_apart(pictures[box], look[box]) for look in (rival, model))
         own = piece.cells > 0
         alike = to_rival[:, own].mean(1) < RECURRENCE * to_model[:, own].mean(1)
@@ -57,33 +60,34 @@ def _apart(pictures: Bytes, other: Bytes) -> Floats:
     return np.abs(pictures.astype(np.float32) - other).sum(-3)
 
 
-def median(pictures: Bytes) -> Bytes:
+def median(pictures: Bytes) -> Work[Bytes]:
     """Bit by bit, which is many times quicker than sorting each cell's samples."""
     median = np.zeros_like(pictures[0])
     for bit in 1 << np.arange(7, -1, -1, dtype=np.uint8):
         reached = (pictures >= median + bit).view(np.uint8).sum(0, dtype=np.uint8)
         median += bit * (reached > len(pictures) // 2)
+        yield
     return median
 
 
-def average(pictures: Plane, weights: Plane, otherwise: Plane) -> Floats:
+def average(pictures: Plane, weights: Plane, otherwise: Plane) -> Work[Floats]:
     """The mean of each cell over the samples where `weights` is true."""
     total = np.zeros(pictures.shape[1:], np.float32)
     for picture, chosen in zip(pictures, weights, strict=True):
         for plane, sums in zip(picture, total, strict=True):
             cv2.accumulate(plane, sums, chosen.view(np.uint8))
+        yield
     count = weights.sum(0, dtype=np.uint8)
     return np.where(count > 0, total / np.maximum(count, 1), otherwise).astype(np.float32)
 
 
-def _thumbnails(pictures: Bytes) -> Floats:
-    height, width = pictures.shape[2:]
+def _thumbnail(picture: Bytes) -> Floats:
+    height, width = picture.shape[1:]
     shrink = max(height, width) / POINTS
     size = max(round(width / shrink), 2), max(round(height / shrink), 2)
-    planes = [
-        [cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in p] for p in pictures
-    ]
-    return np.array(planes, np.float32)
+    return np.array(
+        [cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in picture], np.float32
+    )
 
 
 def _distances(small: Floats, seen: Plane) -> Floats:
@@ -106,14 +110,14 @@ def _most_exact_look(apart: Floats, lumas: Floats) -> Plane:
     """
     order = np.arange(len(apart))
     distant = np.abs(order[:, None] - order) > INTERVAL * len(apart)
-    spread = np.array([_nth_least(own[far]) for own, far in zip(apart, distant, strict=True)])
+    scatter = np.array([_nth_least(own[far]) for own, far in zip(apart, distant, strict=True)])
     scale = np.array([_over_patch(np.abs(y - _over_patch(y)) + 0.1 * y + 0.1) for y in lumas])
     votes = [
-        cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in np.log(spread / scale + 0.02)
+        cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in np.log(scatter / scale + 0.02)
     ]
     best = np.argmin(votes, 0)[None]
-    best_spread = np.take_along_axis(spread, best, 0)
-    return np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_spread + MIN_REACH
+    best_scatter = np.take_along_axis(scatter, best, 0)
+    return np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_scatter + MIN_REACH
 
 
 def _nth_least(distances: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import cv2
 
-from reprocs_video.engine.grid import Plane, square
+from reprocs_video.engine.grid import Plane, grown, square
 from reprocs_video.engine.stages.components import Region
 
 GHOST_RATIO = 0.6  # a ghost's outline is this much weaker in the picture than in the background
@@ -18,7 +18,7 @@ def is_ghost(region: Region, picture: Plane, background: Plane) -> bool:
     if _outline_strength(seen, rim) >= GHOST_RATIO * _outline_strength(expected, rim):
         return False
     apart = cv2.absdiff(seen, expected)
-    around = cv2.dilate(region.cells, square(7)) & ~cv2.dilate(region.cells, square(3))
+    around = cv2.subtract(grown(region.cells, 3), grown(region.cells, 1))
     return sum(cv2.mean(apart, around)) < GHOST_RATIO * sum(cv2.mean(apart, region.cells))
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.learning.work import Work
 from reprocs_video.engine.likeness import GREY, colourfulness, same_view
 from reprocs_video.engine.stages import alignment
 from reprocs_video.engine.stages.recovery import relit
@@ -20,7 +21,7 @@ WITNESSES = 6  # kept samples, besides the first, that a sample may share its vi
 
 
 class Sample(NamedTuple):
-    index: int
+    number: int
     """Which of the given pictures it is."""
     picture: Bytes
     """In the view and the light of the first."""
@@ -29,11 +30,12 @@ class Sample(NamedTuple):
     pose: Plane
 
 
-def matched(pictures: list[Bytes]) -> list[Sample]:
+def matched(pictures: list[Bytes]) -> Work[list[Sample]]:
     first, pose = pictures[0], alignment.HOME
     corners = alignment.find_corners(first[0])
     samples = [Sample(0, first, np.ones(first.shape[1:], bool), pose)]
     for index, picture in enumerate(pictures[1:], 1):
+        yield
         if alignment.sits_still(first[0], picture[0], corners):
             pose = alignment.HOME
         else:

@@ -6,28 +6,28 @@ import cv2
 import numpy as np
 
 from reprocs_video.algorithms.subspace import projection_pca
-from reprocs_video.engine.grid import Plane, as_bytes, flat, square
+from reprocs_video.engine.grid import Plane, as_bytes, flat, grown, square
 from reprocs_video.engine.learning.directions import without_peaks
 from reprocs_video.engine.learning.first_background import average, first_background, median
 from reprocs_video.engine.learning.noise import OUTLIER, noise_features
 from reprocs_video.engine.learning.samples import Sample
-from reprocs_video.engine.stages.components import MARGIN, find_components, mask_of
+from reprocs_video.engine.learning.work import Work
+from reprocs_video.engine.stages.components import MARGIN, Evidence, mask_of
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import threshold
-from reprocs_video.engine.stages.tracking import MIN_PEAK
+from reprocs_video.engine.tracking.track import MIN_PEAK
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-OPEN = 11
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
 FLICKER_CAP = 30  # grey levels at which differences are cut off, so that objects weigh little
 FLICKER_GAP = 8.0  # times the energy of the first direction left out, that flicker must have
 FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and objects are not
+LINGERING = 11  # cells: a noisy spot narrower than this is a subject, and not leaves or water
 
-_GEOMETRIC_MEANS = np.float32([0.4, 0.6, 0.6])[
-    :, None, None
-]  # of the features, as shares of their means
+# The geometric means of the noise features, as shares of their means.
+_GEOMETRIC_MEANS = np.array([0.4, 0.6, 0.6], np.float32)[:, None, None]
 
 
 class Training(NamedTuple):
@@ -39,25 +39,28 @@ class Training(NamedTuple):
     """(count, h, w): where each sample shows the empty scene."""
 
 
-def train(samples: list[Sample], settings: Settings) -> Training:
+def train(samples: list[Sample], settings: Settings) -> Work[Training]:
     """Guess the empty scene, mask the samples against it, and learn from what is left."""
     pictures, seen = np.array([s.picture for s in samples]), np.array([s.seen for s in samples])
     rank = min(settings.rank, len(pictures) // SAMPLES_PER_DIRECTION)
-    calm = _without_flicker(pictures, rank)
-    mean, showing = first_background(calm, seen)
-    typical = _typical_noise(calm, mean, showing)
-    showing &= np.array([_objects(picture, mean, typical, settings) == 0 for picture in calm])
-    # What the masks missed still stands out from all the noise around it.
-    most = OUTLIER**2 * (np.array([cv2.dilate(plane, square(9)) for plane in typical]) + 3)
-    showing &= np.array([(picture[0] - mean[0]) ** 2 < 2 * most[0] for picture in calm])
-    mean = average(calm, showing, mean)
+    calm = yield from _without_flicker(pictures, rank)
+    mean, showing = yield from first_background(calm, seen)
+    typical = yield from _typical_noise(calm, mean, showing)
+    # What the masks miss still stands out from all the noise around it.
+    most = np.array([grown(plane, 4) + 3 for plane in typical], np.float32) * OUTLIER**2
+    for picture, shown in zip(calm, showing, strict=True):
+        shown &= _objects(picture, mean, typical, settings) == 0
+        shown &= (picture[0] - mean[0]) ** 2 < 2 * most[0]
+        yield
+    mean = yield from average(calm, showing, mean)
     centred = flat((pictures[:, 0] - mean[0]) * showing)
+    yield
     basis, variances, trust = _principal(centred, rank)
+    yield
     explained = ((centred @ basis.T * trust) @ without_peaks(basis)).reshape(showing.shape)
-    directions = (basis * np.sqrt(variances, dtype=np.float32)[:, None]).reshape(
-        -1, *seen.shape[1:]
-    )
-    return Training(mean, directions, _noise(pictures, mean, showing, explained, most), showing)
+    noise = yield from _noise(pictures, mean, showing, explained, most)
+    directions = basis * np.sqrt(variances, dtype=np.float32)[:, None]
+    return Training(mean, directions.reshape(-1, *seen.shape[1:]), noise, showing)
 
 
 def _principal(centred: Floats, rank: int) -> tuple[Floats, Plane, Floats]:
@@ -68,11 +71,13 @@ def _principal(centred: Floats, rank: int) -> tuple[Floats, Plane, Floats]:
     return np.asarray(basis[:rank], np.float32), variances[:rank], trust.astype(np.float32)
 
 
-def _without_flicker(pictures: Bytes, rank: int) -> Bytes:
+def _without_flicker(pictures: Bytes, rank: int) -> Work[Bytes]:
     """Take out strong dense directions, such as rolling bands, or no look would ever repeat."""
     lumas = pictures[:, 0]
-    changes = flat(np.clip(lumas - median(lumas).astype(np.float32), -FLICKER_CAP, FLICKER_CAP))
+    middle = (yield from median(lumas)).astype(np.float32)
+    changes = flat(np.clip(lumas - middle, -FLICKER_CAP, FLICKER_CAP))
     changes -= changes.mean(0)
+    yield
     basis, _, trust = _principal(changes, rank)
     dense = np.abs(basis).sum(1) > FLICKER_DENSITY * np.sqrt(basis.shape[1])
     flicker = basis[dense & (trust > (1 - 1 / FLICKER_GAP) ** 2)]
@@ -88,28 +93,31 @@ def _objects(picture: Bytes, mean: Floats, noise: Floats, settings: Settings) ->
     support = threshold(fit, settings.sensitivity)
     if settings.support == "network":
         support = refine(support, fit, None, settings.sensitivity)
-    found = find_components(support.logits, fit, None)
+    found = Evidence(support.logits, fit).components()
     return mask_of((c.region for c in found if c.peak >= MIN_PEAK), mean.shape[1:], MARGIN)
 
 
-def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
-    """From the geometric mean, which the objects that are still in the samples barely raise.
-
-    Leaves and water are wide, so a small noisy spot is where a small subject has lingered.
-    """
+def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Work[Floats]:
+    """From the geometric mean, which the objects that are still in the samples barely raise."""
     total = np.zeros_like(mean)
     for picture, shown in zip(pictures, showing, strict=True):
         total += np.log1p(noise_features((picture - mean) * shown))
+        yield
     typical = np.expm1(_pooled(total, showing)) / _GEOMETRIC_MEANS
-    return np.array([cv2.morphologyEx(plane, cv2.MORPH_OPEN, square(OPEN)) for plane in typical])
+    return np.array(
+        [cv2.morphologyEx(plane, cv2.MORPH_OPEN, square(LINGERING)) for plane in typical]
+    )
 
 
-def _noise(pictures: Bytes, mean: Floats, showing: Plane, explained: Plane, most: Floats) -> Floats:
+def _noise(
+    pictures: Bytes, mean: Floats, showing: Plane, explained: Plane, most: Floats
+) -> Work[Floats]:
     total = np.zeros_like(mean)
     for picture, shown, luma in zip(pictures, showing, explained, strict=True):
         residual = picture - mean
         residual[0] -= luma
         total += np.minimum(noise_features(residual * shown), most)
+        yield
     return _pooled(total, showing)
 
 

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.drawing.detail import flat_detail, with_detail_of
-from reprocs_video.engine.grid import Grid, square
+from reprocs_video.engine.grid import Grid, grown, square
 from reprocs_video.engine.learning.samples import Sample, brightness, matched
 from reprocs_video.engine.learning.training import train
+from reprocs_video.engine.learning.work import Work, finished
 from reprocs_video.engine.likeness import is_blank, same_view
 from reprocs_video.engine.scene import Scene, new_scene
 from reprocs_video.frame import Bytes, Footage, Frame
@@ -46,10 +47,11 @@ class Window:
         self.times.append(frame.time)
         self._pictures.append(picture)
 
-    def samples(self) -> list[Sample]:
+    def samples(self) -> Work[list[Sample]]:
         """The first that is well exposed sets the view and the light."""
         first = self._first_settled()
-        return [s._replace(index=first + s.index) for s in matched(self._pictures[first:])]
+        samples = yield from matched(self._pictures[first:])
+        return [sample._replace(number=first + sample.number) for sample in samples]
 
     def _first_settled(self) -> int:
         """A camera that has just woken starts too dark or too bright."""
@@ -62,18 +64,20 @@ class Window:
                 return index
         return later
 
-    def learn(self, samples: list[Sample], settings: Settings) -> Scene:
+    def learn(self, settings: Settings, samples: list[Sample] | None = None) -> Work[Scene]:
         """Each part of the detail comes from the earliest sample that shows it."""
-        training = train(samples, settings)
+        samples = samples or (yield from self.samples())
+        training = yield from train(samples, settings)
         detail = flat_detail(self._grid)
         wanted = np.ones(self._grid.shape, bool)
         for sample, showing in zip(samples, training.showing, strict=True):
             clear = wanted & (cv2.erode(showing.view(np.uint8), square(3)) > 0)
-            if sample.index in self._lumas and clear.any():
-                widened = cv2.dilate(clear.view(np.uint8), square(3)) > 0
-                luma = self._lumas[sample.index]
+            if sample.number in self._lumas and clear.any():
+                widened = grown(clear.view(np.uint8), 1) > 0
+                luma = self._lumas[sample.number]
                 detail = with_detail_of(detail, luma, sample.pose, widened, self._grid)
                 wanted &= ~clear
+                yield
         scene = new_scene(
             self._grid, training.mean, training.directions, training.noise, detail, settings
         )
@@ -88,12 +92,12 @@ def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) 
         seconds = min(seconds, settings.lookahead)
     for _ in range(3):
         window = _sampled(footage, frame, grid, seconds, settings.training_frames)
-        samples = window.samples()
-        others = set(range(samples[0].index, len(window.times))) - {s.index for s in samples}
+        samples = finished(window.samples())
+        others = set(range(samples[0].number, len(window.times))) - {s.number for s in samples}
         if len(samples) >= MIN_KEPT * (len(samples) + len(others)) or seconds <= MIN_WINDOW:
             break
         seconds = max(window.times[min(others)] - frame.time, MIN_WINDOW)
-    return window.learn(samples, settings)
+    return finished(window.learn(settings, samples))
 
 
 def _sampled(footage: Footage, frame: Frame, grid: Grid, seconds: float, count: int) -> Window:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Box, Plane, box_around, square
+from reprocs_video.engine.grid import Box, Plane, above, box_around, grown
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import Floats
 
@@ -28,30 +28,43 @@ class Region(NamedTuple):
 
 class Component(NamedTuple):
     region: Region
+    residual: Floats
+    """(3, ...): s, in the region's box."""
+    is_at_edge: bool
     area: int
     centre: complex
     """x + iy."""
+    spread: float
+    """The mean of |z|², where z is a cell less the centre."""
+    axis: complex
+    """The mean of z². With the spread, it gives the ellipse of the same moments."""
     peak: float
     """Its highest logit."""
     mass: float
     """The sum of its logits."""
     changed: int
     """Cells that look different from before."""
-    residual: Floats
-    """(3, ...): s, in the region's box."""
 
 
-def find_components(logits: Floats, fit: Fit, anchor: Floats | None) -> list[Component]:
-    """`anchor` is each cell's luma residual when it last changed."""
-    luma, floor = fit.residual[0], change_floor(fit)
-    components = []
-    for region in regions(cv2.compare(logits, 0.0, cv2.CMP_GT)):
-        corner = region.box[0].start, region.box[1].start
-        figures = _measure(
-            region.cells, *corner, logits, luma, luma if anchor is None else anchor, floor
-        )
-        components.append(Component(region, *figures, fit.residual[:, *region.box].copy()))
-    return components
+class Evidence(NamedTuple):
+    """All that components are measured on."""
+
+    logits: Floats
+    fit: Fit
+    anchor: Floats | None = None
+    """Each cell's luma residual when it last changed."""
+
+    def components(self) -> list[Component]:
+        return [self.measure(region) for region in regions(above(self.logits, 0))]
+
+    def measure(self, region: Region) -> Component:
+        ((rows, columns), cells), fit = region, self.fit
+        luma, (height, width) = fit.residual[0], self.logits.shape
+        anchor = luma if self.anchor is None else self.anchor
+        is_at_edge = 0 in (rows.start, columns.start, height - rows.stop, width - columns.stop)
+        planes = self.logits, luma, anchor
+        figures = _measure(cells, rows.start, columns.start, *planes, change_floor(fit))
+        return Component(region, fit.residual[:, rows, columns].copy(), is_at_edge, *figures)
 
 
 def regions(mask: Plane) -> Iterator[Region]:
@@ -62,7 +75,7 @@ def regions(mask: Plane) -> Iterator[Region]:
         cv2.drawContours(
             filled, [contour], 0, 255, cv2.FILLED, offset=(-columns.start, -rows.start)
         )
-        marked = filled & mask[box]
+        marked = cv2.bitwise_and(filled, mask[box])
         is_solid = cv2.countNonZero(marked) >= (1 - MAX_HOLES) * cv2.countNonZero(filled)
         yield Region(box, filled if is_solid else marked)
 
@@ -71,7 +84,7 @@ def mask_of(parts: Iterable[Region], shape: tuple[int, ...], margin: int = 0) ->
     mask = np.zeros(shape, np.uint8)
     for box, cells in parts:
         mask[box] |= cells
-    return cv2.dilate(mask, square(2 * margin + 1)) if margin else mask
+    return grown(mask, margin) if margin else mask
 
 
 def change_floor(fit: Fit) -> F:
@@ -79,21 +92,25 @@ def change_floor(fit: Fit) -> F:
 
 
 @kernel
-def has_changed(now: F, before: F, floor: F) -> bool:
+def has_changed(now: F, before: F, floor: F) -> np.bool_:
     return abs(now - before) > floor + F(LIGHT_SHARE) * min(abs(now), abs(before))
 
 
 @kernel
 def _measure(
     cells: Plane, top: int, left: int, logits: Floats, luma: Floats, anchor: Floats, floor: F
-) -> tuple[int, complex, float, float, int]:
-    area = sum_x = sum_y = changed = 0
-    peak = mass = 0.0
+) -> tuple[int, complex, float, complex, float, float, int]:
+    area = changed = 0
+    peak = mass = spread = 0.0
+    centre = axis = 0j
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             if cells[row, column]:
-                y, x = top + row, left + column
-                area, sum_x, sum_y = area + 1, sum_x + x, sum_y + y
+                y, x, z = top + row, left + column, complex(column, row)
+                area, centre, axis = area + 1, centre + z, axis + z * z
+                spread += row * row + column * column
                 peak, mass = max(peak, logits[y, x]), mass + logits[y, x]
                 changed += has_changed(luma[y, x], anchor[y, x], floor)
-    return area, complex(sum_x, sum_y) / area, peak, mass, changed
+    centre /= area
+    spread = spread / area - abs(centre) ** 2 + 1 / 6  # a cell is a square, and not a point
+    return area, centre + complex(left, top), spread, axis / area - centre**2, peak, mass, changed

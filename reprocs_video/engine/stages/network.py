@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, square
+from reprocs_video.engine.grid import Box, Plane, above, square
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
@@ -30,7 +30,7 @@ def refine(candidates: Support, fit: Fit, previous: Bytes | None, sensitivity: f
     """`previous` is the last picture's luma, if there was one."""
     logits = np.full_like(candidates.logits, _NOTHING)
     ghosts = np.zeros_like(candidates.shade)
-    inputs = (
+    inputs: tuple[Plane, ...] = (
         fit.picture,
         fit.background,
         fit.picture[0] if previous is None else previous,
@@ -39,7 +39,7 @@ def refine(candidates: Support, fit: Fit, previous: Bytes | None, sensitivity: f
     for box in boxes_around(candidates.logits > CANDIDATE_LEVEL):
         subject, ghost, *_ = _infer(features(*(planes[..., *box] for planes in inputs)))
         logits[box] = subject + SENSITIVITY_SHIFT * math.log(sensitivity)
-        ghosts[box] = cv2.compare(ghost, 0.0, cv2.CMP_GT)
+        ghosts[box] = above(ghost, 0)
     return Support(logits, candidates.shade, ghosts)
 
 

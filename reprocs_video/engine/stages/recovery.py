@@ -1,7 +1,8 @@
 """Steps 1 to 3 of ReProCS on a picture: its background l and its sparse part s.
 
-The background is the scene's mean plus a combination of directions. Each channel has fixed ones for
-light: gain, offset, and the scene's brightness times a cubic in x and y. Luma also has learned ones.
+The background is the scene's mean plus a combination of directions. Each channel has fixed ones
+for light: gain, offset, and the scene's brightness times a cubic in x and y. Luma also has
+learned ones.
 """
 
 from functools import lru_cache
@@ -103,10 +104,9 @@ def recover(
     seen = cells[clear] if clear.mean() > MIN_CLEAR else cells[:0]
     squares = residual[0].take(seen) ** 2
     gain = min(_variance(squares / (noise[0].take(seen) + noise[2].take(seen) + 2)), MAX_NOISE_GAIN)
-    return Fit(
-        picture, background, residual, noise * F(gain) if gain > 1.5 else noise,
-        _variance(squares) ** 0.5, float(squares.sum() / max(len(seen), 1)) ** 0.5, coefficients, steps,
-    )  # fmt: skip
+    noise = noise * F(gain) if gain > 1.5 else noise
+    grain, missed = _variance(squares) ** 0.5, float(squares.sum() / max(len(seen), 1)) ** 0.5
+    return Fit(picture, background, residual, noise, grain, missed, coefficients, steps)
 
 
 def relit(picture: Bytes, target: Bytes, unlike: Plane, max_steps: int) -> Bytes:
@@ -133,7 +133,7 @@ def fit_coefficients(
         sizes = np.abs(found.sparse)
         # Where the fit is poor, ω is raised, so that the least squares keep half of the cells.
         omega = max(penalty, 1.5 * _quantile(sizes[clear], 0.5))
-        fitted.append(projector.fit(values, clear & (sizes <= omega)))
+        fitted.append(projector.fit(values, (clear & (sizes <= omega)).astype(F)))
         steps = max(steps, found.steps)
     return fitted, steps
 
@@ -165,7 +165,7 @@ def with_rank(coefficients: list[Plane], rank: int) -> list[Plane]:
 
 def _explained(target: Floats, basis: Basis, coefficients: list[Plane]) -> Plane:
     fitted = [c.astype(F) @ p.basis for c, p in zip(coefficients, basis.projectors, strict=True)]
-    return (np.abs(target - fitted) < np.array(PENALTIES, F)[:, None]).all(0)
+    return np.asarray((np.abs(target - fitted) < np.array(PENALTIES, F)[:, None]).all(0))
 
 
 def _variance(squares: Floats) -> float:

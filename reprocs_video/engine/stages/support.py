@@ -21,7 +21,7 @@ F = np.float32
 
 
 class Support(NamedTuple):
-    logits: Floats
+    logits: Plane
     """(h, w): above 0 on the support, and higher where that is surer."""
     shade: Plane
     """255 where the picture is darker than the background."""
@@ -69,7 +69,7 @@ def _quartered(plane: Plane) -> Plane:
 def measure_cells(
     residual: Floats, lit: Bytes, noise: Floats, width: int, gain: F, logits: Floats, shade: Bytes
 ) -> None:
-    """|s| − ω in noise units, from luma, chroma and gradient. Capped, so bold edges don't spread."""
+    """|s| − ω in noise units, from luma, chroma and gradient. Capped, or bold edges spread."""
     up, left, y, right, down = cross(residual[0], width)
     u, v, brightness = residual[1, width:], residual[2, width:], lit[width:]
     levels, chromas, gradients = noise[0, width:], noise[1, width:], noise[2, width:]

@@ -1,0 +1,83 @@
+"""Says who each object is: one that was lost a while ago, or a new subject."""
+
+from typing import NamedTuple
+
+from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.tracking.matching import MAX_GAP
+from reprocs_video.engine.tracking.track import MIN_TRAVEL, RECENT, Track
+
+
+class Cast(NamedTuple):
+    """What the user has said of the subjects."""
+
+    limit: int | None = None
+    stage: Plane | None = None
+    """The cells where they can be. It matters only with a limit."""
+
+
+def identified(
+    seen: list[Track], unseen: list[Track], cast: Cast
+) -> tuple[list[Track], list[Track]]:
+    """Give each new object an identity. Whoever held that one loses it."""
+    nameless = [t for t in seen if t.confirmed and not t.identity and _is_on_stage(t, cast)]
+    for track in sorted(nameless, key=lambda track: -track.component.mass):
+        lost = [other for other in unseen if other.identity]
+        identity = _returning(track, lost) or (
+            _vacant(track, seen, lost, cast.limit) if cast.limit else track.number + 1
+        )
+        if identity:
+            unseen = [other for other in unseen if other.identity != identity]
+            seen = [_passed(other, identity, track.number) for other in seen]
+    return seen, unseen
+
+
+def _passed(track: Track, identity: int, heir: int) -> Track:
+    if track.number == heir:
+        return track._replace(identity=identity)
+    return track._replace(identity=0) if track.identity == identity else track
+
+
+def _is_on_stage(track: Track, cast: Cast) -> bool:
+    box, cells = track.component.region
+    return cast.limit is None or cast.stage is None or bool(cast.stage[box][cells > 0].any())
+
+
+def _returning(track: Track, lost: list[Track]) -> int:
+    """The lost subject that `track` began nearest to, if that is on its way."""
+    earlier = [other for other in lost if other.last_seen < track.first_seen + RECENT]
+    miss, identity = min(
+        ((_miss(track, other), other.identity) for other in earlier), default=(1, 0)
+    )
+    return identity if miss < 1 else 0
+
+
+def _miss(track: Track, lost: Track) -> float:
+    """Under 1 if `track` began where `lost` could be, had it gone on or stopped."""
+    if lost.component.is_at_edge:  # it has left, and the next to come in is another
+        return 1.0
+    way, offset = lost.predicted(track.first_seen) - lost.place, track.origin - lost.place
+    share = min(max((offset / way).real, 0), 2) if way else 0  # it seemed to slow as it was hidden
+    return abs(offset - share * way) / (MAX_GAP + lost.side + abs(share * way) / 4)
+
+
+def _vacant(track: Track, seen: list[Track], lost: list[Track], limit: int) -> int:
+    """An unused identity, or else one whose holder is lost, or is less likely to be a subject."""
+    holders = [other for other in seen if other.identity]
+    if unused := set(range(1, limit + 1)) - {other.identity for other in holders + lost}:
+        return min(unused)
+    for group in (lost, [t for t in holders if t.is_shared], [t for t in holders if not _roams(t)]):
+        weaker = [other for other in group if _outranks(track, other, group is lost)]
+        if weaker:
+            return min(weaker, key=lambda other: abs(other.place - track.origin)).identity
+    return 0
+
+
+def _outranks(track: Track, holder: Track, is_lost: bool) -> bool:
+    is_alike = 2 * track.usual_area > holder.usual_area
+    if is_lost:
+        return is_alike or _roams(track)
+    return is_alike and (holder.is_shared or _roams(track) or track.side > 2 * holder.side)
+
+
+def _roams(track: Track) -> bool:
+    return track.range > MIN_TRAVEL + track.side

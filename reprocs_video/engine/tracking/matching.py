@@ -1,0 +1,136 @@
+"""Which component continues which track: by assignment, and then by contact and by breakage."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.stages.components import MARGIN, Component, Evidence
+from reprocs_video.engine.tracking.contact import divided, united
+from reprocs_video.engine.tracking.track import TRIAL, Sighting, Track
+
+MAX_GAP = 4.0  # cells between a track's predicted box and its component
+MAX_FIRST_STEP = 16.0  # the same while its velocity is unknown
+AREA_SLACK = 1.3  # times its usual area, that an object's pieces may add up to
+SCRAP = 0.15  # share of an object's area, under which a piece of it is no subject itself
+
+_FORBIDDEN = 1e9
+
+
+class Matches(NamedTuple):
+    sightings: dict[int, Sighting]
+    """For the index of each track that was seen."""
+    newcomers: list[tuple[Component, bool]]
+    """The other components, and whether each has come off an object."""
+
+
+def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | None) -> Matches:
+    components = evidence.components()
+    if not (tracks and components):
+        return Matches({}, [(component, False) for component in components])
+    places = np.array([track.predicted(time) for track in tracks])
+    shifts = places - [track.component.centre for track in tracks]
+    expected = _corners([track.component for track in tracks])
+    expected += np.column_stack([shifts.real, shifts.imag])
+    gaps = _gaps(expected, _corners(components))
+    hosts = _hosts(tracks, components, expected, gaps, limit)
+    claims = defaultdict(list)
+    for row, column in (hosts | _assign(tracks, components, places, gaps.max(2), hosts)).items():
+        claims[column].append(row)
+    sightings = {}
+    for column, rows in claims.items():
+        if len(rows) == 1:
+            sightings[rows[0]] = Sighting(components[column])
+        else:
+            guesses = [tracks[row].component._replace(centre=places[row]) for row in rows]
+            for index, part in divided(components[column], guesses, evidence):
+                sightings[rows[index]] = Sighting(part, is_shared=True)
+    parents = [row for row, track in enumerate(tracks) if track.confirmed and not track.misses]
+    is_piece = (gaps[parents].max(2) <= 0).any(0)
+    loose = [(c, bool(is_piece[i])) for i, c in enumerate(components) if i not in claims]
+    return _with_pieces(tracks, Matches(sightings, loose), evidence, limit)
+
+
+def _corners(components: list[Component]) -> Plane:
+    """(2, count, 2): the x and y of the top left and of the bottom right, margins included."""
+    boxes = [component.region.box for component in components]
+    corners = [((x.start, y.start), (x.stop, y.stop)) for y, x in boxes]
+    return np.array(corners, np.float32).swapaxes(0, 1)
+
+
+def _gaps(these: Plane, those: Plane) -> Plane:
+    """(these, those, 2): cells between each two boxes, in x and in y. Overlap is negative."""
+    starts = np.maximum(these[0, :, None], those[0])
+    return starts - np.minimum(these[1, :, None], those[1]) + 2 * MARGIN
+
+
+def _hosts(
+    tracks: list[Track], components: list[Component], boxes: Plane, gaps: Plane, limit: int | None
+) -> dict[int, int]:
+    """For each subject that may have run into another, the component that covers its place.
+
+    What was alone only briefly may be a piece of the other, so it is told apart as briefly.
+    """
+    cover = np.maximum(2 * MARGIN - gaps, 0).prod(2) / (boxes[1] - boxes[0]).prod(1)[:, None]
+    return {
+        row: column
+        for row, (track, column) in enumerate(zip(tracks, cover.argmax(1).tolist(), strict=True))
+        if track.identity
+        and (limit or (track.alone_for > 0 and not track.misses))
+        and cover[row, column] > 0.5
+        and AREA_SLACK * components[column].area > track.component.area
+    }
+
+
+def _assign(
+    tracks: list[Track],
+    components: list[Component],
+    places: Plane,
+    gaps: Plane,
+    hosts: dict[int, int],
+) -> dict[int, int]:
+    """One to one. A track that has a host would sooner share it than take a poor match."""
+    sides = np.array([track.side for track in tracks])
+    costs = np.abs(places[:, None] - [component.centre for component in components])
+    costs += np.abs(sides[:, None] - np.sqrt([component.area for component in components]))
+    costs -= MAX_GAP * np.array([t.confirmed - bool(t.misses) for t in tracks])[:, None]
+    reach = np.array([MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP for track in tracks])
+    worst = np.full(len(tracks), _FORBIDDEN)
+    worst[list(hosts)] = sides[list(hosts)]
+    costs = np.minimum(np.where(gaps <= reach[:, None], costs, _FORBIDDEN), worst[:, None])
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {int(row): int(column) for row, column in pairs if costs[row, column] < worst[row]}
+
+
+def _with_pieces(
+    tracks: list[Track], matches: Matches, evidence: Evidence, limit: int | None
+) -> Matches:
+    """Give a loose component to the object nearby whose usual area it makes up.
+
+    A large piece that stays apart is a subject of its own, unless all subjects are accounted for.
+    """
+    sightings, loose = matches
+    rows = [row for row in sightings if tracks[row].confirmed]
+    if not (rows and loose):
+        return matches
+    is_full = sum(tracks[row].identity > 0 for row in rows) == limit
+    bodies = _corners([sightings[row].component for row in rows])
+    gaps = _gaps(_corners([component for component, _ in loose]), bodies).max(2)
+    sightings, newcomers = dict(sightings), []
+    for (piece, came_off), own_gaps in zip(loose, gaps, strict=True):
+        row = rows[own_gaps.argmin()]
+        track, (body, is_shared, is_broken) = tracks[row], sightings[row]
+        is_large = piece.area > SCRAP * track.usual_area
+        fits = body.area + piece.area <= AREA_SLACK * track.usual_area
+        if (
+            own_gaps.min() <= track.side / 2
+            and (came_off or is_large or AREA_SLACK * body.area < track.usual_area)
+            and (not is_large or (fits and (is_full or track.broken_for < TRIAL)))
+        ):
+            whole = evidence.measure(united(body.region, piece.region))
+            sightings[row] = Sighting(whole, is_shared, is_broken or is_large)
+        else:
+            newcomers.append((piece, came_off))
+    return Matches(sightings, newcomers)

@@ -1,0 +1,172 @@
+import cv2
+import numpy as np
+import pytest
+
+from reprocs_video import Separator
+from reprocs_video.engine.clock import Tick
+from reprocs_video.engine.stages.components import Evidence
+from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.tracking.follow import follow
+from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.track import Tracks
+from sample_clips.staging import Clip, paint, texture
+
+RATE, SHAPE = 25, (120, 240)
+FIT = Fit(None, None, np.zeros((3, *SHAPE), np.float32), None, 0.0, 0.0, [], 0)
+
+
+def spot(x, y=50, side=4):
+    """A square, by its corner."""
+    cells = np.zeros(SHAPE, bool)
+    cells[round(y) : round(y) + side, round(x) : round(x) + side] = True
+    return cells
+
+
+def fish(x, y, degrees=0):
+    cells = np.zeros(SHAPE, np.uint8)
+    return cv2.ellipse(cells, (round(x), round(y)), (12, 4), degrees, 0, 360, 1, -1) > 0
+
+
+def history(*frames, cast=None, anchors=None):
+    tracks, tick = Tracks(), Tick()
+    for index, shapes in enumerate(frames):
+        logits = np.where(sum(shapes, np.zeros(SHAPE)), 4, -4).astype(np.float32)
+        tick = tick.after(1 / RATE)
+        evidence = Evidence(logits, FIT, anchors and anchors[index])
+        tracks = follow(tracks, evidence, tick, cast or Cast())
+        yield tracks
+
+
+def identities(*frames, cast=None):
+    """For each frame, its subjects from left to right."""
+    ordered = (sorted(t.seen, key=lambda t: t.place.real) for t in history(*frames, cast=cast))
+    return [tuple(track.identity for track in tracks if track.identity) for tracks in ordered]
+
+
+def confirmed_at(*frames):
+    found = (
+        i for i, tracks in enumerate(history(*frames)) if any(t.confirmed for t in tracks.seen)
+    )
+    return next(found, None)
+
+
+def test_a_large_component_is_an_object_at_once():
+    assert confirmed_at([spot(50, side=20)]) == 0
+
+
+def test_a_small_one_is_an_object_once_it_has_gone_somewhere():
+    assert 3 <= confirmed_at(*([spot(50 + 1.5 * i)] for i in range(20))) <= 8
+
+
+def test_a_small_still_one_is_an_object_once_it_has_lasted():
+    assert confirmed_at(*[[spot(50)]] * 40) == pytest.approx(RATE, abs=2)
+
+
+def test_what_flutters_briefly_is_rejected():
+    frames = [[spot(50 + 3 * (i % 2))] for i in range(15)] + [[]] * 10
+
+    assert confirmed_at(*frames) is None
+    assert sum(len(tracks.rejected) for tracks in history(*frames)) == 1
+
+
+def test_an_object_that_breaks_for_a_moment_stays_one():
+    whole = [spot(50, side=20)]
+    broken = [whole[0] & ~spot(58, 40, 40) | whole[0] & spot(62, 40, 40)]
+
+    assert set(identities(*[whole] * 5, *[broken] * 10, *[whole] * 5)) == {(1,)}
+
+
+def test_two_that_came_together_get_an_identity_each_once_they_part():
+    frames = [[spot(80 - max(i - 5, 0), side=14), spot(94, side=14)] for i in range(30)]
+
+    found = identities(*frames)
+
+    assert len(found[0]) == 1 and len(set(found[-1])) == 2
+
+
+def test_neighbours_stay_apart():
+    frames = [[fish(30 + 2 * i, 50), fish(31 + 2 * i, 61)] for i in range(50)]
+
+    assert len(set(identities(*frames)[5:])) == 1 and len(identities(*frames)[-1]) == 2
+
+
+@pytest.mark.parametrize("limit", [None, 2])
+@pytest.mark.parametrize("slope", [0.1, 0.5, 1])
+def test_subjects_that_cross_keep_their_identities(limit, slope):
+    turn = np.degrees(np.arctan(slope))
+    frames = [
+        [fish(120 + 2 * i, 60 + slope * i, turn / 2), fish(120 - 2 * i, 60 + slope * i, -turn / 2)]
+        for i in range(-40, 40)
+    ]
+
+    found = identities(*frames, cast=Cast(limit))
+
+    assert found[-1] == found[10][::-1] and len(found[-1]) == 2
+
+
+@pytest.mark.parametrize("width", [6, 40, 70])
+def test_a_subject_keeps_its_identity_behind_a_pillar(width):
+    pillar = np.zeros(SHAPE, bool)
+    pillar[:, 90 : 90 + width] = True
+    frames = [[spot(20 + 1.5 * i, side=16) & ~pillar] for i in range(120)]
+
+    assert set(identities(*frames)) - {()} == {(1,)}
+
+
+def test_one_who_comes_in_where_another_left_is_someone_else():
+    leaving = [[spot(200 + 2 * i, side=16)] for i in range(21)]
+
+    found = identities(*leaving, *[[]] * 30, *leaving[::-1])
+
+    assert found[0] != found[-1] != ()
+
+
+def test_with_a_limit_subjects_that_touch_for_long_are_split():
+    frames = [[fish(60 + min(i, 18), 50), fish(100, 52)] for i in range(150)]
+
+    assert set(identities(*frames, cast=Cast(2))[30:]) in ({(1, 2)}, {(2, 1)})
+
+
+def test_with_a_limit_a_lost_subject_gets_its_number_back_anywhere():
+    frames = [[spot(20, side=16)]] * 10 + [[]] * 200 + [[spot(200, 90, 16)]] * 10
+
+    assert set(identities(*frames, cast=Cast(1))) == {(1,), ()}
+
+
+def test_with_a_limit_a_subject_takes_the_number_from_a_speck():
+    frames = [[spot(20)] + [spot(30 + i, side=16)] * (i > 40) for i in range(60)]
+
+    *_, last = history(*frames, cast=Cast(1))
+
+    assert [track.component.area for track in last.seen if track.identity] == [256]
+
+
+def test_with_a_limit_what_is_off_the_stage_takes_no_number():
+    frames = [[spot(20, side=30), spot(150, side=16)]] * 3
+
+    *_, last = history(*frames, cast=Cast(1, spot(120, 0, 120)))
+
+    assert [track.component.area for track in last.seen if track.identity] == [256]
+
+
+def test_one_slight_stir_of_a_resting_object_is_no_motion():
+    def moving(*stirs):
+        anchors = [np.float32(100) * spot(50, side=4 * stir) for stir in stirs]
+        frames = [[spot(50, side=20)]] * len(stirs)
+        return any(tracks.seen[0].moving for tracks in history(*frames, anchors=anchors))
+
+    assert not moving(0, 0, 1, 0, 0)
+    assert moving(0, 0, 1, 1, 0)
+
+
+def test_a_file_masks_a_doubtful_object_from_its_first_frame_and_a_camera_once_it_is_sure():
+    def draw(time):
+        return paint(texture(), 40 + 12 * time if time >= 6 else -50, 60, (190, 170, 150), (2, 2))
+
+    clip = Clip(draw, 8)
+    waiting, prompt = clip.run(), map(Separator().step, clip)
+
+    first_waiting, first_prompt = (next(r.index for r in rs if r.blobs) for rs in (waiting, prompt))
+
+    assert first_waiting == 60
+    assert 60 < first_prompt <= 70
