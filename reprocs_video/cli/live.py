@@ -25,7 +25,7 @@ from reprocs_video.cli.options import (
 from reprocs_video.cli.pages import invite, page_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.commands.live.options import LiveOptions, parse_size
-from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
 if TYPE_CHECKING:
     from reprocs_video.commands.common.stop import Stop
@@ -81,7 +81,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
 )
 @click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
 @click.option("--loop", is_flag=True, help="Play a file again and again, in place of a camera.")
-@click.option("--json", "as_json", is_flag=True, help="Print events as they start and end.")
+@click.option("--json", "as_json", is_flag=True, help="Print events, visits and crossings.")
 @page_options
 @output_options
 @settings_options
@@ -123,16 +123,15 @@ command.params = [param for param in command.params if param.name not in _FOR_FI
 
 def _build_options(values: dict[str, Any]) -> LiveOptions:
     output = build_output(values)
-    if len(output.outputs) == len(FILE_NAMES):  # "all" means all that a camera can give
-        output = replace(output, outputs=tuple(name for name in FILE_NAMES if name != "clips"))
+    if output.outputs == CHOICES:  # "all" means all that a camera can give
+        output = replace(output, outputs=tuple(name for name in CHOICES if name not in FROM_INPUT))
     return LiveOptions(
         settings=build_settings(values),
         output=output,
         duration=math.inf if values["duration"] is None else values["duration"],
         keep=None if values["keep"] is None else parse_size(values["keep"]),
-        **{
-            name: values[name] for name in ("regions", "ignores", "model", "out", "segment", "name")
-        },
+        **{name: values[name] for name in ("regions", "ignores", "model", "zones", "scale")},
+        **{name: values[name] for name in ("out", "segment", "name")},
     )
 
 
@@ -152,5 +151,12 @@ def _print_json(stop: "Stop", notice: "Notice") -> None:
 def _say_event(notice: "Notice") -> None:
     if notice["event"] == "start":
         say(f"Event {notice['id']} started at {notice['start_clock'][:19].replace('T', ' ')}")
-    else:
+    elif notice["event"] == "end":
         say(f"Event {notice['id']} ended after {notice['end'] - notice['start']:.1f} s")
+    elif notice["event"] == "crossing":
+        say("Track {track} crossed {line} to the {direction}".format_map(notice))
+    elif notice["event"] == "entrance":
+        say("Track {track} entered {zone}".format_map(notice))
+    else:
+        stay = notice["end"] - notice["start"]
+        say(f"Track {notice['track']} left {notice['zone']} after {stay:.1f} s")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.results.outputs import FILE_NAMES, QUALITIES, OutputOptions
+from reprocs_video.results.outputs import CHOICES, QUALITIES, OutputOptions
 from reprocs_video.settings import SUPPORTS, Settings
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def _split_outputs(
     names = re.findall(r"[^\s,]+", ",".join(lists).lower())
     if not names:
         raise click.BadParameter("name at least one output")
-    groups = {"default": OutputOptions.outputs, "all": tuple(FILE_NAMES)}
+    groups = {"default": OutputOptions.outputs, "all": CHOICES}
     return tuple(output for name in names for output in groups.get(name, (name,)))
 
 
@@ -156,7 +156,7 @@ settings_options = _together(
 output_options = _together(
     _option(_WRITING, "--outputs", metavar="NAMES", multiple=True, default=["default"],
             callback=_split_outputs,
-            help=f"What to write, with commas between: {', '.join(FILE_NAMES)}; or default, or "
+            help=f"What to write, with commas between: {', '.join(CHOICES)}; or default, or "
                  f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
            text="Of the MP4s. Masks are always lossless."),
@@ -176,10 +176,14 @@ scene_options = _together(
             help="Look only here: x,y,w,h, or a picture that is white there. Can be repeated."),
     _option(_SCENE, "--ignore", "ignores", metavar="AREA", multiple=True,
             help="Never look here. Written like --region."),
+    _option(_SCENE, "--zones", metavar="FILE.json", type=PATH,
+            help="Areas to time and lines to count at, from the zones command or LabelMe."),
+    _option(_SCENE, "--scale", metavar="250px=40cm",
+            help="Give the tracks' lengths, areas and speeds in this unit, not in pixels."),
     _option(_SCENE, "--model", metavar="FILE.npz", type=PATH,
             help="Start from this saved model instead of training."),
 )
-"""Gives `regions`, `ignores` and `model`."""
+"""Gives `regions`, `ignores`, `zones`, `scale` and `model`."""
 
 save_model_option = _option(
     _SCENE, "--save-model", metavar="FILE.npz", type=PATH,

@@ -9,10 +9,10 @@ from typing import Any
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
 from reprocs_video.results.reading.tables import read_rows
+from reprocs_video.results.tables import FORMULA_STARTS, as_text
 
 TABLE_NAME = "batch.csv"
 COLUMNS = ("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds")
-_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def write_table(rows: Iterable[dict[str, Any]], out: Path, wait: bool = True) -> None:
@@ -34,7 +34,7 @@ def read_table(out: Path) -> Iterator[tuple[str, ...]]:
 def folder_cell(folder: Path, out: Path) -> str:
     """A path from `out` that still leads there, but is no formula."""
     name = folder.relative_to(out).as_posix()
-    return f"./{name}" if name.startswith(_FORMULA_STARTS) else name
+    return f"./{name}" if name.startswith(FORMULA_STARTS) else name
 
 
 def check_table(out: Path) -> None:
@@ -53,4 +53,4 @@ def check_table(out: Path) -> None:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return as_text(value) if isinstance(value, str) else value

@@ -13,6 +13,10 @@ FILE_NAMES = {
     "metrics": "metrics.csv",
     "events": "events.csv",
     "plate": "background.png",
+    "tracks": "tracks.csv",
+    "paths": "paths.csv",
+    "visits": "visits.csv",
+    "crossings": "crossings.csv",
     "pngs": "masks",
     "overlay": "overlay.mp4",
     "side-by-side": "side-by-side.mp4",
@@ -20,7 +24,12 @@ FILE_NAMES = {
     "boxes": "boxes.csv",
     "clips": "clips",
 }
-"""The file or folder of each name in `--outputs`."""
+"""The file or folder of each output."""
+WITH_ZONES = ("tracks", "visits", "crossings")
+CHOICES = tuple(name for name in FILE_NAMES if name not in ("paths", "visits", "crossings"))
+"""The names in `--outputs`. Paths come with the tracks."""
+FROM_INPUT = ("clips",)
+"""Those that are cut from the input afterwards, which pipes and cameras don't allow."""
 QUALITIES = ("low", "medium", "high", "best")
 
 
@@ -28,7 +37,10 @@ QUALITIES = ("low", "medium", "high", "best")
 class OutputOptions:
     """What goes into a result folder. Times are seconds of footage."""
 
-    outputs: tuple[str, ...] = ("background", "foreground", "mask", "metrics", "events", "plate")
+    outputs: tuple[str, ...] = (
+        *("background", "foreground", "mask"),
+        *("metrics", "events", "plate", "tracks"),
+    )
     quality: str = "medium"
     """Of the MP4s. Masks are always lossless."""
     sound: bool = True
@@ -43,7 +55,7 @@ class OutputOptions:
     def __post_init__(self) -> None:
         for name in self.outputs:
             if name not in FILE_NAMES:
-                raise SettingsError(f"no output is called {name!r}; use {', '.join(FILE_NAMES)}")
+                raise SettingsError(f"no output is called {name!r}; use {', '.join(CHOICES)}")
         if self.quality not in QUALITIES:
             raise SettingsError(f"quality must be {', '.join(QUALITIES)}, not {self.quality!r}")
         for name in ("min_duration", "merge_gap", "clip_margin"):
@@ -52,5 +64,11 @@ class OutputOptions:
         object.__setattr__(self, "outputs", tuple(n for n in FILE_NAMES if n in self.outputs))
 
     @property
+    def written(self) -> list[str]:
+        """The outputs, and those that come with them."""
+        implied = ("paths",) if "tracks" in self.outputs else ()
+        return [name for name in FILE_NAMES if name in self.outputs + implied]
+
+    @property
     def file_names(self) -> list[str]:
-        return [FILE_NAMES[name] for name in self.outputs]
+        return [FILE_NAMES[name] for name in self.written]

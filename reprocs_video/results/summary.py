@@ -54,9 +54,19 @@ class Summary:
     status: Status = "running"
     frames: int = 0
     events: int = 0
+    active_seconds: float | None = None
+    """The events' length. Like the next two, it is None in a result of 0.1.0."""
+    tracks: int | None = None
+    largest_area: int | None = None
     start: float = 0.0
     """The source's time at the first frame, which is time 0 in the videos."""
     end: float = 0.0
+    unit: str = "px"
+    pixel_length: float = 1.0
+    """One pixel of the input, in `unit`."""
+    zones: dict[str, Any] | None = None
+    """As in a zones file, in pixels of the input."""
+    totals: dict[str, Any] | None = None
     input: Source
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""

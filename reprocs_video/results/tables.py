@@ -1,6 +1,7 @@
 """The CSV outputs, written row by row."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,10 @@ from reprocs_video.analysis.events import Event
 from reprocs_video.files import writing_to
 from reprocs_video.separation import Figures, Separation
 
+FORMULA_STARTS = tuple("=+-@\t\r")
+Counts = Counter[tuple[str, str]]
+"""By a zone's name, and "visits", "left" or "right"."""
+
 
 class Entry(NamedTuple):
     """A separation, with its frame number and time in this result."""
@@ -16,11 +21,13 @@ class Entry(NamedTuple):
     frame: int
     time: float
     separation: Separation
-    opens_event: bool = False
+    opens_event: bool
     """Videos put a keyframe here, so that players and reports can jump to the event."""
+    counts: Counts
+    """The visits and crossings so far."""
 
 
-class _Table:
+class Table:
     """A CSV file whose rows reach the system as they are added."""
 
     columns: Sequence[str]
@@ -42,7 +49,7 @@ class _Table:
             self._file.close()
 
 
-class MetricsTable(_Table):
+class MetricsTable(Table):
     columns = (
         "frame",
         "time",
@@ -56,7 +63,7 @@ class MetricsTable(_Table):
         separation, figures = entry.separation, entry.separation.figures
         row = (
             entry.frame,
-            _seconds(entry.time),
+            seconds(entry.time),
             f"{separation.foreground_fraction:.8f}",
             len(separation.blobs),
             f"{figures.residual:.3f}",
@@ -69,23 +76,23 @@ class MetricsTable(_Table):
         self._add([row])
 
 
-class BoxesTable(_Table):
+class BoxesTable(Table):
     columns = (
         *("frame", "time", "object", "x", "y", "width", "height"),
-        *("centroid_x", "centroid_y", "area", "moving"),
+        *("centroid_x", "centroid_y", "area", "moving", "track"),
     )
 
     def write(self, entry: Entry) -> None:
         self._add(
             (
-                *(entry.frame, _seconds(entry.time), number, b.x, b.y, b.width, b.height),
-                *(f"{b.centre_x:.2f}", f"{b.centre_y:.2f}", b.area, int(b.moving)),
+                *(entry.frame, seconds(entry.time), number, b.x, b.y, b.width, b.height),
+                *(f"{b.centre_x:.2f}", f"{b.centre_y:.2f}", b.area, int(b.moving), b.track),
             )
             for number, b in enumerate(entry.separation.blobs)
         )
 
 
-class EventsTable(_Table):
+class EventsTable(Table):
     columns = (
         *("event", "start", "end", "duration", "first_frame", "last_frame"),
         *("peak_time", "peak_frame", "peak_area", "x", "y", "width", "height"),
@@ -94,13 +101,18 @@ class EventsTable(_Table):
 
     def write_event(self, number: int, event: Event) -> None:
         row = (
-            *(number, _seconds(event.start), _seconds(event.end)),
-            *(_seconds(event.end - event.start), event.first_frame, event.last_frame),
-            *(_seconds(event.peak_time), event.peak_frame, event.peak_area, *event.box),
+            *(number, seconds(event.start), seconds(event.end)),
+            *(seconds(event.end - event.start), event.first_frame, event.last_frame),
+            *(seconds(event.peak_time), event.peak_frame, event.peak_area, *event.box),
             *event.clock_texts,
         )
         self._add([row])
 
 
-def _seconds(time: float) -> str:
+def as_text(text: str) -> str:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+
+
+def seconds(time: float) -> str:
     return f"{time:.6f}"

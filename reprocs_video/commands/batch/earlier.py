@@ -8,6 +8,7 @@ from reprocs_video.commands.batch.outcome import Outcome
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.separate import Job
 from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.outputs import CHOICES, OutputOptions
 from reprocs_video.results.summary import Source, Summary
 from reprocs_video.video.identity import begins_with, fingerprint
 
@@ -18,9 +19,12 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
         **{"training_window": 180, "lookahead": 5, "training_frames": 40, "rank": 6},
         **{"solver_steps": 10, "block_seconds": 2, "rounds": 3, "quality": "medium"},
         **{"min_duration": 0.5, "merge_gap": 2, "clip_margin": 1},
-        "outputs": ["background", "foreground", "mask", "metrics", "events", "plate"],
     }
 }
+# So does one that took `default` or `all` in --outputs, which have grown since.
+_DEFAULT_OF_0_1 = {"background", "foreground", "mask", "metrics", "events", "plate"}
+_ALL_OF_0_1 = _DEFAULT_OF_0_1 | {"pngs", "overlay", "side-by-side", "alpha", "boxes", "clips"}
+_FORMER_GROUPS = {"0.1.0": [(_DEFAULT_OF_0_1, OutputOptions.outputs), (_ALL_OF_0_1, CHOICES)]}
 
 
 def is_same_video(path: Path, source: Source) -> bool:
@@ -34,6 +38,10 @@ def changes_since(job: Job, summary: Summary) -> list[str]:
     """Name what differs from the run that wrote `summary`: "input", or settings."""
     defaults, former = Recipe().describe(), _FORMER_DEFAULTS.get(summary.version, {})
     stored = defaults | summary.settings
+    for then, now in _FORMER_GROUPS.get(summary.version, ()):
+        had = set(stored["outputs"])
+        if then <= had and had.union(now) == set(job.output.outputs):
+            stored["outputs"] = list(job.output.outputs)
     changed = [
         name
         for name, value in job.describe().items()

@@ -19,6 +19,7 @@ from reprocs_video.results.batch_table import check_table, write_table
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
+from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video import read_picture
 
 _TABLE_SECONDS = 5.0  # between rewrites of the table while the batch runs
@@ -91,9 +92,12 @@ def _portable(job: Job) -> Job:
     """Check the files that all inputs share, once, and name them so that any worker finds them."""
     if job.model:
         load_model(job.model)
+    if job.zones:
+        read_zones(job.zones)
     return replace(
         job,
         model=job.model and absolute(job.model),
+        zones=job.zones and absolute(job.zones),
         regions=tuple(map(_portable_area, job.regions)),
         ignores=tuple(map(_portable_area, job.ignores)),
     )

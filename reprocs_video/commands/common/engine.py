@@ -28,7 +28,7 @@ def build_separator(recipe: Recipe, size: tuple[int, int]) -> "Separator":
             "{}: learned on {}x{} pictures, but the video is {}x{}; "
             "save a model from this camera".format(recipe.model, *model.plate.size, *size)
         )
-    region = build_region(recipe.regions, recipe.ignores, size)
+    region = build_region(recipe, size)
     return Separator(recipe.settings, model=model, region=region)
 
 

@@ -3,12 +3,13 @@
 import hashlib
 import math
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from reprocs_video.analysis.scale import parse_scale
 from reprocs_video.errors import SettingsError
-from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.results.outputs import WITH_ZONES, OutputOptions
 from reprocs_video.settings import Settings
 
 _NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
@@ -22,12 +23,26 @@ class Recipe:
     regions: tuple[str, ...] = ()
     ignores: tuple[str, ...] = ()
     model: Path | None = None
+    zones: Path | None = None
+    scale: str | None = None
+    """Such as 250px=40cm."""
+
+    def __post_init__(self) -> None:
+        for area in (*self.regions, *self.ignores):
+            parse_area(area)
+        if self.scale is not None:
+            parse_scale(self.scale)
+        if self.zones:
+            output = replace(self.output, outputs=self.output.outputs + WITH_ZONES)
+            object.__setattr__(self, "output", output)
+        elif {"visits", "crossings"} & set(self.output.outputs):
+            raise SettingsError("visits and crossings need areas and lines; add --zones")
 
     @property
     def files_read(self) -> list[Path]:
-        """The model and the pictures of areas."""
+        """The model, the zones and the pictures of areas."""
         areas = map(parse_area, (*self.regions, *self.ignores))
-        return [path for path in (self.model, *areas) if isinstance(path, Path)]
+        return [path for path in (self.model, self.zones, *areas) if isinstance(path, Path)]
 
     def describe(self) -> dict[str, Any]:
         """The summary's `settings`, as they read back from JSON. Files count by their content."""
@@ -38,6 +53,8 @@ class Recipe:
             "region": [_identify(parse_area(area)) for area in self.regions],
             "ignore": [_identify(parse_area(area)) for area in self.ignores],
             "model": self.model and _identify(self.model),
+            "zones": self.zones and _identify(self.zones),
+            "scale": self.scale and "1px={1:.10g}{0}".format(*parse_scale(self.scale)),
         }
 
 

@@ -1,36 +1,46 @@
-"""Where in the picture objects count: `--region` and `--ignore`."""
+"""The parts of the picture: `--region`, `--ignore` and `--zones`."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from reprocs_video.commands.common.recipe import parse_area
+from reprocs_video.analysis.scale import parse_scale
+from reprocs_video.analysis.zones import Zones, is_scaled_copy
+from reprocs_video.commands.common.recipe import Recipe, parse_area
 from reprocs_video.errors import ReprocsError
+from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video import read_picture
 
 _WHITE = 224  # in every channel: JPEG's white passes, and scenery left around the paint does not
-_SHAPE_TOLERANCE = 0.02  # a picture may be a scaled copy, give or take rounding
 
 
-def build_region(
-    regions: Sequence[str], ignores: Sequence[str], size: tuple[int, int]
-) -> NDArray[np.bool_] | None:
+def load_zones(recipe: Recipe, size: tuple[int, int]) -> Zones:
+    zones = read_zones(recipe.zones, size) if recipe.zones else Zones(size)
+    return replace(zones, given_scale=parse_scale(recipe.scale)) if recipe.scale else zones
+
+
+def build_region(recipe: Recipe, size: tuple[int, int]) -> NDArray[np.bool_] | None:
     """Return (height, width), true inside any region and outside every ignored area.
 
     With no regions the whole picture is one; with no areas at all, return None.
     """
-    if not regions and not ignores:
+    ignored = load_zones(recipe, size).ignored()
+    if not recipe.regions and not recipe.ignores and ignored is None:
         return None
-    counted = np.full(size[::-1], not regions)
-    for text in regions:
+    counted = np.full(size[::-1], not recipe.regions)
+    for text in recipe.regions:
         counted |= _draw(text, size)
-    for text in ignores:
+    for text in recipe.ignores:
         counted &= ~_draw(text, size)
     if not counted.any():
         raise ReprocsError("--region and --ignore leave nothing to watch; white means chosen")
+    if ignored is not None:
+        counted &= ~ignored
+    if not counted.any():
+        raise ReprocsError(f"{recipe.zones}: what it ignores leaves nothing to watch")
     return counted
 
 
@@ -50,7 +60,7 @@ def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
     pixels = read_picture(path)
     grey = pixels.min(axis=2)
     height, width = grey.shape
-    if abs(width * size[1] / (height * size[0]) - 1) > _SHAPE_TOLERANCE:
+    if not is_scaled_copy((width, height), size):
         raise ReprocsError(
             f"{path}: is {width}x{height}, but the video is {size[0]}x{size[1]}; "
             "paint the area white on black, at the video's size"

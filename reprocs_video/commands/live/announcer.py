@@ -1,4 +1,4 @@
-"""Follow a run's events, for the page, the terminal and the segments alike."""
+"""Follow a run's events and tracks, for the page, the terminal and the segments alike."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,6 +6,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from reprocs_video.analysis.events import Event, EventTracker, last_part
+from reprocs_video.analysis.findings import Crossing, Entrance, Finding, Visit
+from reprocs_video.analysis.tracks import TrackAnalysis
+from reprocs_video.commands.live.recorder import Recorder
 from reprocs_video.separation import Separation
 from reprocs_video.video.cameras.feed import Arrival
 
@@ -14,15 +17,18 @@ Notice = dict[str, Any]
 
 
 class Announcer:
-    """Gives each event one start, one end and one clock time. `record` gets each segment's part."""
+    """Announces each event, visit and crossing once. The recorder gets each segment's part."""
 
     def __init__(
         self,
         tracker: EventTracker,
+        tracks: TrackAnalysis,
         announce: Callable[[Notice], None],
-        record: Callable[[Event], None],
+        recorder: Recorder | None,
     ) -> None:
-        self._tracker, self._announce, self._record = tracker, announce, record
+        self._tracker, self._tracks = tracker, tracks
+        self._announce, self._recorder = announce, recorder
+        self._latest: tuple[Arrival, str | None] | None = None
         self._count = 0
         self._segment: str | None = None
         self._began: datetime | None = None
@@ -40,16 +46,30 @@ class Announcer:
             self._began, self._segment = arrival.clock_at(event.start), segment
             self._is_recorded = False
             self._announce(self._notice("start", event))
+        self._latest = arrival, segment
+        self._pass_on(self._tracks.update(separation.time, separation.blobs))
 
     def cut(self) -> None:
-        """The segment ends here, but any event goes on."""
+        """The segment ends here, but events, tracks and visits go on."""
         if event := self._tracker.current:
             self._record_part(event)
         self._tracker.cut()
+        self._record(self._tracks.cut())
 
     def finish(self) -> None:
-        """End the event under way, because the footage ends or breaks off."""
+        """End what is under way, because the footage ends or breaks off."""
+        self._pass_on(self._tracks.finish())
         self._end(self._tracker.finish())
+
+    def _pass_on(self, findings: list[Finding]) -> None:
+        self._record(findings)
+        for finding in findings:
+            if self._latest and isinstance(finding, Entrance | Visit | Crossing):
+                self._announce(_zone_notice(finding, *self._latest))
+
+    def _record(self, findings: list[Finding]) -> None:
+        if self._recorder:
+            self._recorder.add_findings(findings)
 
     def _end(self, event: Event | None) -> None:
         if event:
@@ -61,11 +81,13 @@ class Announcer:
                 self._announce(notice)
 
     def _record_part(self, event: Event) -> None:
-        if self._began and (part := last_part(event)):
+        if self._recorder and self._began and (part := last_part(event)):
             later = timedelta(seconds=part.start - event.start if self._is_recorded else 0)
             self._is_recorded = True
             ended = self._dated(event).end_clock
-            self._record(replace(part, start_clock=self._began + later, end_clock=ended))
+            self._recorder.add_event(
+                replace(part, start_clock=self._began + later, end_clock=ended)
+            )
 
     def _dated(self, event: Event) -> Event:
         assert self._began
@@ -84,3 +106,15 @@ class Announcer:
             "peak_area": event.peak_area,
             "box": event.box,
         } | ending
+
+
+def _zone_notice(
+    finding: Entrance | Visit | Crossing, arrival: Arrival, segment: str | None
+) -> Notice:
+    notice = {"event": type(finding).__name__.lower(), **finding._asdict(), "segment": segment}
+    notice.pop("part_start", None)
+    for name, clock_name in (("time", "clock"), ("start", "start_clock"), ("end", "end_clock")):
+        if name in notice:
+            notice[clock_name] = arrival.clock_at(notice[name]).isoformat("T", "milliseconds")
+            notice[name] = round(notice[name], 3)
+    return notice

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
+from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.settings import check_range
 
 _MIN_KEEP = 10**6
@@ -31,8 +32,9 @@ class LiveOptions(Recipe):
         check_range("segment", self.segment, 1, 86_400)
         if self.keep is not None and self.out is None:
             raise SettingsError("--keep bounds a recording; add --out DIR to make one")
-        if "clips" in self.output.outputs:
+        if set(FROM_INPUT) & set(self.output.outputs):
             raise SettingsError("clips are cut from a file; record --outputs overlay instead")
+        super().__post_init__()
 
 
 def parse_size(text: str) -> int:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from reprocs_video.analysis.events import Event
+from reprocs_video.analysis.findings import Finding
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.common.threads import count_cores, encoder_threads
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.errors import ReprocsError
@@ -88,7 +90,7 @@ class Recorder:
             or self._segment.results.has_moved
         )
 
-    def begin(self, first: Arrival, rate: float, sensitivity: float) -> Path:
+    def begin(self, first: Arrival, rate: float, sensitivity: float, zones: Zones) -> Path:
         """Open the segment that starts with this frame, and return its folder."""
         frame, clock = first.frame, first.clock_at(first.frame.time)
         width, height = frame.size
@@ -102,6 +104,7 @@ class Recorder:
             folder,
             source,
             self._options.output,
+            zones=zones,
             settings=self._settings | {"sensitivity": sensitivity},
             threads=encoder_threads(count_cores()),
             time_offset=frame.time,
@@ -124,6 +127,10 @@ class Recorder:
     def add_event(self, event: Event) -> None:
         if self._segment:
             self._segment.results.add_event(event)
+
+    def add_findings(self, findings: list[Finding]) -> None:
+        if self._segment:
+            self._segment.results.add_findings(findings)
 
     def warn(self, message: str) -> None:
         if self._segment:

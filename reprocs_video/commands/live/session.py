@@ -4,8 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
-from reprocs_video.analysis.events import Event, EventTracker
+from reprocs_video.analysis.events import EventTracker
+from reprocs_video.analysis.tracks import TrackAnalysis
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.common.engine import build_separator
+from reprocs_video.commands.common.regions import load_zones
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.commands.live.announcer import Announcer, Notice
@@ -17,6 +20,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
+from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival, Feed, Outage
 
@@ -24,10 +28,11 @@ _POLL_SECONDS = 0.1
 
 
 class Session:
-    """`tell` gets messages for people, and `announce` each event's start and end."""
+    """`tell` gets messages for people, and `announce` each event, visit and crossing."""
 
-    _watcher: Watcher  # these two need the first frame's size and rate
+    _watcher: Watcher  # these need the first frame's size and rate
     _announcer: Announcer
+    _zones: Zones
 
     def __init__(
         self,
@@ -40,6 +45,8 @@ class Session:
         self._source, self._options, self._pass_on = source, options, announce
         if options.model:
             load_model(options.model)  # refuse a bad one before the camera is waited for
+        if options.zones:
+            read_zones(options.zones)
         self._feed = Feed(source, tell)
         self._recorder = Recorder(options.out, source, options, tell) if options.out else None
         self._connection = self._dropped_earlier = 0
@@ -89,7 +96,9 @@ class Session:
         output = self._options.output
         self._watcher = Watcher(build_separator(self._options, first.frame.size))
         tracker = EventTracker(output.min_duration, output.merge_gap, self._frame_rate)
-        self._announcer = Announcer(tracker, self._announce, self._record)
+        self._zones = load_zones(self._options, first.frame.size)
+        tracks = TrackAnalysis(self._zones, self._frame_rate, self._options.settings.objects)
+        self._announcer = Announcer(tracker, tracks, self._announce, self._recorder)
         self._process(first)
         on_first_frame()
         try:
@@ -147,7 +156,9 @@ class Session:
             self._announcer.cut()
             self._end_segment("complete")
         if recorder.folder is None:
-            folder = recorder.begin(arrival, self._frame_rate, self.readout.sensitivity)
+            folder = recorder.begin(
+                arrival, self._frame_rate, self.readout.sensitivity, self._zones
+            )
             self.readout.recording = folder.name
 
     def _obey_page(self) -> None:
@@ -179,12 +190,9 @@ class Session:
         if self._recorder:
             self._recorder.warn(warning)
 
-    def _record(self, event: Event) -> None:
-        if self._recorder:
-            self._recorder.add_event(event)
-
     def _announce(self, notice: Notice) -> None:
-        self.preview.list_event(notice)
+        if notice["event"] in ("start", "end"):
+            self.preview.list_event(notice)
         self._pass_on(notice)
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reprocs_video.commands.common.recipe import Recipe, parse_area
+from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
 from reprocs_video.settings import check_range
 
@@ -31,8 +31,7 @@ class Job(Recipe):
             raise SettingsError(f"--end ({self.end:g} s) must come after --start")
         if self.fps is not None:
             check_range("fps", self.fps, 1e-6, 1e6)
-        for area in (*self.regions, *self.ignores):
-            parse_area(area)
+        super().__post_init__()
 
     @property
     def files_read(self) -> list[Path]:

@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from reprocs_video.analysis.events import EventTracker
+from reprocs_video.analysis.tracks import TrackAnalysis
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.common.engine import build_separator
+from reprocs_video.commands.common.regions import load_zones
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
@@ -57,18 +60,22 @@ def run_job(
                 open_video(job.input, start=job.start, end=job.end, fps=job.fps)
             )
             source = _describe_source(job, video)
-            separator = build_separator(job, (video.info.width, video.info.height))
+            zones = load_zones(job, (source.width, source.height))
+            separator = build_separator(job, zones.size)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
             separations = _primed(separator.run(video))
-        results = stack.enter_context(_writer(job, source, started))
+        results = stack.enter_context(_writer(job, source, zones, started))
         events = EventTracker(job.output.min_duration, job.output.merge_gap, source.frame_rate)
+        tracks = TrackAnalysis(zones, source.frame_rate, job.settings.objects)
         with stop.waking(video.interrupt), ExitStack() as ending:
             ending.callback(lambda: results.add_event(events.finish()))
+            ending.callback(lambda: results.add_findings(tracks.finish()))
             for separation in separations:
                 results.add_event(
                     events.update(separation.index, separation.time, separation.blobs)
                 )
+                results.add_findings(tracks.update(separation.time, separation.blobs))
                 results.write(separation, in_event=events.current is not None)
                 report(Progress(results.frames, video.info.expected_frames))
                 if stop.requested:
@@ -114,11 +121,12 @@ def _describe_source(job: Job, video: Video) -> Source:
     )
 
 
-def _writer(job: Job, source: Source, started: float) -> ResultWriter:
+def _writer(job: Job, source: Source, zones: Zones, started: float) -> ResultWriter:
     return ResultWriter(
         job.out,
         source,
         job.output,
+        zones=zones,
         settings=job.describe(),
         overwrite=job.overwrite,
         inputs=job.files_read,

@@ -11,6 +11,8 @@ from typing import Any
 import av
 
 from reprocs_video.analysis.events import Event
+from reprocs_video.analysis.findings import Finding
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
 from reprocs_video.frame import Frame
@@ -19,8 +21,10 @@ from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.outputs import FILE_NAMES, OutputOptions
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
 from reprocs_video.results.tables import BoxesTable, Entry, EventsTable, MetricsTable
+from reprocs_video.results.track_tables import TRACK_TABLES, FindingsTable, Totals
 from reprocs_video.results.writing import pictures
 from reprocs_video.results.writing.sink import Sink, ThreadedSink, VideoSink
+from reprocs_video.results.zones_file import document_of
 from reprocs_video.separation import Separation
 from reprocs_video.video.encoding import codecs
 from reprocs_video.video.encoding.file import VideoFile
@@ -53,6 +57,7 @@ class ResultWriter:
         source: Source,
         options: OutputOptions,
         *,
+        zones: Zones | None = None,
         settings: dict[str, Any] | None = None,
         overwrite: bool = False,
         inputs: Iterable[Path] = (),
@@ -68,12 +73,23 @@ class ResultWriter:
         self._threads, self._time_offset = threads, time_offset
         self._started = time.time() if started is None else started
         self._checkpoint = time.monotonic()
-        self._summary = Summary(input=source, settings=settings or {}, files=options.file_names)
+        self._zones = zones = zones or Zones((source.width, source.height))
+        self._totals = Totals(zones)
+        self._summary = Summary(
+            input=source,
+            settings=settings or {},
+            files=options.file_names,
+            unit=zones.scale.unit,
+            pixel_length=zones.scale.per_pixel,
+            zones=document_of(zones) if zones.shapes else None,
+        )
+        self._active_seconds, self._largest_area = 0.0, 0
         self._first_index, self._in_event = 0, False
         self._warnings: dict[str, None] = {}
         self._start = self.end = self._engine_seconds = 0.0
         self._sinks: list[Sink] = []
         self._events_table: EventsTable | None = None
+        self._track_tables: list[FindingsTable] = []
         self._open_files, self._claim = ExitStack(), ExitStack()
 
     def __enter__(self) -> "ResultWriter":
@@ -112,13 +128,15 @@ class ResultWriter:
 
     def write(self, separation: Separation, in_event: bool = False) -> None:
         opens_event, self._in_event = in_event and not self._in_event, in_event
-        entry = Entry(self.frames, separation.time - self._time_offset, separation, opens_event)
+        moment = separation.time - self._time_offset
+        entry = Entry(self.frames, moment, separation, opens_event, self._totals.counts)
         for sink in self._sinks:
             sink.write(entry)
         if not self.frames:
             self._start, self._first_index = entry.time, separation.index
         self.end = entry.time + 1 / self._source.frame_rate
         self._engine_seconds += separation.figures.milliseconds / 1000
+        self._largest_area = max([self._largest_area, *(blob.area for blob in separation.blobs)])
         self.frames += 1
         if time.monotonic() - self._checkpoint > _CHECKPOINT_SECONDS:
             self._checkpoint = time.monotonic()
@@ -138,8 +156,14 @@ class ResultWriter:
         end_clock = event.end_clock or self._source.clock_at(times["end"])
         event = replace(event, start_clock=start_clock, end_clock=end_clock, **times, **frames)
         self.events.append(event)
+        self._active_seconds += event.end - event.start
         if self._events_table:
             self._events_table.write_event(len(self.events), event)
+
+    def add_findings(self, findings: list[Finding]) -> None:
+        self._totals.add(findings)
+        for table in self._track_tables:
+            table.write(findings)
 
     def correct_source(self, **facts: Any) -> None:
         """Change what the summary says of the input, where only the whole run could tell."""
@@ -194,11 +218,14 @@ class ResultWriter:
     def _open_outputs(self) -> None:
         with writing_to(self.path):
             self._lock.file.write(bytes(_RESERVE_BYTES))
-        for name in self._options.outputs:
+        for name in self._options.written:
             path = self.path / FILE_NAMES[name]
             if name == "events":
                 self._events_table = EventsTable(path)
                 self._open_files.callback(self._events_table.close)
+            elif name in TRACK_TABLES:
+                self._track_tables.append(FindingsTable(path, name, self._time_offset))
+                self._open_files.callback(self._track_tables[-1].close)
             elif sink := self._open_sink(name, path):
                 self._open_files.callback(sink.close)
                 self._sinks.append(sink)
@@ -232,6 +259,10 @@ class ResultWriter:
             self._summary,
             frames=self.frames,
             events=len(self.events),
+            active_seconds=round(self._active_seconds, 3),
+            tracks=self._totals.tracks,
+            largest_area=int(self._largest_area),
+            totals=self._totals.by_zone() if self._zones.shapes else None,
             start=round(self._start, 6),
             end=round(self.end, 6),
             warnings=list(self._warnings),

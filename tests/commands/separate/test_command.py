@@ -26,7 +26,7 @@ def truth():
 def test_default_outputs(result):
     assert sorted(path.name for path in result.iterdir()) == [
         *("background.mp4", "background.png", "events.csv", "foreground.mp4"),
-        *("mask.mkv", "metrics.csv", "summary.json"),
+        *("mask.mkv", "metrics.csv", "paths.csv", "summary.json", "tracks.csv"),
     ]
     summary = read_summary(result)
     assert (summary["status"], summary["frames"], summary["events"]) == ("complete", 100, 2)

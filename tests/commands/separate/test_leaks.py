@@ -8,7 +8,7 @@ import pytest
 
 from reprocs_video import open_video, separate
 from reprocs_video.commands.separate import Job, run_job
-from reprocs_video.results.outputs import FILE_NAMES, OutputOptions
+from reprocs_video.results.outputs import CHOICES, OutputOptions
 from tests import staging
 
 PROCESS = Path("/proc/self")
@@ -23,7 +23,7 @@ def usage():
 
 
 def whole_job(source, out):
-    output = OutputOptions(outputs=tuple(FILE_NAMES))
+    output = OutputOptions(outputs=CHOICES)
     assert run_job(Job(input=source, out=out, output=output, overwrite=True)).frames == 6
 
 

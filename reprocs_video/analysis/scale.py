@@ -1,0 +1,41 @@
+"""From pixels to the units of the world."""
+
+import re
+from typing import NamedTuple
+
+from reprocs_video.errors import SettingsError
+
+_LENGTH = re.compile(r"\s*(\d{1,9}(?:[.,]\d{1,20})?|\.\d{1,20})\s*([^\W\d_]{1,20})\s*")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_PIXELS = ("px", "pixel", "pixels")
+
+
+class Scale(NamedTuple):
+    unit: str = "px"
+    per_pixel: float = 1.0
+    """The length of one pixel of the input."""
+
+
+def parse_scale(text: str) -> Scale:
+    """Read `250px=40cm`, in either order."""
+    try:
+        lengths = [parse_length(side) for side in text.split("=")]
+        lengths.sort(key=lambda length: length[1] != "px")
+        if [unit == "px" for _, unit in lengths] != [True, False]:
+            raise ValueError("it needs pixels on one side of =, and a unit on the other")
+    except ValueError as error:
+        raise SettingsError(f"--scale {text!r}: {error}; write it like 250px=40cm") from error
+    (pixels, _), (length, unit) = lengths
+    return Scale(unit, length / pixels)
+
+
+def parse_length(text: str) -> tuple[float, str]:
+    """Read `40cm` or `2,5 m`, or raise a `ValueError` that says what is wrong."""
+    if not (match := _LENGTH.fullmatch(text)):
+        raise ValueError(f"{text.strip()!r} is not a number with a unit")
+    if _THOUSANDS_OR_DECIMALS.fullmatch(match[1]):
+        raise ValueError(f"the comma in {match[1]} could mark thousands or decimals")
+    if not (length := float(match[1].replace(",", "."))):
+        raise ValueError("a length must be more than 0")
+    unit = match[2].lower()
+    return length, "px" if unit in _PIXELS else unit

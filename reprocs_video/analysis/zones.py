@@ -1,0 +1,178 @@
+"""Named areas and counting lines. A place is x + iy, in pixels from the top left."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from reprocs_video.analysis.scale import Scale, parse_length
+
+Direction = Literal["left", "right"]
+
+_SCALE_LABEL = re.compile(r"scale[\s:=_-]*([.\d].*|)", re.IGNORECASE)
+_CIRCLE_CORNERS = 128  # which misses the radius by 0.03%
+_SUBPIXEL_BITS = 4
+_SHAPE_TOLERANCE = 0.02  # of a scaled copy's proportions, for rounding
+
+
+class Shape(NamedTuple):
+    """One shape, as LabelMe stores it."""
+
+    label: str
+    kind: str
+    """A polygon, rectangle (two corners), circle (centre, rim), line or linestrip."""
+    points: tuple[tuple[float, float], ...]
+
+    @property
+    def is_line(self) -> bool:
+        return self.kind in ("line", "linestrip")
+
+    @property
+    def role(self) -> Literal["area", "line", "ignore", "scale"]:
+        if self.label.casefold() == "ignore":
+            return "ignore"
+        if _SCALE_LABEL.fullmatch(self.label):
+            return "scale"
+        return "line" if self.is_line else "area"
+
+    @property
+    def outline(self) -> NDArray[np.float32]:
+        """(corners, 2): the shape as a polygon, or as an open row of points if it is a line."""
+        points = np.array(self.points, np.float32)
+        if self.kind == "rectangle":
+            (left, top), (right, bottom) = points
+            return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+        if self.kind == "circle":
+            angles = np.linspace(0, 2 * np.pi, _CIRCLE_CORNERS, endpoint=False)
+            rim = np.linalg.norm(points[1] - points[0]) * np.c_[np.cos(angles), np.sin(angles)]
+            return (points[0] + rim).astype(np.float32)
+        return points
+
+    def scale(self) -> Scale:
+        """What a shape in the role of scale says. Raise a `ValueError` if its label is wrong."""
+        length, unit = parse_length(_SCALE_LABEL.sub(r"\1", self.label))
+        return Scale(unit, length / cv2.arcLength(self.outline, closed=False))
+
+
+class Area:
+    """All the areas of one name, as one."""
+
+    def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
+        self.name, self._outlines = name, outlines
+        self._bounds = _bounds(outlines)
+        self.thickness = min(cv2.contourArea(o) / cv2.arcLength(o, closed=True) for o in outlines)
+        """Area over perimeter: a depth that a subject can surely reach."""
+
+    def __contains__(self, place: complex) -> bool:
+        left, top, right, bottom = self._bounds
+        point = x, y = place.real, place.imag
+        return (
+            left <= x <= right
+            and top <= y <= bottom
+            and any(cv2.pointPolygonTest(o, point, False) >= 0 for o in self._outlines)
+        )
+
+    def depth(self, place: complex) -> float:
+        """The distance to the edge, which is negative outside."""
+        return max(cv2.pointPolygonTest(o, (place.real, place.imag), True) for o in self._outlines)
+
+
+class Line:
+    """All the lines of one name, as one."""
+
+    def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
+        self.name = name
+        self._segments = [
+            (start, end)
+            for outline in outlines
+            for start, end in pairwise(complex(x, y) for x, y in outline.tolist())
+            if start != end
+        ]
+
+    def crossed(self, before: complex, after: complex) -> Iterator[tuple[float, Direction]]:
+        """How far along a step the line is crossed, from 0 to 1, and to which side."""
+        step = after - before
+        for start, end in self._segments:
+            was, now = _cross(end - start, before - start), _cross(end - start, after - start)
+            # A point on a line counts as on its left, so that a joint is not crossed twice.
+            if (was > 0) != (now > 0) and (
+                (_cross(step, start - before) > 0) != (_cross(step, end - before) > 0)
+            ):
+                yield was / (was - now), "right" if now > 0 else "left"
+
+    def distance(self, place: complex) -> float:
+        return min(_distance_to_segment(place, *segment) for segment in self._segments)
+
+
+@dataclass(frozen=True)
+class Zones:
+    """The shapes that were drawn on a picture of `size`, which is its width and height."""
+
+    size: tuple[int, int]
+    shapes: tuple[Shape, ...] = ()
+    given_scale: Scale | None = None
+    """Overrules a scale among the shapes."""
+
+    @cached_property
+    def areas(self) -> list[Area]:
+        return [Area(*named) for named in self._outlines("area").items()]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [Line(*named) for named in self._outlines("line").items()]
+
+    @property
+    def scale(self) -> Scale:
+        drawn = (shape.scale() for shape in self.shapes if shape.role == "scale")
+        return self.given_scale or next(drawn, Scale())
+
+    def ignored(self) -> NDArray[np.bool_] | None:
+        """(height, width), true where objects don't count. None if they count everywhere."""
+        outlines = [shape.outline for shape in self.shapes if shape.role == "ignore"]
+        if not outlines:
+            return None
+        mask = np.zeros(self.size[::-1], np.uint8)
+        for outline in outlines:  # one at a time, or their overlaps would be left empty
+            corners = np.round(outline * 2**_SUBPIXEL_BITS).astype(np.int32)
+            cv2.fillPoly(mask, [corners], (1,), shift=_SUBPIXEL_BITS)
+        return mask.view(bool)
+
+    def resized(self, size: tuple[int, int]) -> "Zones":
+        across, down = size[0] / self.size[0], size[1] / self.size[1]
+        shapes = (
+            shape._replace(points=tuple((x * across, y * down) for x, y in shape.points))
+            for shape in self.shapes
+        )
+        return Zones(size, tuple(shapes))
+
+    def _outlines(self, role: str) -> dict[str, list[NDArray[np.float32]]]:
+        outlines: dict[str, list[NDArray[np.float32]]] = {}
+        for shape in self.shapes:
+            if shape.role == role:
+                outlines.setdefault(shape.label, []).append(shape.outline)
+        return outlines
+
+
+def is_scaled_copy(size: tuple[int, int], other: tuple[int, int]) -> bool:
+    return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= _SHAPE_TOLERANCE
+
+
+def _bounds(outlines: list[NDArray[np.float32]]) -> list[float]:
+    corners = np.vstack(outlines)
+    return [*corners.min(0).tolist(), *corners.max(0).tolist()]
+
+
+def _cross(ahead: complex, aside: complex) -> float:
+    """Positive if `aside` points to the right of `ahead`, on a screen."""
+    return ahead.real * aside.imag - ahead.imag * aside.real
+
+
+def _distance_to_segment(place: complex, start: complex, end: complex) -> float:
+    along = min(max(((place - start) / (end - start)).real, 0), 1)
+    return abs(start + along * (end - start) - place)

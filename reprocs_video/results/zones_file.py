@@ -1,0 +1,164 @@
+"""The zones file, in LabelMe's format."""
+
+import json
+from pathlib import Path
+from typing import Any
+from unicodedata import category, normalize
+
+import cv2
+import numpy as np
+
+from reprocs_video.analysis.zones import Shape, Zones, is_scaled_copy
+from reprocs_video.errors import ReprocsError
+from reprocs_video.files import replacing
+
+MAX_BYTES = 200_000_000  # LabelMe embeds the picture
+MAX_SHAPES, MAX_POINTS, MAX_LABEL = 2000, 100_000, 200
+_LABELME_VERSION = "5.5.0"
+_MAX_COORDINATE = 1e6
+_POINTS = {
+    "polygon": (3, MAX_POINTS),
+    "rectangle": (2, 2),
+    "circle": (2, 2),
+    "line": (2, 2),
+    "linestrip": (2, MAX_POINTS),
+}
+
+
+def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
+    """The file's shapes in the pixels of a video of `size`. With no size, only check the file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ReprocsError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+    if len(content) > MAX_BYTES:
+        raise ReprocsError(f"{path}: is past the limit of {MAX_BYTES // 10**6} MB for a zones file")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ReprocsError(f"{path}: is not JSON ({error}); give a LabelMe file") from error
+    return zones_from(document, str(path), size)
+
+
+def write_zones(path: Path, zones: Zones, image_path: str = "background.png") -> None:
+    """`image_path` leads from the file to the picture that LabelMe would show."""
+    document: dict[str, Any] = {"version": _LABELME_VERSION, "flags": {}, **document_of(zones)}
+    document |= {"imagePath": image_path, "imageData": None}
+    with replacing(path) as file:
+        file.write(json.dumps(document, indent=2, ensure_ascii=False).encode(errors="replace"))
+        file.write(b"\n")
+
+
+def document_of(zones: Zones) -> dict[str, Any]:
+    """The part of a LabelMe file that `zones_from` reads."""
+    shapes: list[dict[str, Any]] = [
+        {
+            "label": shape.label,
+            "points": [[round(x, 3), round(y, 3)] for x, y in shape.points],
+            "group_id": None,
+            "shape_type": shape.kind,
+            "flags": {},
+        }
+        for shape in zones.shapes
+    ]
+    return {"imageWidth": zones.size[0], "imageHeight": zones.size[1], "shapes": shapes}
+
+
+def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) -> Zones:
+    """Check parsed JSON, and fit it to `size`. A fault is a `ReprocsError` that starts `name`."""
+    try:
+        zones = Zones(_picture_size(document, size), _shapes(document["shapes"]))
+        if size is None:
+            return zones
+        if not is_scaled_copy(zones.size, size):
+            raise ValueError(
+                "was drawn on a {}x{} picture, but the video is {}x{}; "
+                "draw it on a picture of this video".format(*zones.size, *size)
+            )
+        return _within_picture(zones.resized(size))
+    except ValueError as error:
+        raise ReprocsError(f"{name}: {error}") from error
+
+
+def _picture_size(document: Any, video_size: tuple[int, int] | None) -> tuple[int, int]:
+    if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
+        raise ValueError('has no list of "shapes"; give a LabelMe file')
+    sides = document.get("imageWidth"), document.get("imageHeight")
+    if sides == (None, None):  # typed by hand, in the video's own pixels
+        return video_size or (1, 1)
+    try:
+        width, height = (round(float(str(side))) for side in sides)
+    except (ValueError, OverflowError):
+        width = height = 0
+    if min(width, height) < 1:
+        raise ValueError("imageWidth and imageHeight must both be numbers of pixels")
+    return width, height
+
+
+def _shapes(entries: list[Any]) -> tuple[Shape, ...]:
+    if len(entries) > MAX_SHAPES:
+        raise ValueError(f"is past the limit of {MAX_SHAPES} shapes")
+    shapes = []
+    for number, entry in enumerate(entries, 1):
+        label = _label(entry, number)
+        try:
+            shapes.append(_checked(_shape(label, entry)))
+        except ValueError as error:
+            raise ValueError(f"shape {number}, {label!r}: {error}") from error
+    if sum(len(shape.points) for shape in shapes) > MAX_POINTS:
+        raise ValueError(f"is past the limit of {MAX_POINTS} points")
+    if sum(shape.role == "scale" for shape in shapes) > 1:
+        raise ValueError("has more than one scale line; keep one")
+    return tuple(shapes)
+
+
+def _label(entry: Any, number: int) -> str:
+    label = entry.get("label") if isinstance(entry, dict) else None
+    text = " ".join(str(label).split()) if isinstance(label, str | int) else ""
+    if not 0 < len(text) <= MAX_LABEL or any(category(c) in ("Cc", "Cs") for c in text):
+        raise ValueError(f"shape {number} needs a label of 1 to {MAX_LABEL} printable characters")
+    return normalize("NFC", text)
+
+
+def _shape(label: str, entry: dict[str, Any]) -> Shape:
+    kind = str(entry.get("shape_type") or "polygon").strip().lower()  # as LabelMe's first files
+    try:
+        points = np.array(entry.get("points"), float)
+    except (ValueError, TypeError, OverflowError):
+        points = np.empty(0)
+    if kind.endswith("rectangle") and points.shape == (4, 2):
+        kind = "polygon"
+    if kind not in _POINTS:
+        raise ValueError(f"a {kind[:40]!r} is no area or line; use {', '.join(_POINTS)}")
+    if points.shape[1:] != (2,) or not (np.abs(points) <= _MAX_COORDINATE).all():
+        raise ValueError("its points must be pairs of numbers, [x, y], in pixels")
+    least, most = _POINTS[kind]
+    if not least <= len(points) <= most:
+        needed = least if least == most else f"{least} to {most}"
+        raise ValueError(f"a {kind} needs {needed} points, not {len(points)}")
+    return Shape(label, kind, tuple((x, y) for x, y in points.tolist()))
+
+
+def _checked(shape: Shape) -> Shape:
+    if shape.is_line and not cv2.arcLength(shape.outline, closed=False):
+        raise ValueError("it has no length; draw it again")
+    if not shape.is_line and not cv2.contourArea(cv2.convexHull(shape.outline)):
+        raise ValueError("it encloses nothing; draw it again")
+    if shape.role == "ignore" and shape.is_line:
+        raise ValueError("only an area can be ignored, not a line")
+    if shape.role == "scale":
+        if not shape.is_line:
+            raise ValueError("a scale must be a line along the known length")
+        try:
+            shape.scale()
+        except ValueError as error:
+            raise ValueError(f"{error}; label it like 'scale 40cm'") from error
+    return shape
+
+
+def _within_picture(zones: Zones) -> Zones:
+    for shape in zones.shapes:
+        if (shape.outline.min(0) > zones.size).any() or (shape.outline.max(0) < 0).any():
+            raise ValueError("{!r} lies outside the {}x{} picture".format(shape.label, *zones.size))
+    return zones
