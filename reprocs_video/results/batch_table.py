@@ -8,7 +8,7 @@ from typing import Any
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
-from reprocs_video.results.reading.tables import read_rows
+from reprocs_video.results.reading.tables import StoredTable
 from reprocs_video.results.tables import FORMULA_STARTS, as_text
 
 TABLE_NAME = "batch.csv"
@@ -25,10 +25,10 @@ def write_table(rows: Iterable[dict[str, Any]], out: Path, wait: bool = True) ->
         file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
-def read_table(out: Path) -> Iterator[tuple[str, ...]]:
+def read_table(out: Path) -> Iterator[list[str]]:
     """Each input with its folder, status and cause. Nothing, if there is no table."""
     path = out / TABLE_NAME
-    return read_rows(path, *COLUMNS[:4]) if path.exists() else iter(())
+    return StoredTable(path).rows(*COLUMNS[:4]) if path.exists() else iter(())
 
 
 def folder_cell(folder: Path, out: Path) -> str:

@@ -1,92 +1,59 @@
-"""Draw the page's pictures and plots, each as a `data:` address."""
+"""Draw the page's pictures, each as a `data:` address."""
 
 import base64
-import io
 
+import cv2
 import imageio.v3 as iio
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MultipleLocator, PercentFormatter
 
-from reprocs_video.analysis.events import Event
-from reprocs_video.commands.report.wording import timecode
+from reprocs_video.analysis.findings import Waypoint
 from reprocs_video.frame import Bytes, Floats
-from reprocs_video.results.reading.tables import Activity
 
-HEAT_COLOURS = matplotlib.colormaps["inferno"]
-_COLUMNS = 900  # at most this many points are plotted, however long the footage
-_INK, _GREY, _EVENT = "#1f5fa8", "#5b6470", "#e9a820"
-_TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+_PATH_COLOURS = (
+    *((255, 201, 60), (86, 200, 255), (255, 110, 150), (120, 230, 130)),
+    *((200, 150, 255), (255, 145, 60), (80, 230, 215), (240, 240, 240)),
+)
+_SUBPIXEL_BITS = 4
 
 
 def jpeg(pixels: Bytes, quality: int = 85) -> str:
-    return _address("image/jpeg", iio.imwrite("<bytes>", pixels, extension=".jpg", quality=quality))
+    data = iio.imwrite("<bytes>", pixels, extension=".jpg", quality=quality)
+    return f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
 
 
 def heat_picture(heat: Floats, scene: Bytes | None) -> Bytes:
     """Lay `heat` over a dim, grey `scene` of its size. The root keeps rare paths visible."""
     level = np.sqrt(heat / np.percentile(heat[heat > heat.max() / 1000], 99)).clip(0, 1)
-    colour = HEAT_COLOURS(0.2 + 0.8 * level)[..., :3] * 255
     dim = 40 if scene is None else 0.8 * scene.mean(axis=2, keepdims=True)
     cover = 0.65 * np.minimum(1, 4 * level)[..., None]
-    return np.asarray(cover * colour + (1 - cover) * dim, np.uint8)
+    return np.asarray(cover * _heat_colours(level) + (1 - cover) * dim, np.uint8)
 
 
 def heat_scale() -> str:
-    return jpeg(HEAT_COLOURS(np.linspace(0.2, 1, 128)[None], bytes=True)[..., :3])
+    return jpeg(_heat_colours(np.linspace(0, 1, 128, dtype=np.float32)[None]))
 
 
-def activity_plot(activity: Activity | None, events: list[Event], start: float, end: float) -> str:
-    figure = Figure(figsize=(11, 1.2 if activity is None else 2.4), layout="constrained")
-    axes = figure.add_subplot()
-    end = max(end, start + 0.1)
-    if events:
-        _mark_events(axes, events, (end - start) / _COLUMNS)
-    if activity is None:
-        axes.set_yticks([])
-    else:
-        _plot_foreground(axes, activity, (end - start) / _COLUMNS)
-    _time_axis(axes, start, end)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(_GREY)
-    axes.tick_params(colors=_GREY, labelsize=9)
-    drawing = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "report"}):  # or its ids differ on each run
-        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    return _address("image/svg+xml", drawing.getvalue())
+def _heat_colours(level: Floats) -> Bytes:
+    shades = (255 * (0.2 + 0.8 * level)).astype(np.uint8)
+    return np.asarray(cv2.applyColorMap(shades, cv2.COLORMAP_INFERNO)[..., ::-1], np.uint8)
 
 
-def _mark_events(axes: Axes, events: list[Event], column: float) -> None:
-    """Mark each event at least a column wide, and as one with any that it then touches."""
-    bars: list[tuple[float, float]] = []
-    for event in events:
-        start = bars.pop()[0] if bars and event.start <= sum(bars[-1]) else event.start
-        bars.append((start, max(event.end - start, column)))
-    along_the_top = axes.get_xaxis_transform()
-    axes.broken_barh(bars, (0.92, 0.08), transform=along_the_top, color=_EVENT, linewidth=0)
+class PathPicture:
+    """Each track's path in a colour, on a dim, grey scene. `scale` is its size over the input's."""
 
+    def __init__(self, scene: Bytes | None, size: tuple[int, int], scale: float) -> None:
+        self.pixels = np.full((*size[::-1], 3), 40, np.uint8)
+        if scene is not None:
+            self.pixels[:] = 0.6 * scene.mean(axis=2, keepdims=True)
+        self._scale = scale
 
-def _plot_foreground(axes: Axes, activity: Activity, column: float) -> None:
-    """Plot each column's peak, so that a moment's activity shows in hours of footage."""
-    columns = (activity.times - activity.times[0]) // column
-    firsts = np.flatnonzero(np.diff(columns, prepend=-1))
-    times, peaks = activity.times[firsts], np.maximum.reduceat(activity.foreground, firsts)
-    axes.fill_between(times, peaks, color=_INK, alpha=0.3, linewidth=0)
-    axes.plot(times, peaks, color=_INK, linewidth=1)
-    axes.set_ylim(0, max(1.2 * peaks.max(), 0.001))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_ylabel("foreground", color=_GREY, fontsize=9)
+    def add(self, before: Waypoint, after: Waypoint) -> None:
+        """A step that has no length begins a path, and is a dot."""
+        colour = _PATH_COLOURS[(after.track - 1) % len(_PATH_COLOURS)]
+        ends = self._place(before), self._place(after)
+        width = 7 if before is after else 2
+        cv2.line(self.pixels, *ends, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
-
-def _time_axis(axes: Axes, start: float, end: float) -> None:
-    least = (end - start) / 11
-    step = next((s for s in _TICK_SECONDS if s >= least), 10800 * np.ceil(least / 10800))
-    axes.set_xlim(start, end)
-    axes.xaxis.set_major_locator(MultipleLocator(step))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda time, _: timecode(time, step < 1)))
-
-
-def _address(kind: str, data: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+    def _place(self, point: Waypoint) -> tuple[int, int]:
+        x, y = (min(max((v + 0.5) * self._scale - 0.5, 0), 1e4) for v in (point.x, point.y))
+        return round(x * 2**_SUBPIXEL_BITS), round(y * 2**_SUBPIXEL_BITS)

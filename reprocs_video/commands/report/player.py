@@ -38,6 +38,9 @@ class Player:
         self.frame_cost = source.width * source.height + _FRAME_OVERHEAD
         self.frame_seconds = 1 / source.frame_rate
         self._seek(_FAR_AHEAD)  # which makes FFmpeg load the index, or build one
+        if summary.finished and self._last_time() < summary.end - 1 - 2 * self.frame_seconds:
+            self.close()
+            raise ReprocsError(f"{path}: cut short since the run; restore it, or run again")
         stamps = [entry.timestamp for entry in self._stream.index_entries if entry.is_keyframe]
         self.keyframes = [stamp * self._tick + self._offset for stamp in stamps] or [summary.start]
 
@@ -65,6 +68,13 @@ class Player:
 
     def close(self) -> None:
         self._container.close()
+
+    def _last_time(self) -> float:
+        stamp = 0
+        with suppress(av.FFmpegError):
+            for packet in self._container.demux(self._stream):
+                stamp = max(stamp, packet.pts or 0)
+        return stamp * self._tick + self._offset
 
     def _seek(self, time: float) -> None:
         with suppress(av.FFmpegError):

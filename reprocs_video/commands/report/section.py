@@ -1,31 +1,12 @@
-"""Gather everything that the page shows of one result."""
+"""Everything that the page shows of one result, in its table and in its section alike."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from reprocs_video.commands.report import places
+from reprocs_video.commands.report.links import Links
+from reprocs_video.commands.report.pictures import draw_pictures
+from reprocs_video.commands.report.timeline import Timeline, outline
+from reprocs_video.results.reading.members import Member
+from reprocs_video.results.reading.result import Result
 
-import numpy as np
-from numpy.typing import NDArray
-
-from reprocs_video.analysis.events import Event
-from reprocs_video.commands.report import figures
-from reprocs_video.commands.report.heat import heat_map
-from reprocs_video.commands.report.player import Player
-from reprocs_video.commands.report.thumbnails import thumbnails
-from reprocs_video.errors import ReprocsError
-from reprocs_video.frame import Bytes
-from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.reading.tables import Activity, read_activity, read_events
-from reprocs_video.results.summary import Summary
-from reprocs_video.video import read_picture
-from reprocs_video.video.convert import fitted
-
-Part = TypeVar("Part")
-
-_PLATE_SIDE, _HEAT_SIDE, _THUMBNAIL_SIDE = 1280, 640, 288
-_HEAT_SHARE = 0.15  # of the budget
 _UNFINISHED = {
     "running": "The run has not ended, or was killed. This page shows what it has written so far.",
     "interrupted": "The run was interrupted, so the rest of the footage was not examined.",
@@ -34,125 +15,51 @@ _UNFINISHED = {
 }
 
 
-class Card(NamedTuple):
-    event: Event
-    picture: str | None = None
-    shows_peak: bool = True
-
-
-@dataclass
 class Section:
-    """Pictures are `data:` addresses, and None where the result lacks what they are made from."""
+    """`budget` is the pixels that may be decoded. With none, there are words and figures alone."""
 
-    name: str
-    summary: Summary
-    frames: int
-    end: float
-    warnings: list[str]
-    plate: str | None = None
-    small_plate: str | None = None
-    plot: str | None = None
-    has_metrics: bool = False
-    has_masks: bool = False
-    heat: str | None = None
-    heat_is_sampled: bool = False
-    cards: list[Card] | None = None
-    ran_out: bool = False
-    """Whether the budget left events without a picture of their own."""
-    problems: list[str] = field(default_factory=list)
-    """Why files that are there could not be used."""
+    def __init__(self, member: Member, links: Links, budget: float) -> None:
+        assert member.summary
+        self.member = member
+        self.result = result = Result(member.folder, member.summary, with_activity=budget > 0)
+        self.timeline = timeline = Timeline(result.summary.start, result.summary.end)
+        self.pictures = draw_pictures(result, timeline, budget) if budget else None
+        self.unlisted_since = result.unlisted_since
+        result.activity = None  # or the page would hold that of every result at once
+        self.areas = list(places.area_figures(result, timeline))
+        self.lines = list(places.line_figures(result, timeline))
+        self.limits = places.limits(result.summary)
+        self.limit_marks = list(places.limit_marks(result))
+        self.zone_marks = places.zone_marks(result.zones)
+        self.event_links, self.own_report = links.events(result), links.own_report(result)
+
+    @property
+    def warnings(self) -> list[str]:
+        summary = self.result.summary
+        stale = (
+            f"batch.csv gives this input as {self.member.status}. What follows is an earlier "
+            f"result, which was {summary.status}, and is not counted above."
+        )
+        causes = dict.fromkeys([self.member.cause, summary.error, *summary.warnings])
+        opening = stale if self.member.is_stale else _UNFINISHED.get(summary.status)
+        return [*filter(None, [opening, *causes]), *self.result.problems.values()]
+
+    @property
+    def whole_length(self) -> float | None:
+        """How long the input says that it is, where less was examined."""
+        summary = self.result.summary
+        whole = summary.input.duration or 0
+        is_short = whole > self.result.length + 1.5 / summary.input.frame_rate
+        return whole if is_short and summary.status != "complete" else None
+
+    @property
+    def event_bars(self) -> str:
+        return outline(self.timeline.touched(self._event_spans))
 
     @property
     def active_seconds(self) -> float:
-        return sum(card.event.end - card.event.start for card in self.cards or [])
+        return sum(end - start for start, end in self._event_spans)
 
-
-def build_section(name: str, folder: Path, summary: Summary, budget: float) -> Section:
-    """`budget` is the pixels that may be decoded for the heat map and the thumbnails."""
-    with ExitStack() as stack:
-        return _Builder(name, folder, summary, stack).build(budget)
-
-
-class _Builder:
-    def __init__(self, name: str, folder: Path, summary: Summary, stack: ExitStack) -> None:
-        self._folder, self._summary = folder, summary
-        warnings = [_UNFINISHED.get(summary.status), summary.error, *summary.warnings]
-        self._section = Section(
-            name, summary, summary.frames, summary.end, [*filter(None, warnings)]
-        )
-        self._players: dict[str, Player] = {}
-        for output in ("mask", "foreground", "background", "overlay"):
-            if player := self._load(output, lambda path: Player(path, summary)):
-                self._players[output] = stack.enter_context(closing(player))
-
-    def build(self, budget: float) -> Section:
-        plate, events = self._plate(), self._load("events", read_events)
-        activity = self._load("metrics", read_activity)
-        if activity is not None and not len(activity.times):
-            activity = None
-        self._add_plot(activity, events)
-        if plate is not None:
-            self._section.plate = figures.jpeg(fitted(plate, self._size(_PLATE_SIDE)))
-            self._section.small_plate = figures.jpeg(fitted(plate, self._size(_THUMBNAIL_SIDE)))
-        if "mask" in self._players:
-            self._add_heat(self._active_times(activity), plate, budget * _HEAT_SHARE)
-        if events is not None:
-            self._add_cards(events, plate, budget * (1 - _HEAT_SHARE))
-        return self._section
-
-    def _load(self, output: str, read: Callable[[Path], Part]) -> Part | None:
-        path = self._folder / FILE_NAMES[output]
-        try:
-            return read(path) if path.exists() else None
-        except ReprocsError as error:
-            self._section.problems.append(str(error).replace(str(path), path.name))
-            return None
-
-    def _size(self, side: int) -> tuple[int, int]:
-        width, height = self._summary.input.width, self._summary.input.height
-        scale = min(1.0, side / max(width, height))
-        return max(1, round(width * scale)), max(1, round(height * scale))
-
-    def _plate(self) -> Bytes | None:
-        plate = self._load("plate", read_picture)
-        if plate is None and (background := self._players.get("background")):
-            return background.picture(background.keyframes[-1], self._size(_PLATE_SIDE))
-        return plate
-
-    def _add_plot(self, activity: Activity | None, events: list[Event] | None) -> None:
-        section = self._section
-        # The summary of a killed run is older than its tables and videos.
-        ends = [event.end for event in events or []]
-        if activity is not None:
-            ends.append(activity.times[-1])
-            section.frames = max(section.frames, len(activity.times))
-        section.end = max([section.end, self._summary.start, *ends])
-        section.has_metrics = activity is not None
-        if activity is not None or events:
-            start = self._summary.start
-            section.plot = figures.activity_plot(activity, events or [], start, section.end)
-
-    def _active_times(self, activity: Activity | None) -> NDArray[np.float64]:
-        if activity is not None:
-            return activity.times[activity.moving]
-        masks = self._players["mask"]
-        end = max(self._section.end, masks.keyframes[-1])
-        return np.append(np.arange(self._summary.start, end, max(masks.frame_seconds, 0.04)), end)
-
-    def _add_heat(self, active: NDArray[np.float64], plate: Bytes | None, budget: float) -> None:
-        size = self._size(_HEAT_SIDE)
-        heat = heat_map(self._players["mask"], active, size, budget)
-        self._section.has_masks, self._section.heat_is_sampled = True, heat.is_sampled
-        if heat.values.any():
-            scene = None if plate is None else fitted(plate, size)
-            self._section.heat = figures.jpeg(figures.heat_picture(heat.values, scene))
-
-    def _add_cards(self, events: list[Event], plate: Bytes | None, budget: float) -> None:
-        cards = self._section.cards = [Card(event) for event in events]
-        size = self._size(_THUMBNAIL_SIDE)
-        for place, thumbnail in thumbnails(events, self._players, plate, size, budget):
-            cards[place] = Card(
-                events[place], figures.jpeg(thumbnail.pixels, 75), thumbnail.is_peak
-            )
-        has_pictures = any(card.picture for card in cards)
-        self._section.ran_out = has_pictures and not all(card.picture for card in cards)
+    @property
+    def _event_spans(self) -> list[tuple[float, float]]:
+        return [(event.start, event.end) for event in (self.result.events or {}).values()]

@@ -27,6 +27,10 @@ def length(seconds: float) -> str:
     return "{} h {} min".format(*divmod(round(seconds / 60), 60))
 
 
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
 def wall_clock(clock: datetime) -> str:
     return f"{clock:%Y-%m-%d %H:%M:%S %Z}".strip()
 

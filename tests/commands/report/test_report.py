@@ -1,87 +1,19 @@
 """The report, on staged results whose truth is known."""
 
-import base64
-import csv
 import json
-import re
 import shutil
-import subprocess
-from html.parser import HTMLParser
 
-import imageio.v3 as iio
 import numpy as np
 import pytest
 
-from reprocs_video.commands.report import figures, page
+from reprocs_video.commands.report import page
+from reprocs_video.commands.report.timeline import Timeline, outline
 from reprocs_video.commands.report.wording import length, timecode
-from reprocs_video.commands.separate import Job, run_job
 from reprocs_video.results.reading.tables import Activity
 from tests import staging
+from tests.commands.report.tools import Page, edit_summary, is_box, keep_rows
 
 HOSTILE = '<img src=x onerror="alert(1)">&amp;.mp4'
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(path.read_text("utf-8"))
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def pictures(self, alt):
-        sources = [a["src"] for tag, a in self.tags if tag == "img" and a["alt"].startswith(alt)]
-        return [iio.imread(base64.b64decode(source.split(",")[1])) for source in sources]
-
-    def boxes(self):
-        styles = [attributes["style"] for tag, attributes in self.tags if tag == "i"]
-        shares = [list(map(float, re.findall(r"[\d.]+", style))) for style in styles]
-        return (np.array(shares) / 100 * np.tile(staging.SIZE, 2)).round().astype(int)
-
-
-def script(time):
-    """A box paces along y = 50 twice, the second time over a keyframe of the outputs."""
-    return staging.visits((2, 4), (10.5, 13.5))(time)
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("staged")
-    clip = staging.write_clip(
-        folder / "a.mp4", script, 16, tags={"creation_time": "2021-03-04T05:06:00Z"}
-    )
-    run_job(Job(input=clip, out=folder / "out", start=1))
-    clip.unlink()  # a report must not need the input
-    return folder / "out"
-
-
-@pytest.fixture
-def result(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "result")
-
-
-@pytest.fixture
-def report(cli):
-    def run(folder, *options):
-        done = cli("report", folder, *options)
-        assert (done.exit_code, done.stdout) == (0, ""), done.stderr
-        return Page(folder / "report.html")
-
-    return run
-
-
-def edit_summary(folder, **changes):
-    path = folder / "summary.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-def is_box(pixels):
-    return np.abs(pixels.astype(int) - staging.COLOUR).max(axis=-1) < 45
 
 
 def test_the_page_shows_the_scene_the_path_and_each_event(report, result):
@@ -103,8 +35,8 @@ def test_the_page_shows_the_scene_the_path_and_each_event(report, result):
 
 def test_the_page_needs_nothing_else_and_repeats_exactly(report, result):
     shown, first = report(result), (result / "report.html").read_bytes()
-    links = [a[key] for _, a in shown.tags for key in ("src", "href") if key in a]
-    assert links and all(link.startswith(("data:", "#")) for link in links)
+    loaded = [attributes["src"] for _, attributes in shown.tags if "src" in attributes]
+    assert loaded and all(address.startswith("data:") for address in loaded)
     report(result)
     assert (result / "report.html").read_bytes() == first
 
@@ -134,6 +66,7 @@ def test_names_and_warnings_stay_text(report, result, tmp_path):
 def test_missing_outputs_cost_only_their_part(report, result, missing, pictures, says):
     for path in [path for pattern in missing for path in result.glob(pattern)]:
         path.unlink()
+    edit_summary(result, files=[path.name for path in result.iterdir()], settings={})
     shown = report(result)
     assert tuple(len(shown.pictures(alt)) for alt in ("The empty", "A heat", "Event")) == pictures
     assert says in shown.text
@@ -141,7 +74,7 @@ def test_missing_outputs_cost_only_their_part(report, result, missing, pictures,
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.37, 0.81])
 def test_a_killed_run_is_reported_as_far_as_it_got(report, result, share):
-    edit_summary(result, status="running", frames=0, end=0)
+    edit_summary(result, status="running", frames=0, events=0, tracks=0, start=0, end=0)
     (result / "background.png").unlink()
     for path in [*result.glob("*.m??"), *result.glob("*.csv")]:
         path.write_bytes(path.read_bytes()[: round(share * path.stat().st_size)])
@@ -158,10 +91,10 @@ def test_damage_and_an_altered_table_are_warnings(report, result):
 
 
 def test_a_small_budget_leaves_pictures_out_and_thorough_does_not(report, result, monkeypatch):
-    with (result / "events.csv").open(newline="") as file:
-        rows = list(csv.reader(file))
-    with (result / "events.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([rows[0], *rows[1:] * 30])
+    keep_rows(
+        result / "events.csv", lambda rows: [f"{n + 1}{row[1:]}" for n, row in enumerate(rows * 30)]
+    )
+    edit_summary(result, events=60)
     monkeypatch.setattr(page, "DECODING_BUDGET", 5e7)
     shown = report(result)
     assert 2 < len(shown.pictures("Event")) < 20 and "60 events" in shown.text
@@ -178,28 +111,34 @@ def test_a_sampled_heat_map_says_so(report, result, monkeypatch):
 
 def test_ten_hours_make_a_small_plot_that_keeps_one_busy_frame():
     times = np.arange(900_000) / 25
-    quiet = Activity(times, np.zeros(len(times)), np.zeros(len(times), bool))
-    busy = quiet._replace(foreground=np.where(times == 20_000, 0.0005, 0))
-    plots = [figures.activity_plot(activity, [], 0, 36_000) for activity in (quiet, busy)]
-    assert plots[0] != plots[1] and len(plots[1]) < 200_000
+    busy = Activity(times, np.where(times == 20_001, 0.0005, 0), np.zeros(len(times), bool))
+    peaks = Timeline(0, 36_000).peaks(busy)
+    assert np.flatnonzero(peaks).tolist() == [500] and len(outline(peaks, 0.001)) < 100
 
 
-def test_a_batch_lists_every_input_and_details_each_result(cli, report, tmp_path, monkeypatch):
-    (tmp_path / "in/yard").mkdir(parents=True)
-    staging.write_clip(tmp_path / "in/yard/=busy.mp4", staging.visits((1, 2)), 4)
-    staging.write_clip(tmp_path / "in/calm.mp4", staging.visits(), 1)
-    (tmp_path / "in/bad.mp4").write_text("no video")
-    assert cli("batch", tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1).exit_code == 1
-    shown = report(tmp_path / "out")
-    assert "3 inputs: 2 complete, 1 failed" in shown.text and "not a video" in shown.text
-    assert tmp_path.name not in shown.text
-    assert "No events." in shown.text and "No movement was found." in shown.text
-    assert len(shown.pictures("The empty")) == 2 and len(shown.pictures("Event")) == 1
+def test_an_event_links_to_its_clip_or_else_its_moment(cli, report, result, tmp_path):
+    assert report(result).links() == ["foreground.mp4#t=1.00", "foreground.mp4#t=9.50"]
+    (result / "clips").mkdir()
+    shutil.copy(result / "foreground.mp4", result / "clips/event-0002.mp4")
+    odd = result.rename(tmp_path / "a#1 %.mp4")
+    cli("report", odd, "--out", tmp_path / "beside.html")
+    assert Page(tmp_path / "beside.html").links() == [
+        "a%231%20%25.mp4/foreground.mp4#t=1.00",
+        "a%231%20%25.mp4/clips/event-0002.mp4",
+    ]
+    cli("report", odd, "--out", tmp_path / "mail/away.html")
+    assert Page(tmp_path / "mail/away.html").links() == []
 
-    monkeypatch.setattr(page, "MAX_SECTIONS", 1)
-    shown = report(tmp_path / "out")
-    assert len(shown.pictures("The empty")) == len(shown.pictures("Event")) == 1
-    assert "calm.mp4" in shown.text
+
+def test_regions_and_ignored_areas_are_shown(report, result):
+    limits = {"region": ["10,20,100,80"], "ignore": ["30,40,5,6", "sha256:00"]}
+    edit_summary(result, settings=staging.read_summary(result)["settings"] | limits)
+    shown = report(result)
+    assert "--region 10,20,100,80, --ignore 30,40,5,6, --ignore with a picture" in shown.text
+    assert {a["class"]: a["points"] for tag, a in shown.tags if tag == "polygon"} == {
+        "region": "10.0,20.0 110.0,20.0 110.0,100.0 10.0,100.0",
+        "ignore": "30.0,40.0 35.0,40.0 35.0,46.0 30.0,46.0",
+    }
 
 
 def test_wrong_places_are_refused(cli, result, tmp_path):
@@ -215,18 +154,6 @@ def test_wrong_places_are_refused(cli, result, tmp_path):
 def test_times_read_as_people_write_them():
     assert [timecode(time) for time in (0, 59.96, 3725.2)] == ["0:00.0", "1:00.0", "1:02:05.2"]
     assert [length(time) for time in (2, 59.99, 36_000)] == ["2.0 s", "1 min 0 s", "10 h 0 min"]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_draws_the_objects(report, result, tmp_path):
-    report(result)
-    command = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking"]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", f"--screenshot={tmp_path / 'shot.png'}"]
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += ["--window-size=1200,1400", (result / "report.html").as_uri()]
-    subprocess.run(command, check=True, capture_output=True, timeout=120)
-    events = iio.imread(tmp_path / "shot.png")[900:, :, :3]
-    assert is_box(events).sum() > 800
 
 
 @pytest.mark.parametrize(

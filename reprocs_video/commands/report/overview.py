@@ -1,0 +1,31 @@
+"""What a folder of results comes to."""
+
+from collections import Counter, defaultdict
+
+from reprocs_video.commands.report.section import Section
+from reprocs_video.results.reading.continuations import continuations
+from reprocs_video.results.reading.members import Members
+
+
+class Overview:
+    def __init__(self, members: Members, sections: list[Section]) -> None:
+        self.problems = members.problems
+        of_member = {id(section.member): section for section in sections}
+        self.rows = [(member, of_member.get(id(member))) for member in members.listed]
+        self.statuses = sorted(Counter(member.status for member in members.listed).items())
+        current = [section for section in sections if not section.member.is_stale]
+        results = [section.result for section in current]
+        self.continued = continuations(results)
+        self.events = sum(result.event_count or 0 for result in results) - len(self.continued)
+        self.may_lack = any(
+            result.event_count is None or result.summary.status == "running" for result in results
+        ) or any(member.status == "unreadable" for member in members.listed)
+        """Whether some events could not be counted."""
+        self.seconds: dict[str, float] = defaultdict(float)
+        self.crossings: dict[str, Counter[str]] = defaultdict(Counter)
+        for section in current:
+            for area in section.areas:
+                self.seconds[area.name] += area.seconds
+            for line in section.lines:
+                self.crossings[line.name].update(line.counts)
+        self.zones_may_lack = self.may_lack or any(result.problems for result in results)

@@ -1,0 +1,192 @@
+"""One result folder, with its tables checked against its summary."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from reprocs_video.analysis.events import Event
+from reprocs_video.analysis.findings import Visit, Waypoint
+from reprocs_video.analysis.zones import Zones
+from reprocs_video.errors import ReprocsError
+from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.reading.tables import Activity, StoredTable
+from reprocs_video.results.summary import SUMMARY_NAME, Summary
+from reprocs_video.results.zones_file import zones_from
+
+Part = TypeVar("Part")
+
+_SLACK_SECONDS = 1.0  # between the summary's times and the tables'; a last frame's length varies
+
+
+class Result:
+    """What can be said of a result. A part is None if it is absent or cannot be trusted.
+
+    `metrics.csv` is by far the longest table, and is only counted unless `with_activity`.
+    """
+
+    def __init__(self, folder: Path, summary: Summary, with_activity: bool = True) -> None:
+        self.folder, self.summary = folder, summary
+        self.is_closed = summary.status not in ("running", "failed")
+        """Otherwise the tables may be ahead of the summary, and lack what was under way."""
+        self.problems: dict[str, str] = {}
+        """What is wrong with each file that should be usable and is not."""
+        self.frames: int | None = summary.frames
+        self.event_count: int | None = summary.events
+        if summary.finished:
+            for name in missing_outputs(folder, summary):
+                self.problems[name] = f"{name}: deleted or emptied since the run"
+        self.activity = self._read_metrics(with_activity)
+        self.events = self._read_events()
+        if not self.is_closed:
+            self._catch_up()
+        self._read_tracking()
+
+    @property
+    def length(self) -> float:
+        return self.summary.end - self.summary.start
+
+    @property
+    def unlisted_since(self) -> float | None:
+        """When movement began that was still under way, and so is not among the events."""
+        if self.summary.status != "running" or self.activity is None:
+            return None
+        listed = max((event.end for event in (self.events or {}).values()), default=-np.inf)
+        times = self.activity.times
+        moving = times[self.activity.moving & (times >= listed)]
+        pause = max(self.summary.settings.get("merge_gap") or 0, _SLACK_SECONDS)
+        pauses = np.flatnonzero(np.diff(moving, append=times[-1]) > pause + self._frame_seconds)
+        latest = moving[pauses[-1] + 1 :] if len(pauses) else moving
+        return float(latest[0]) if len(latest) else None
+
+    def load(self, output: str, read: Callable[[Path], Part]) -> Part | None:
+        """Read an output, or note why it cannot be."""
+        name = FILE_NAMES[output]
+        path = self.folder / name
+        try:
+            return read(path) if path.exists() and name not in self.problems else None
+        except ReprocsError as error:
+            self.problems[name] = str(error).replace(str(path), name)
+            return None
+
+    def follow_paths(self, take: Callable[[Waypoint, Waypoint], None]) -> bool:
+        """Give `take` each step of each path, and say whether those were all."""
+
+        def follow(table: StoredTable) -> bool:
+            last: dict[int, Waypoint] = {}
+            for point in table.waypoints():
+                before = last.get(point.track, point)
+                take(before if before.leg == point.leg else point, point)
+                last[point.track] = point
+            if len(last) < (self.summary.tracks or 0):
+                self._check_count(table, len(last), self.summary.tracks or 0, "tracks")
+            return True
+
+        return bool(self._table("paths", follow))
+
+    @property
+    def _frame_seconds(self) -> float:
+        return 1 / self.summary.input.frame_rate
+
+    def _table(self, output: str, read: Callable[[StoredTable], Part]) -> Part | None:
+        return self.load(output, lambda path: read(StoredTable(path, not self.is_closed)))
+
+    def _is_spoiled(self, output: str) -> bool:
+        name = FILE_NAMES[output]
+        return name in self.problems and (self.folder / name).exists()
+
+    def _read_metrics(self, with_activity: bool) -> Activity | None:
+        def read(table: StoredTable) -> Activity | None:
+            activity = table.activity() if with_activity or not self.is_closed else None
+            frames = table.row_count() if activity is None else len(activity.times)
+            self._check_count(table, frames, self.summary.frames, "frames")
+            self.frames = frames
+            if activity is None or not frames:
+                return None
+            self._check_times(table, activity.times[0], activity.times[-1], fills=True)
+            return activity
+
+        activity = self._table("metrics", read)
+        if self._is_spoiled("metrics"):
+            self.frames = None
+        return activity
+
+    def _read_events(self) -> dict[int, Event] | None:
+        def read(table: StoredTable) -> dict[int, Event]:
+            events = table.events()
+            self._check_count(table, len(events), self.summary.events, "events")
+            for event in events.values():
+                self._check_times(table, event.start, event.end, fills=False)
+            self.event_count = len(events)
+            return events
+
+        events = self._table("events", read)
+        if self._is_spoiled("events"):
+            self.event_count = None
+        return events
+
+    def _read_tracking(self) -> None:
+        summary, size = self.summary, (self.summary.input.width, self.summary.input.height)
+        totals = summary.totals or {"areas": {}, "lines": {}}
+        try:
+            self.zones = zones_from(summary.zones, SUMMARY_NAME) if summary.zones else Zones(size)
+        except ReprocsError as error:
+            self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
+        crossed = sum(line["left"] + line["right"] for line in totals["lines"].values())
+        stayed = sum(area["seconds"] for area in totals["areas"].values())
+        self.distances = self._counted("tracks", StoredTable.distances, len, summary.tracks or 0)
+        self.crossings = self._counted("crossings", StoredTable.crossings, len, crossed)
+        self.visits = self._counted(
+            "visits", StoredTable.visits, _seconds_of, stayed, "seconds of visits"
+        )
+
+    def _counted(
+        self,
+        output: str,
+        read: Callable[[StoredTable], Part],
+        measure: Callable[[Part], float],
+        expected: float,
+        what: str | None = None,
+    ) -> Part | None:
+        def checked(table: StoredTable) -> Part:
+            part = read(table)
+            self._check_count(table, measure(part), expected, what or output)
+            return part
+
+        return self._table(output, checked)
+
+    def _check_count(self, table: StoredTable, found: float, expected: float, what: str) -> None:
+        rounding = 0.01  # of summed seconds
+        if found < expected - rounding or (self.is_closed and found > expected + rounding):
+            raise _disagreement(table, f"{found:.10g} {what} here, and {expected:.10g} there")
+
+    def _check_times(self, table: StoredTable, start: float, end: float, fills: bool) -> None:
+        """They must lie within the summary's, and reach both its ends if the table `fills` it."""
+        slack = _SLACK_SECONDS + 2 * self._frame_seconds
+        margins = start - self.summary.start, self.summary.end - end
+        if self.is_closed and (min(margins) < -slack or (fills and max(margins) > slack)):
+            raise _disagreement(table, "their times differ")
+
+    def _catch_up(self) -> None:
+        """A killed run's summary is older than its tables, perhaps than its first frame."""
+        summary = self.summary
+        start = summary.start if summary.frames else summary.settings.get("start") or 0.0
+        ends = [summary.end, *(event.end for event in (self.events or {}).values())]
+        if self.activity is not None:
+            start = float(self.activity.times[0])
+            ends.append(self.activity.times[-1] + self._frame_seconds)
+        self.summary = replace(summary, start=start, end=float(max(start, *ends)))
+
+
+def _seconds_of(visits: list[Visit]) -> float:
+    return round(sum(visit.end - visit.start for visit in visits), 3)
+
+
+def _disagreement(table: StoredTable, how: str) -> ReprocsError:
+    return ReprocsError(
+        f"{table.path}: does not agree with {SUMMARY_NAME} ({how}), so one of them is cut or "
+        "altered; restore it, or run again"
+    )
