@@ -22,12 +22,13 @@ def identified(
     nameless = [t for t in seen if t.confirmed and not t.identity and _is_on_stage(t, cast)]
     for track in sorted(nameless, key=lambda track: -track.component.mass):
         lost = [other for other in unseen if other.identity]
-        identity = _returning(track, lost) or (
-            _vacant(track, seen, lost, cast.limit) if cast.limit else track.number + 1
-        )
+        if cast.limit:
+            identity = _vacant(track, seen, lost, cast.limit)
+        else:
+            identity = _returning(track, lost) or track.number + 1
         if identity:
-            unseen = [other for other in unseen if other.identity != identity]
             seen = [_passed(other, identity, track.number) for other in seen]
+            unseen = [other for other in unseen if other.identity != identity]
     return seen, unseen
 
 
@@ -63,20 +64,25 @@ def _miss(track: Track, lost: Track) -> float:
 def _vacant(track: Track, seen: list[Track], lost: list[Track], limit: int) -> int:
     """An unused identity, or else one whose holder is lost, or is less likely to be a subject."""
     holders = [other for other in seen if other.identity]
-    if unused := set(range(1, limit + 1)) - {other.identity for other in holders + lost}:
-        return min(unused)
-    for group in (lost, [t for t in holders if t.is_shared], [t for t in holders if not _roams(t)]):
-        weaker = [other for other in group if _outranks(track, other, group is lost)]
-        if weaker:
-            return min(weaker, key=lambda other: abs(other.place - track.origin)).identity
-    return 0
+    unused = set(range(1, limit + 1)) - {other.identity for other in holders + lost}
+    lost = [other for other in lost if _could_be(track, other) or _roams(track)]
+    if unused:
+        return _returning(track, lost) or min(unused)
+    weaker = lost or [other for other in holders if _outranks(track, other)]
+    nearest = min(weaker, key=lambda other: abs(other.place - track.origin), default=None)
+    return nearest.identity if nearest else 0
 
 
-def _outranks(track: Track, holder: Track, is_lost: bool) -> bool:
-    is_alike = 2 * track.usual_area > holder.usual_area
-    if is_lost:
-        return is_alike or _roams(track)
-    return is_alike and (holder.is_shared or _roams(track) or track.side > 2 * holder.side)
+def _could_be(track: Track, other: Track) -> bool:
+    return 2 * track.side > other.side
+
+
+def _outranks(track: Track, holder: Track) -> bool:
+    """The holder may have been left on a neighbour, on its own tail, or on a speck."""
+    if holder.is_shared:
+        return 2 * track.usual_area > holder.usual_area
+    is_slight = 4 * holder.component.area < track.component.area
+    return is_slight and (2 * holder.component.area < holder.usual_area or not _roams(holder))
 
 
 def _roams(track: Track) -> bool:

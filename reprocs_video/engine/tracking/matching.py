@@ -41,6 +41,7 @@ def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | Non
         claims[column].append(row)
     sightings = {}
     for column, rows in claims.items():
+        rows = [row for row in rows if tracks[row].identity] or rows
         if len(rows) == 1:
             sightings[rows[0]] = Sighting(components[column])
         else:
@@ -92,14 +93,16 @@ def _assign(
     hosts: dict[int, int],
 ) -> dict[int, int]:
     """One to one. A track that has a host would sooner share it than take a poor match."""
+    areas = np.array([component.area for component in components])
     sides = np.array([track.side for track in tracks])
     costs = np.abs(places[:, None] - [component.centre for component in components])
-    costs += np.abs(sides[:, None] - np.sqrt([component.area for component in components]))
-    costs -= MAX_GAP * np.array([t.confirmed - bool(t.misses) for t in tracks])[:, None]
-    reach = np.array([MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP for track in tracks])
+    costs += np.abs(sides[:, None] - np.sqrt(areas))
+    costs -= MAX_GAP * np.array([bool(t.identity) - bool(t.misses) for t in tracks])[:, None]
+    reach = np.array([[MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP] for track in tracks])
+    least = np.array([[SCRAP * track.component.area * track.confirmed] for track in tracks])
     worst = np.full(len(tracks), _FORBIDDEN)
     worst[list(hosts)] = sides[list(hosts)]
-    costs = np.minimum(np.where(gaps <= reach[:, None], costs, _FORBIDDEN), worst[:, None])
+    costs = np.where((gaps <= reach) & (areas >= least), costs, _FORBIDDEN).clip(max=worst[:, None])
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < worst[row]}
 
