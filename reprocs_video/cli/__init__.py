@@ -10,7 +10,7 @@ import click
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.version import VERSION
 
-_COMMANDS = ("separate", "batch", "live", "report", "hotspots", "score")
+_COMMANDS = ("separate", "batch", "live", "report", "zones", "hotspots", "score")
 
 
 class _Commands(click.Group):

@@ -1,5 +1,6 @@
 """The zones file, in LabelMe's format."""
 
+import base64
 import json
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,11 @@ _POINTS = {
 
 def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
     """The file's shapes in the pixels of a video of `size`. With no size, only check the file."""
+    return zones_from(read_document(path), str(path), size)
+
+
+def read_document(path: Path) -> Any:
+    """The file's JSON, not yet checked."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -35,16 +41,18 @@ def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
     if len(content) > MAX_BYTES:
         raise ReprocsError(f"{path}: is past the limit of {MAX_BYTES // 10**6} MB for a zones file")
     try:
-        document = json.loads(content)
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise ReprocsError(f"{path}: is not JSON ({error}); give a LabelMe file") from error
-    return zones_from(document, str(path), size)
 
 
-def write_zones(path: Path, zones: Zones, image_path: str = "background.png") -> None:
-    """`image_path` leads from the file to the picture that LabelMe would show."""
-    document: dict[str, Any] = {"version": _LABELME_VERSION, "flags": {}, **document_of(zones)}
-    document |= {"imagePath": image_path, "imageData": None}
+def blank_document(size: tuple[int, int], jpeg: bytes) -> dict[str, Any]:
+    """One with no shapes. It holds its picture, without which LabelMe would not open it."""
+    picture = {"imagePath": "scene.jpg", "imageData": base64.b64encode(jpeg).decode()}
+    return {"version": _LABELME_VERSION, "flags": {}, **document_of(Zones(size)), **picture}
+
+
+def write_document(path: Path, document: dict[str, Any]) -> None:
     with replacing(path) as file:
         file.write(json.dumps(document, indent=2, ensure_ascii=False).encode(errors="replace"))
         file.write(b"\n")

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 from tests.tools import PATIENCE, wait_until
 
 
-def request(url, method="GET", **headers):
+def request(url, method="GET", body=None, **headers):
     """Return the response, with its content as `body`."""
     parts = urlsplit(url)
     connection = HTTPConnection(parts.netloc, timeout=PATIENCE)
     try:
-        connection.request(method, url.split(parts.netloc)[1], headers=headers)
+        connection.request(method, url.split(parts.netloc)[1], body, headers=headers)
         response = connection.getresponse()
         response.body = response.read()
         return response

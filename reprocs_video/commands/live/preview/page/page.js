@@ -26,6 +26,7 @@ const panes = ["input", "background", "foreground"].map(element);
 const slider = element("sensitivity");
 let sliderMovedAt = -Infinity;
 let hasEnded = false;
+let redrawTrace = () => {};
 
 async function followPictures() {
   let after = 0;
@@ -77,7 +78,8 @@ function showStatus(status) {
   showControls(status, isOver);
   const rows = status.recent_events.map((event) => eventRow(event, isOver));
   element("event-list").replaceChildren(...rows);
-  drawTrace(element("trace"), status.trace, status.trace_seconds, isOver ? "end" : "now");
+  redrawTrace = () => drawTrace(element("trace"), status.trace, status.trace_seconds, isOver ? "end" : "now");
+  redrawTrace();
 }
 
 function showState({ state, notice, next_try: nextTry, recording }, isStale) {
@@ -157,5 +159,6 @@ for (const pane of panes) {
     document.fullscreenElement ? document.exitFullscreen() : pane.parentElement.requestFullscreen(),
   );
 }
+addEventListener("resize", () => redrawTrace());
 followPictures();
 followStatus();

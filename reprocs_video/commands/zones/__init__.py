@@ -1,0 +1,1 @@
+"""Draw a zones file on the empty scene, in the browser."""

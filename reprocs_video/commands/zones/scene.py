@@ -1,0 +1,32 @@
+"""The empty scene, to draw on."""
+
+from pathlib import Path
+
+from reprocs_video.commands.common.threads import single_threaded_maths
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Bytes
+from reprocs_video.results.folder import is_result
+from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.video import Video, open_video
+
+
+def open_scene(source: str, **span: float | None) -> Video:
+    """Open what `separate` takes, or the background of a result."""
+    if is_result(Path(source)):
+        plate = Path(source) / FILE_NAMES["plate"]
+        if not plate.exists():
+            raise ReprocsError(f"{source}: this result has no {plate.name}; name its video instead")
+        return open_video(plate)
+    return open_video(source, **span)
+
+
+def empty_scene(video: Video) -> Bytes:
+    """RGB. A single picture is its own scene."""
+    if video.info.expected_frames == 1:
+        return next(video).rgb()
+    from reprocs_video.engine.separator import Separator  # numba takes a while to load
+
+    separator = Separator()
+    with single_threaded_maths():
+        next(separator.run(video))
+        return separator.plate().rgb()

@@ -1,0 +1,214 @@
+"""The drawing page in Chromium, on a scene of 160 by 120."""
+
+import base64
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+
+from reprocs_video.commands.common.pages.server import PageServer
+from reprocs_video.commands.zones.site import ZonesSite
+from reprocs_video.results.zones_file import read_zones
+from tests import staging
+from tests.commands.live.running import request
+from tests.tools import PATIENCE, posix_only
+
+NAME = '=<img src=x> "nest"'
+FROM_LABELME = {
+    "version": "5.4.1",
+    "flags": {"checked": True},
+    "shapes": [
+        {
+            "label": "nest",
+            "points": [[40, 60], [120, 120]],
+            "group_id": 7,
+            "description": "by the wall",
+            "shape_type": "rectangle",
+            "flags": {"warm": True},
+        }
+    ],
+    "imagePath": "twice as large.png",
+    "imageData": None,
+    "imageHeight": 240,
+    "imageWidth": 320,
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "new/zones.json"
+
+
+@pytest.fixture
+def server(path):
+    with PageServer(ZonesSite(path, staging.scenery()), 0) as server:
+        yield server
+
+
+@contextmanager
+def running(*arguments):
+    command = [sys.executable, "-m", "reprocs_video", "zones", "--no-browser", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            found = (re.search(r"page is at (\S+)", line) for line in process.stderr)
+            yield process, next(filter(None, found))[1]
+        finally:
+            process.kill()
+
+
+def wait_for_state(page, state):
+    page.wait_for(f"document.body.dataset.state === {state!r}")
+
+
+def open_editor(page, url):
+    page.open(url)
+    wait_for_state(page, "ready")
+
+
+def drag(page, *points):
+    page.drag("#canvas", *((x / 160, y / 120) for x, y in points))
+
+
+def draw(page, tool, *strokes):
+    page.click(f".tools [data-tool={tool}]")
+    for stroke in strokes:
+        drag(page, *stroke)
+
+
+def saved(page, path):
+    wait_for_state(page, "saved")
+    shapes = read_zones(path, staging.SIZE).shapes
+    return {shape.label: (shape.kind, np.round(shape.points).tolist()) for shape in shapes}
+
+
+def test_what_is_drawn_on_the_empty_scene_is_what_separate_counts(cli, page, clip, path, tmp_path):
+    with running(clip, "--out", path, "--start", "1") as (process, url):
+        assert staging.psnr(iio.imread(request(url + "scene").body), staging.scenery()) > 30
+        open_editor(page, url)
+        draw(page, "line", [(80, 110), (80, 10)])
+        page.type("gate")
+        draw(page, "scale", [(20, 100), (120, 100)])
+        wait_for_state(page, "unsaved")
+        assert "Type the length" in page.text("#notice")
+        page.type("50 cm")
+        assert page.box(".side")["x"] < page.box(".side + .side")["x"]
+        assert page.text(".side + .side") == "right"
+        page.click("#done")
+        wait_for_state(page, "done")
+        assert process.wait(PATIENCE) == 0 and f"--zones {path}" in process.stderr.read()
+    picture = iio.imread(base64.b64decode(json.loads(path.read_text())["imageData"]))
+    assert picture.shape == (120, 160, 3)
+
+    out = tmp_path / "out"
+    cli("separate", clip, "--out", out, "--zones", path, "--outputs", "tracks", "--start", 5)
+    summary, (crossing,) = staging.read_summary(out), staging.read_table(out / "crossings.csv")
+    assert (summary["unit"], summary["pixel_length"]) == ("cm", pytest.approx(0.5, rel=0.01))
+    assert (crossing["line"], crossing["direction"]) == ("gate", "right")
+
+
+def test_shapes_are_drawn_named_moved_deleted_and_opened_again(page, server, path):
+    open_editor(page, server.url)
+    draw(page, "area", [(10, 10), (50, 40)])
+    page.type(NAME)
+    draw(page, "area", [(100, 10)], [(150, 10)], [(150, 50)], [(100, 10)])
+    draw(page, "circle", [(40, 90), (60, 90)])
+    draw(page, "ignore", [(120, 90), (200, 150)])
+    draw(page, "line", [(80, 20)], [(80, 100)])
+    shapes = {
+        NAME: ("rectangle", [[10, 10], [50, 40]]),
+        "area 1": ("polygon", [[100, 10], [150, 10], [150, 50]]),
+        "area 2": ("circle", [[40, 90], [60, 90]]),
+        "ignore": ("rectangle", [[120, 90], [160, 120]]),
+        "line 1": ("line", [[80, 20], [80, 100]]),
+    }
+    assert saved(page, path) == shapes
+
+    open_editor(page, server.url)
+    assert page.evaluate("document.querySelector('li input').value") == NAME
+    assert page.evaluate("document.images.length") == 1
+    drag(page, (30, 25), (5, 35))  # which stops at the edge
+    drag(page, (40, 50), (45, 55))
+    shapes[NAME] = "rectangle", [[0, 20], [45, 55]]
+    page.click("li.line .flip")
+    page.press("ArrowRight")
+    shapes["line 1"] = "line", [[81, 100], [81, 20]]
+    drag(page, (40, 95))
+    page.press("Delete")
+    del shapes["area 2"]
+    assert saved(page, path) == shapes
+
+    page.click("li.ignore .delete")
+    assert "ignore" not in saved(page, path)
+    page.click("#undo")
+    assert saved(page, path) == shapes
+    assert page.errors == [] and all(url.startswith(server.url) for url in page.requests)
+
+
+def test_a_labelme_file_keeps_its_size_and_its_other_fields(page, server, path):
+    path.parent.mkdir()
+    path.write_text(json.dumps(FROM_LABELME), "utf-16")
+    open_editor(page, server.url)
+    page.resize(340, 700)
+    assert not page.scrolls_sideways
+    drag(page, (40, 45), (60, 45))
+    assert saved(page, path) == {"nest": ("rectangle", [[40, 30], [80, 60]])}
+    stored = json.loads(path.read_text())
+    stored["shapes"][0]["points"] = FROM_LABELME["shapes"][0]["points"]
+    assert stored == FROM_LABELME
+
+
+def test_what_cannot_be_saved_is_said_and_spoils_nothing(page, server, path):
+    open_editor(page, server.url)
+    draw(page, "area", [(10, 10), (50, 40)])
+    before = saved(page, path)
+    page.type(" ")
+    page.click("#done")
+    wait_for_state(page, "unsaved")
+    assert "needs a label" in page.text("#notice") and not server.site.is_done
+    page.click("#undo")
+    assert saved(page, path) == before
+
+    path.write_text(json.dumps(FROM_LABELME))
+    draw(page, "line", [(80, 20), (80, 100)])
+    wait_for_state(page, "unsaved")
+    assert "reload" in page.text("#notice") and json.loads(path.read_text()) == FROM_LABELME
+
+
+def test_only_its_own_page_can_save(server, path):
+    revision = json.loads(request(server.url + "zones").body)["revision"]
+    url = f"{server.url}zones?revision={revision}"
+    assert request(url, "POST", b"[]", Origin="http://site.example").status == 403
+    assert request(url.replace(server.token, "x"), "POST", b"[]").status == 403
+    assert request(url, "POST", b"[1]").status == request(url, "POST", b"{").status == 400
+    assert not path.exists()
+    assert request(url, "POST", b"[]").status == 200 and path.exists()
+
+
+@posix_only
+def test_a_result_gives_its_background_and_ctrl_c_writes_nothing(result, path):
+    with running(result, "--out", path) as (process, url):
+        shown = iio.imread(request(url + "scene").body)
+        assert staging.psnr(shown, iio.imread(result / "background.png")) > 35
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 130 and "Nothing was drawn" in process.stderr.read()
+    assert not path.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("my notes", "is not JSON"),
+        ('{"name": "a package"}', "has no list"),
+        (json.dumps(FROM_LABELME | {"imageWidth": 900}), "drawn on a 900x240 picture"),
+    ],
+)
+def test_a_file_that_holds_anything_else_is_refused_and_kept(cli, clip, tmp_path, content, cause):
+    (path := tmp_path / "other.json").write_text(content)
+    done = cli("zones", clip, "--out", path, "--no-browser")
+    assert done.exit_code == 1 and cause in done.stderr and path.read_text() == content
