@@ -109,7 +109,7 @@ def test_what_is_drawn_on_the_empty_scene_is_what_separate_counts(cli, page, cli
     cli("separate", clip, "--out", out, "--zones", path, "--outputs", "tracks", "--start", 5)
     summary, (crossing,) = staging.read_summary(out), staging.read_table(out / "crossings.csv")
     assert (summary["unit"], summary["pixel_length"]) == ("cm", pytest.approx(0.5, rel=0.01))
-    assert (crossing["line"], crossing["direction"]) == ("gate", "right")
+    assert (crossing["line"], crossing["direction"]) == ("gate", "left")  # from x = 130 to 35
 
 
 def test_shapes_are_drawn_named_moved_deleted_and_opened_again(page, server, path):
