@@ -9,7 +9,7 @@ from reprocs_video.engine.grid import Box, box_around
 from reprocs_video.engine.stages.components import MARGIN, Component, Evidence, Region
 
 ROUNDS = 3
-_RIM = 4.0  # the squared Mahalanobis distance of a filled ellipse's edge
+INSIDE = 3.0  # in squared Mahalanobis distance; a filled ellipse's edge is at 4
 
 
 def divided(
@@ -29,9 +29,9 @@ def divided(
     for _ in range(ROUNDS):
         squares = (points - centres) ** 2
         distances = scales * (spreads * np.abs(squares) - (axes.conj() * squares).real)
-        weights = (distances <= np.maximum(distances.min(0), _RIM)) + np.float32(1e-6)
+        weights = (distances <= np.maximum(distances.min(0), INSIDE)) + np.float32(1e-6)
         centres = np.average(np.broadcast_to(points, weights.shape), 1, weights, keepdims=True)
-        turns = np.average((points - centres) ** 2, 1, weights, keepdims=True) + axes / 2
+        turns = np.average((points - centres) ** 2, 1, weights, keepdims=True)
         axes = np.abs(axes) * np.exp(1j * np.angle(turns))
     labels = np.zeros(evidence.logits.shape, np.int16)
     labels[rows, columns][y, x] = owners = distances.argmin(0) + 1

@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
 from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.tracking.looks import unlikeness
 from reprocs_video.engine.tracking.matching import MAX_GAP
-from reprocs_video.engine.tracking.track import MIN_TRAVEL, RECENT, Track
+from reprocs_video.engine.tracking.track import MIN_TRAVEL, RECENT, TRIAL, Track
+
+SWAP_REACH = 6.0  # sides of a subject, at which a swap is e times less likely
 
 
 class Cast(NamedTuple):
@@ -30,6 +36,31 @@ def identified(
             seen = [_passed(other, identity, track.number) for other in seen]
             unseen = [other for other in unseen if other.identity != identity]
     return seen, unseen
+
+
+def untangled(seen: list[Track], elapsed: float) -> list[Track]:
+    """Swap the identities of subjects that have just touched, if each looks like the other."""
+    seen = [_looked_at(track, elapsed) for track in seen]
+    doubtful = [
+        t for t in seen if RECENT < t.looks.clear_for < TRIAL < t.looks.seconds and t.identity
+    ]
+    if len(doubtful) < 2:
+        return seen
+    places = np.array([track.place for track in doubtful])
+    apart = np.abs(places[:, None] - places) / np.mean([track.side for track in doubtful])
+    costs = unlikeness([track.looks for track in doubtful]) + (apart > 0) + apart / SWAP_REACH
+    swapped = {}
+    for row, column in zip(*linear_sum_assignment(costs), strict=True):
+        track, truly = doubtful[row], doubtful[column]
+        looks = truly.looks._replace(recent=track.looks.recent, clear_for=track.looks.clear_for)
+        swapped[track.number] = track._replace(identity=truly.identity, looks=looks)
+    return [swapped.get(track.number, track) for track in seen]
+
+
+def _looked_at(track: Track, elapsed: float) -> Track:
+    if track.is_shared or not (track.identity and elapsed):
+        return track._replace(looks=track.looks._replace(clear_for=0.0))
+    return track._replace(looks=track.looks.after(track.component, elapsed, 2 * RECENT))
 
 
 def _passed(track: Track, identity: int, heir: int) -> Track:

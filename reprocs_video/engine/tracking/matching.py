@@ -101,7 +101,7 @@ def _assign(
     reach = np.array([[MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP] for track in tracks])
     least = np.array([[SCRAP * track.component.area * track.confirmed] for track in tracks])
     worst = np.full(len(tracks), _FORBIDDEN)
-    worst[list(hosts)] = sides[list(hosts)]
+    worst[list(hosts)] = 2 * sides[list(hosts)]
     costs = np.where((gaps <= reach) & (areas >= least), costs, _FORBIDDEN).clip(max=worst[:, None])
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < worst[row]}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from reprocs_video.engine.clock import Tick, rate
 from reprocs_video.engine.stages.components import Component
+from reprocs_video.engine.tracking.looks import Looks
 from reprocs_video.separation import TRACK_PATIENCE
 
 SURE_MASS = 600.0  # summed logits at which a component is an object at once
@@ -53,6 +54,7 @@ class Track(NamedTuple):
     alone_for: float = 0.0
     """Seconds that it has been seen alone, less those that it has since spent touching others."""
     broken_for: float = 0.0
+    looks: Looks = Looks()
 
     @property
     def side(self) -> float:
@@ -89,7 +91,7 @@ def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
         last_seen=tick.time,
         usual_area=track.usual_area + area_rate * (component.area - track.usual_area),
         mean_peak=track.mean_peak + (component.peak - track.mean_peak) / min(sightings, 10),
-        velocity=track.velocity + (velocity - track.velocity) / min(track.sightings, 4),
+        velocity=track.velocity + (velocity - track.velocity) / min(track.sightings, 3),
         path_length=track.path_length + abs(step),
         range=max(track.range, abs(component.centre - track.origin)),
         sightings=sightings,

@@ -127,6 +127,26 @@ def test_with_a_limit_subjects_that_touch_for_long_are_split():
     assert set(identities(*frames, cast=Cast(2))[30:]) in ({(1, 2)}, {(2, 1)})
 
 
+def test_with_a_limit_subjects_that_turn_back_as_they_cross_are_told_apart_by_their_looks():
+    def pair(apart):
+        return [spot(120 - apart, 54, 12), spot(118 + apart, 52, 16)]
+
+    frames = [pair(40)] * 50 + [pair(abs(i)) for i in range(-40, 41, 2)] + [pair(40)] * 10
+
+    found = identities(*frames, cast=Cast(2))
+
+    assert found[-1] == found[0] and len(found[0]) == 2
+
+
+def test_with_a_limit_a_subject_that_leaps_keeps_its_number_and_its_leg_does_not():
+    frames = [[spot(20, side=20), spot(60, side=20)]] * 10
+    frames += [[spot(20, side=20), spot(70, 60, 3), spot(180, side=24)]] * 10
+
+    *_, last = history(*frames, cast=Cast(2))
+
+    assert sorted(track.component.area for track in last.seen if track.identity) == [400, 576]
+
+
 def test_with_a_limit_a_lost_subject_gets_its_number_back_anywhere():
     frames = [[spot(20, side=16)]] * 10 + [[]] * 200 + [[spot(200, 90, 16)]] * 10
 
