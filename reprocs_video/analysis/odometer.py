@@ -2,15 +2,16 @@
 
 import math
 from collections import deque
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 from reprocs_video.separation import Blob
 
-MIN_JITTER = 3.0  # pixels
-JITTER_SHARE = 0.2  # of a subject's size
+MIN_JITTER = 4.0  # pixels
+JITTER_SHARE = 0.15  # of a subject's size
 _STEP_SECONDS = 0.2  # for which a small step must last, or else it is a twitch
 _SPEED_SECONDS = 0.5  # over which the top speed is taken
-_CORNER_GAIN = 0.25  # of the jitter: what a corner must add to the path, to replace a waypoint
+_CORNER_GAIN = 0.5  # of the jitter: what a corner must add to the path, to replace a waypoint
 _RECENT_SIGHTINGS = 64
 
 
@@ -48,39 +49,43 @@ class Odometer:
         self.distance = self.max_speed = 0.0
         """Pixels up to the last waypoint, and pixels a second."""
         self._waypoint = self._step = self._last = first
-        self._left_at = math.inf
+        self._outside: list[Sighting] = []
         self._recent: deque[Sighting] = deque(maxlen=_RECENT_SIGHTINGS)
-        self._progress = deque([(first.time, 0.0)])
+        self._speed_window = deque([first])
 
     def add(self, sighting: Sighting) -> list[Sighting]:
         """Return the new waypoints."""
         self._last, step, time = sighting, self._step, sighting.time
         away, slack = abs(sighting.place - step.place), _slack(step, sighting)
-        self._left_at = min(self._left_at, time) if away >= slack else math.inf
-        steps = away >= 2 * slack or time - self._left_at >= _STEP_SECONDS
-        waypoints = self._step_to(sighting) if steps else []
-        self._note_progress(sighting, counts=steps)
+        if away < slack:
+            self._outside.clear()
+        else:
+            self._outside.append(sighting)
+        lasts = bool(self._outside) and time - self._outside[0].time >= _STEP_SECONDS
+        steps = lasts or away >= 2 * slack
+        waypoints = self._step_to(_mean(self._outside)) if steps else []
+        self._note_speed(sighting, counts=steps)
         self._recent.append(sighting)
         return waypoints
 
     def finish(self) -> list[Sighting]:
         """Measure up to the last sighting, if the subject went anywhere, and return the rest."""
-        if self._step is self._waypoint and self._left_at == math.inf:
+        if self._step is self._waypoint and not self._outside:
             return []
-        waypoints = [] if self._step is self._last else self._step_to(self._last)
+        waypoints = [] if self._step.time == self._last.time else self._step_to(self._last)
         return [*waypoints, self._fix(self._last)]
 
     def _step_to(self, sighting: Sighting) -> list[Sighting]:
         is_first = self._step is self._waypoint
         waypoints = [] if is_first else [self._fix(self._corner_before(sighting))]
-        self._step, self._left_at = sighting, math.inf
+        self._step, self._outside = sighting, []
         return waypoints
 
     def _corner_before(self, end: Sighting) -> Sighting:
         start, jitter, corner = self._waypoint, end.jitter, self._step
         longest = abs(corner.place - start.place) + abs(corner.place - end.place)
         longest += _CORNER_GAIN * jitter
-        for sighting in self._recent:
+        for sighting in takewhile(lambda s: s.time < end.time, self._recent):
             there, back = abs(sighting.place - start.place), abs(sighting.place - end.place)
             if there + back > longest and min(there, back) >= _slack(self._step, sighting):
                 corner, longest = sighting, there + back
@@ -93,15 +98,19 @@ class Odometer:
             self._recent.popleft()
         return waypoint
 
-    def _note_progress(self, sighting: Sighting, counts: bool) -> None:
-        progress, step = self._progress, self._step.place
-        gone = self.distance + abs(step - self._waypoint.place) + abs(sighting.place - step)
-        progress.append((sighting.time, gone))
-        while sighting.time - progress[1][0] >= _SPEED_SECONDS:
-            progress.popleft()
-        then, before = progress[0]
-        if counts and sighting.time - then >= _SPEED_SECONDS:
-            self.max_speed = max(self.max_speed, (gone - before) / (sighting.time - then))
+    def _note_speed(self, sighting: Sighting, counts: bool) -> None:
+        window = self._speed_window
+        window.append(sighting)
+        while sighting.time - window[1].time >= _SPEED_SECONDS:
+            window.popleft()
+        if counts and (seconds := sighting.time - window[0].time) >= _SPEED_SECONDS:
+            self.max_speed = max(self.max_speed, abs(sighting.place - window[0].place) / seconds)
+
+
+def _mean(sightings: list[Sighting]) -> Sighting:
+    """Steps are short, so the jitter of single sightings would add up."""
+    time, place = sum(s.time for s in sightings), sum(s.place for s in sightings)
+    return sightings[-1]._replace(time=time / len(sightings), place=place / len(sightings))
 
 
 def _slack(one: Sighting, other: Sighting) -> float:

@@ -1,0 +1,161 @@
+"""Distances, speeds and times, on staged blobs."""
+
+import cmath
+import math
+import pickle
+import sys
+from itertools import pairwise
+
+import pytest
+
+from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit, Waypoint
+from reprocs_video.analysis.scale import Scale, parse_scale
+from reprocs_video.errors import SettingsError
+from tests.analysis.paths import analysis_of, blob, follow, only, route, walking
+
+GATE = ("gate", "line", [(300, 480), (300, 0)])
+PEN = ("pen", "rectangle", [(200, 0), (400, 480)])
+PATHS = {  # each lasts 8 s
+    "straight": (route((0, 50 + 50j), (8, 530 + 410j)), 600),
+    "creeping": (route((0, 100 + 100j), (8, 220 + 100j)), 120),
+    "circle": (lambda time: 300 + 200j + cmath.rect(40, time * math.pi / 2), 160 * math.pi),
+    "square": (route(*zip(range(0, 9, 2), [0, 80, 80 + 80j, 80j, 0], strict=True)), 320),
+    "to and fro": (route(*((time, 100 * (time % 2)) for time in range(9))), 800),
+    "stop and go": (route((0, 0), (2, 150), (5, 150), (8, 150 + 150j)), 300),
+}
+
+
+@pytest.mark.parametrize("jitter", [0, 0.8])
+@pytest.mark.parametrize("rate", [10, 25, 120])
+@pytest.mark.parametrize("name", PATHS)
+def test_distance_is_within_3_percent(name, rate, jitter):
+    path, length = PATHS[name]
+    (track,) = only(TrackFigures, follow(walking(path, jitter), 8 + 1 / rate, rate=rate))
+    assert track.distance == pytest.approx(length, rel=0.03)
+    assert track.mean_speed == pytest.approx(length / 8, rel=0.03)
+
+
+@pytest.mark.parametrize("side", [20, 60])
+def test_a_still_subject_gathers_no_distance(side):
+    script = walking(lambda _: 100 + 100j, jitter=1, side=side, moving=False)
+    (track,) = only(TrackFigures, follow(script, 120))
+    assert (track.distance, track.max_speed, track.moving_seconds) == (0, 0, 0)
+    assert (track.still_seconds, track.median_area) == (pytest.approx(120), side**2)
+
+
+def test_grooming_with_a_tail_that_comes_and_goes_is_movement_but_no_distance():
+    body = blob(100 + 100j, side=30)
+    with_tail = body._replace(width=90, centre_x=100 + 45 * 180 / 1080, area=1080)
+    (track,) = only(TrackFigures, follow(lambda t: [with_tail if int(t) % 2 else body], 20))
+    assert (track.distance, track.moving_seconds) == (0, pytest.approx(20))
+
+
+def test_the_top_speed_is_that_of_the_dash_and_not_of_the_jitter():
+    path = route((0, 0), (4, 80), (5, 280), (9, 280))
+    (track,) = only(TrackFigures, follow(walking(path, jitter=1), 9))
+    assert track.max_speed == pytest.approx(200, rel=0.05)
+
+
+def test_turning_back_is_no_burst_of_speed():
+    (track,) = only(TrackFigures, follow(walking(PATHS["to and fro"][0]), 8))
+    assert track.max_speed == pytest.approx(100, rel=0.01)
+
+
+def test_time_in_hiding_is_neither_moving_nor_still_but_its_way_counts():
+    def script(time):
+        return [] if 2 <= time < 3 else [blob(50 * min(time, 4), moving=time < 4)]
+
+    (track,) = only(TrackFigures, follow(script, 6))
+    assert track[1:4] == pytest.approx((0, 6, 200))
+    assert (track.moving_seconds, track.still_seconds) == pytest.approx((3, 2))
+
+
+def test_uneven_frames_count_for_as_long_as_they_are_shown():
+    analysis = analysis_of()
+    for time in (0, 0.04, 0.5, 0.6, 1.5):
+        analysis.update(time, [blob(0j, moving=time < 0.5)])
+    (track,) = only(TrackFigures, analysis.finish())
+    assert (track.moving_seconds, track.still_seconds) == pytest.approx((0.5, 1.04))
+
+
+def test_a_time_lapse_keeps_its_track():
+    (track,) = only(TrackFigures, follow(walking(lambda t: t / 6), 600, rate=1 / 60))
+    assert (track.end, track.distance) == pytest.approx((600, 90))
+
+
+def test_with_objects_a_lost_subject_keeps_one_row_and_its_unseen_way_is_not_guessed():
+    path = route((0, 100), (2, 200), (20, 500), (22, 600))
+    script = walking(lambda time: None if 2 < time < 20 else path(time))
+    found = follow(script, 22.04, GATE, objects=1)
+    (track,) = only(TrackFigures, found)
+    assert track[1:5] == pytest.approx((0, 22.04, 200, 50))
+    assert {point.leg for point in only(Waypoint, found)} == {0, 1}
+    assert not only(Crossing, found)
+
+
+def test_the_waypoints_are_few_and_their_length_is_the_distance():
+    found = follow(walking(PATHS["stop and go"][0], jitter=0.7), 8)
+    places = [complex(point.x, point.y) for point in only(Waypoint, found)]
+    length = sum(abs(b - a) for a, b in pairwise(places))
+    assert length == pytest.approx(only(TrackFigures, found)[0].distance)
+    assert len(places) < 60
+
+
+@pytest.mark.parametrize("cut_at", [1.0, 2.0, 2.04, 4.04, 6.04])
+def test_the_parts_of_a_cut_track_add_up(cut_at):
+    analysis, found = analysis_of(GATE, PEN), []
+    for index in range(201):
+        found += analysis.cut() if index == round(cut_at * 25) else []
+        found += analysis.update(index / 25, [blob(100 + 2 * index + 50j)])
+    found += analysis.finish()
+
+    first, second = only(TrackFigures, found)
+    assert (first.end, second.start) == pytest.approx((cut_at, cut_at))
+    assert first.distance + second.distance == pytest.approx(400)
+    assert sum(visit.end - visit.part_start for visit in only(Visit, found)) == pytest.approx(4)
+    assert only(Crossing, found) == [("gate", 1, pytest.approx(4), "right")]
+
+
+def traffic(time):
+    """A new car every 2 s, and one subject that stays for ever."""
+    cars = range(max(int(time / 2) - 2, 0), int(time / 2) + 1)
+    resident = blob(300 + 300j + cmath.rect(150, time / 3), side=20 + int(time) % 7)
+    return [resident, *(blob(100 * (time - 2 * car) + 50j, track=car + 2) for car in cars)]
+
+
+def test_what_is_kept_does_not_grow_with_the_footage():
+    analysis, sizes = analysis_of(GATE, PEN, rate=5), []
+    for index in range(5 * 1080):
+        analysis.update(index / 5, traffic(index / 5))
+        if index % 900 == 899:
+            sizes.append(len(pickle.dumps(analysis)))
+    assert max(sizes) < 1.2 * sizes[0]
+
+
+def test_500_objects_take_no_more_than_ten_times_the_calls_of_50():
+    def calls(count):
+        analysis, made = analysis_of(GATE, PEN), []
+        frames = [[blob(150 + 40 * i + 50j, track=n + 1) for n in range(count)] for i in range(8)]
+        sys.setprofile(lambda *_: made.append(None))
+        for index, blobs in enumerate(frames):
+            analysis.update(index / 25, blobs)
+        sys.setprofile(None)
+        assert len(only(TrackFigures, analysis.finish())) == count
+        return len(made)
+
+    assert calls(500) <= 10 * calls(50)
+
+
+@pytest.mark.parametrize(
+    "text", ["250px=40cm", " 250 px = 40 CM ", "40cm=250px", "250 pixels=40.0cm", "1px=0,16cm"]
+)
+def test_a_scale_as_people_type_it(text):
+    assert parse_scale(text) == Scale("cm", pytest.approx(0.16))
+
+
+@pytest.mark.parametrize(
+    "text", ["", "40cm", "250=40", "0px=4cm", "25px=-4cm", "25px=4px", "2m=4cm", "1,250px=4m"]
+)
+def test_a_scale_that_could_mean_anything_is_refused(text):
+    with pytest.raises(SettingsError, match="250px=40cm"):
+        parse_scale(text)

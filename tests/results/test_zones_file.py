@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pytest
+
+from reprocs_video.analysis.scale import Scale
+from reprocs_video.errors import ReprocsError
+from reprocs_video.results.zones_file import read_zones, write_zones
+from tests import staging
+from tests.staging import SIZE
+
+NEST = ("Küche", "polygon", [[10, 10], [60, 10], [10, 60]])
+GATE = ("gate", "line", [[80, 120], [80, 0]])
+RULER = ("Scale: 40 cm", "line", [[0, 0], [60, 80]])
+HEDGE = ("ignore", "rectangle", [[100, 0], [160, 30]])
+
+
+@pytest.fixture
+def path(tmp_path):
+    return staging.write_zones(tmp_path / "zones.json", NEST, GATE, RULER, HEDGE)
+
+
+def test_each_shape_gets_its_role(path):
+    zones = read_zones(path, SIZE)
+    assert [zone.name for zone in (*zones.areas, *zones.lines)] == ["Küche", "gate"]
+    assert zones.scale == Scale("cm", pytest.approx(0.4))
+    assert np.argwhere(zones.ignored())[[0, -1]].tolist() == [[0, 100], [30, 159]]
+
+
+def test_a_file_that_was_drawn_on_a_scaled_picture_is_scaled(path):
+    zones = read_zones(path, (640, 480))
+    assert zones.shapes[1].points == ((320, 480), (320, 0))
+    assert zones.scale.per_pixel == pytest.approx(0.1)
+
+
+def test_what_is_written_reads_back(path, tmp_path):
+    write_zones(tmp_path / "again.json", zones := read_zones(path, SIZE))
+    assert read_zones(tmp_path / "again.json", SIZE) == zones
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(path, encoding):
+    clean, text = read_zones(path, SIZE), json.dumps(json.loads(path.read_text()), indent=1)
+    path.write_text(text.replace("\\u00fc", "ü"), encoding, newline="\r\n")
+    assert read_zones(path, SIZE) == clean
+
+
+def test_a_typed_file_needs_no_size_and_a_rectangle_may_have_four_corners(path):
+    corners = [[10, 10], [60, 10], [60, 40], [10, 40]]
+    path.write_text(
+        json.dumps({"shapes": [{"label": 7, "shape_type": "rectangle", "points": corners}]})
+    )
+    (area,) = read_zones(path, SIZE).areas
+    assert (area.name, 55 + 35j in area, 65 + 35j in area) == ("7", True, False)
+
+
+@pytest.mark.parametrize(
+    ("shape", "says"),
+    [
+        (("nose", "point", [[1, 2]]), "'nose': a 'point' is no area or line"),
+        (("a", "polygon", [[1, 2], [3, 4]]), "needs 3 to"),
+        (("a", "line", [[1, 2], [1, 2]]), "no length"),
+        (("a", "circle", [[1, 2], [1, 2]]), "encloses nothing"),
+        (("a", "rectangle", [[1, 2], [1, 20]]), "encloses nothing"),
+        (("a", "line", [[1, 2], [3]]), "pairs of numbers"),
+        (("a", "line", [[1, 2], [3, float("nan")]]), "pairs of numbers"),
+        (("a", "line", None), "pairs of numbers"),
+        (("a", "line", [[500, 2], [600, 9]]), "outside the 160x120 picture"),
+        ((" ", *GATE[1:]), "shape 2 needs a label"),
+        (("ignore", *GATE[1:]), "only an area"),
+        (("scale 40", *GATE[1:]), "like 'scale 40cm'"),
+        (("scale", *GATE[1:]), "like 'scale 40cm'"),
+        (("scale 4m", *NEST[1:]), "must be a line"),
+        (RULER, "more than one scale"),
+    ],
+)
+def test_a_faulty_shape_is_named_in_one_line(path, shape, says):
+    with pytest.raises(ReprocsError, match=rf"^\S*zones.json: .*{says}.*$"):
+        read_zones(staging.write_zones(path, RULER, shape), SIZE)
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ("", "not JSON"),
+        ("[" * 10**5, "not JSON"),
+        ("[]", "LabelMe"),
+        ('{"shapes": [], "imageWidth": 100}', "imageHeight"),
+        ('{"shapes": [], "imageWidth": 120, "imageHeight": 160}', "drawn on a 120x160 picture"),
+    ],
+    ids=["empty", "deep", "list", "half a size", "another shape"],
+)
+def test_a_faulty_file_is_refused(path, content, says):
+    path.write_text(content)
+    with pytest.raises(ReprocsError, match=says):
+        read_zones(path, SIZE)
