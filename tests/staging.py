@@ -44,8 +44,20 @@ def visits(*spans):
 TWO_VISITS = visits((1, 3), (6.5, 8.5))
 
 
-def write_clip(path, script, seconds, rate=10, size=SIZE, sound=None, beep=(0, 0), tags=None):
-    """Film `script(time) -> corners`. `sound` names a codec; it is silent but for `beep`."""
+def write_zones(path, *shapes, size=SIZE):
+    """Each shape is its label, its kind and its points."""
+    entries = [dict(zip(("label", "shape_type", "points"), s, strict=True)) for s in shapes]
+    path.write_text(json.dumps({"imageWidth": size[0], "imageHeight": size[1], "shapes": entries}))
+    return path
+
+
+def write_clip(
+    path, script, seconds, rate=10, size=SIZE, sound=None, beep=(0, 0), tags=None, scene=None
+):
+    """Film `script(time) -> corners`. `sound` names a codec; it is silent but for `beep`.
+
+    `scene` may change each picture, as another light or camera would.
+    """
     rng = np.random.default_rng(2)
     with av.open(f"file:{path}", "w") as container:
         container.metadata.update(tags or {})
@@ -56,7 +68,8 @@ def write_clip(path, script, seconds, rate=10, size=SIZE, sound=None, beep=(0, 0
         if sound:
             _add_sound(container, sound, seconds, beep)
         for index in range(round(seconds * rate)):
-            pixels = draw(script(index / rate), size)[0] + rng.integers(0, 3, (*size[::-1], 1))
+            pixels = draw(script(index / rate), size)[0]
+            pixels = (scene(pixels) if scene else pixels) + rng.integers(0, 3, (*size[::-1], 1))
             picture = av.VideoFrame.from_ndarray(pixels.astype(np.uint8), "rgb24")
             container.mux(video.encode(picture))
         container.mux(video.encode())

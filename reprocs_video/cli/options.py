@@ -167,7 +167,7 @@ output_options = _together(
     _field(_WRITING, OutputOptions, "merge_gap", type=SECONDS,
            text="A pause up to this long does not end an event."),
     _field(_WRITING, OutputOptions, "clip_margin", type=SECONDS,
-           text="What a clip shows before and after its event."),
+           text="What a clip or the reel shows around each event."),
 )
 """The fields of `OutputOptions`."""
 

@@ -15,6 +15,7 @@ from reprocs_video.cli.options import (
     run_options,
     save_model_option,
 )
+from reprocs_video.errors import SettingsError
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job, Progress
@@ -24,6 +25,8 @@ _EXAMPLES = """\b
 Examples:
   reprocs-video separate door.mp4 --out door
   reprocs-video separate road.mkv --out road --start 1:30:00 --outputs events,clips
+  reprocs-video separate --join night/*.mp4 --out night --outputs events,reel
+  reprocs-video separate maze.mp4 --out maze --objects 1 --zones maze.json --scale 250px=40cm
   reprocs-video separate stills/ --fps 1/60 --out timelapse --ignore 0,0,400,40
   reprocs-video separate empty.mp4 --out empty --save-model arena.npz
   reprocs-video separate mouse.mp4 --out mouse --model arena.npz --freeze
@@ -35,7 +38,19 @@ frame is written), 130 or 143 interrupted."""
 
 
 @click.command("separate", cls=SectionedCommand, epilog=_EXAMPLES)
-@click.argument("source", metavar="INPUT", type=click.Path(allow_dash=True, readable=False))
+@click.argument(
+    "sources",
+    metavar="INPUT",
+    nargs=-1,
+    required=True,
+    type=click.Path(allow_dash=True, readable=False),
+)
+@click.option(
+    "--join",
+    "joins",
+    is_flag=True,
+    help="Take several INPUTs, in order, as one camera's recording.",
+)
 @run_options(
     out="The folder for the results.",
     overwrite="Replace results that are already there.",
@@ -45,16 +60,28 @@ frame is written), 130 or 143 interrupted."""
 @save_model_option
 @click.pass_context
 def command(
-    ctx: click.Context, source: str, out: Path, quiet: bool, as_json: bool, **values: Any
+    ctx: click.Context,
+    sources: tuple[str, ...],
+    joins: bool,
+    out: Path,
+    quiet: bool,
+    as_json: bool,
+    **values: Any,
 ) -> None:
-    """Separate one video into background, foreground, masks and events.
+    """Separate one video into background, foreground, masks, events and tracks.
 
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
     """
     from reprocs_video.commands.common.stop import Stop
     from reprocs_video.commands.separate import run_job
 
-    job, stop = build_job(source, out, values), Stop()
+    if len(sources) > 1 and not joins:
+        raise SettingsError(
+            f"{len(sources)} inputs were given; add --join if they are one recording, use batch "
+            "if they are not, and put a name with spaces in quotes"
+        )
+    files = tuple(map(Path, sources)) if joins else ()
+    job, stop = build_job(sources[0], out, values | {"join": files}), Stop()
     with stop.on_signals():
         try:
             with _progress_display(quiet) as show:
@@ -103,9 +130,19 @@ def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
     if not quiet:
         for warning in summary.warnings:
             say(f"Warning: {warning}")
+        for line in _zone_lines(summary):
+            say(line)
         say(_closing_line(job, summary))
     if summary.status == "partial":
         say(f"{summary.input.name}: {summary.error}. Every readable frame was separated.")
+
+
+def _zone_lines(summary: "Summary") -> Iterator[str]:
+    if summary.totals:
+        for name, area in summary.totals["areas"].items():
+            yield f"{name}: {_count(area['visits'], 'visit')}, {area['seconds']:.1f} s in all"
+        for name, line in summary.totals["lines"].items():
+            yield f"{name}: {line['left']} crossed to the left, {line['right']} to the right"
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:

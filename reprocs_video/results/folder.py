@@ -71,6 +71,8 @@ def missing_outputs(folder: Path, summary: Summary) -> list[str]:
         with suppress(OSError):
             if name in counts:
                 return sum(1 for _ in own_files(folder, [name])) >= counts[name]
+            if name == FILE_NAMES["reel"] and not summary.events:
+                return True
             return (folder / name).stat().st_size > 0
         return False
 

@@ -23,12 +23,13 @@ FILE_NAMES = {
     "alpha": "alpha.mov",
     "boxes": "boxes.csv",
     "clips": "clips",
+    "reel": "reel.mp4",
 }
 """The file or folder of each output."""
 WITH_ZONES = ("tracks", "visits", "crossings")
 CHOICES = tuple(name for name in FILE_NAMES if name not in ("paths", "visits", "crossings"))
 """The names in `--outputs`. Paths come with the tracks."""
-FROM_INPUT = ("clips",)
+FROM_INPUT = ("clips", "reel")
 """Those that are cut from the input afterwards, which pipes and cameras don't allow."""
 QUALITIES = ("low", "medium", "high", "best")
 

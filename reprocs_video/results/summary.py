@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from reprocs_video.version import VERSION
 
 SUMMARY_NAME = "summary.json"
 FORMAT_VERSION = 1
+_ROUNDING = 1e-6  # seconds; frame times are sums of floats
 Status = Literal["running", "complete", "partial", "interrupted", "failed"]
 
 
@@ -38,11 +40,24 @@ class Source:
     """Changes when the input does."""
     content_id: str | None = None
     """Tells this video from others, wherever it lies and however it has grown."""
+    joined: list["Source"] = field(default_factory=list)
+    """The files, if it is made of several. It has no path of its own then."""
+    offset: float = 0.0
+    """Of a joined file: the whole recording's time at its own time 0."""
+
+    @property
+    def files(self) -> list["Source"]:
+        return self.joined or [self]
+
+    def file_at(self, time: float) -> "Source":
+        begun = bisect_right(self.files, time + _ROUNDING, key=lambda file: file.offset)
+        return self.files[max(begun - 1, 0)]
 
     def clock_at(self, time: float) -> datetime | None:
-        if self.start_clock is None:
+        file = self.file_at(time)
+        if file.start_clock is None:
             return None
-        return datetime.fromisoformat(self.start_clock) + timedelta(seconds=time)
+        return datetime.fromisoformat(file.start_clock) + timedelta(seconds=time - file.offset)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +117,7 @@ class Summary:
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise ReprocsError(f"{path}: written by a newer release; upgrade reprocs-video")
-            stored["input"] = Source(**_known(Source, stored["input"]))
+            stored["input"] = _source(stored["input"])
             return cls(**_known(cls, stored))
         except OSError as error:
             raise ReprocsError(f"{path}: {error.strerror}; name a result folder") from error
@@ -114,6 +129,12 @@ class Summary:
         with suppress(ReprocsError):
             return cls.read(folder)
         return None
+
+
+def _source(stored: dict[str, Any]) -> Source:
+    facts = _known(Source, stored)
+    facts["joined"] = list(map(_source, facts.get("joined", ())))
+    return Source(**facts)
 
 
 def _known(record: type, stored: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reprocs_video.analysis.events import Event
 from reprocs_video.files import writing_to
+from reprocs_video.results.summary import Source
 from reprocs_video.separation import Figures, Separation
 
 FORMULA_STARTS = tuple("=+-@\t\r")
@@ -35,7 +36,7 @@ class Table:
     def __init__(self, path: Path) -> None:
         self._path = path
         with writing_to(path):
-            self._file = path.open("w", newline="", encoding="utf-8")
+            self._file = path.open("w", newline="", encoding="utf-8", errors="backslashreplace")
         self._writer = csv.writer(self._file, lineterminator="\n")
         self._writer.writerow(self.columns)
 
@@ -93,20 +94,28 @@ class BoxesTable(Table):
 
 
 class EventsTable(Table):
-    columns = (
+    columns: Sequence[str] = (
         *("event", "start", "end", "duration", "first_frame", "last_frame"),
         *("peak_time", "peak_frame", "peak_area", "x", "y", "width", "height"),
         *("start_clock", "end_clock"),
     )
 
+    def __init__(self, path: Path, source: Source) -> None:
+        self._source = source
+        if source.joined:
+            self.columns = (*self.columns, "file", "file_time")
+        super().__init__(path)
+
     def write_event(self, number: int, event: Event) -> None:
+        file = self._source.file_at(event.start)
         row = (
             *(number, seconds(event.start), seconds(event.end)),
             *(seconds(event.end - event.start), event.first_frame, event.last_frame),
             *(seconds(event.peak_time), event.peak_frame, event.peak_area, *event.box),
             *event.clock_texts,
+            *(as_text(file.name), seconds(max(event.start - file.offset, 0))),
         )
-        self._add([row])
+        self._add([row[: len(self.columns)]])
 
 
 def as_text(text: str) -> str:

@@ -10,14 +10,14 @@ import pytest
 from reprocs_video.commands.report import write_report
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
-from reprocs_video.results.outputs import FILE_NAMES, QUALITIES, OutputOptions
+from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, QUALITIES, OutputOptions
 from reprocs_video.results.summary import Source
 from reprocs_video.results.writing.writer import ResultWriter
 from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
 
-EVERYTHING = tuple(name for name in FILE_NAMES if name != "clips")
-VIDEOS = [name for name in FILE_NAMES.values() if name.endswith((".mp4", ".mkv", ".mov"))]
+EVERYTHING = tuple(name for name in FILE_NAMES if name not in FROM_INPUT)
+VIDEOS = [FILE_NAMES[name] for name in EVERYTHING if FILE_NAMES[name][-3:] in ("mp4", "mkv", "mov")]
 ODD = (161, 121)
 UNEVEN_TIMES = [0, 0.04, 0.05, 0.3, 0.34, 1.5, 1.54, 1.6, 3.0, 3.04, 3.08, 3.12]
 
@@ -103,11 +103,15 @@ def test_alpha_is_opaque_on_the_objects_only(odd, truth):
     assert np.median(cut_outs[truth][:, :3], axis=0) == pytest.approx(COLOUR, abs=5)
 
 
-def test_overlay_changes_the_input_only_at_outlines(odd, truth):
+def test_overlay_changes_the_input_only_at_outlines_and_numbers(odd, truth):
     overlay = read_video(odd / "overlay.mp4")[1][0][:121, :161]
     changed = np.abs(overlay - np.int16(staging.draw([staging.pacing(0)], ODD)[0])).max(2) > 50
     near_edge = cv2.morphologyEx(np.uint8(truth[0]), cv2.MORPH_GRADIENT, np.ones((7, 7))) > 0
     assert changed[near_edge].sum() > 60
+    left, top = staging.pacing(0)
+    number = np.s_[top - 18 : top - 2, left : left + staging.SIDE]
+    assert changed[number].mean() > 0.3
+    changed[number] = changed[top + 8 : top + 13, left + 8 : left + 13] = False  # the trail's head
     assert not changed[~near_edge].any()
 
 

@@ -33,7 +33,9 @@ class LiveOptions(Recipe):
         if self.keep is not None and self.out is None:
             raise SettingsError("--keep bounds a recording; add --out DIR to make one")
         if set(FROM_INPUT) & set(self.output.outputs):
-            raise SettingsError("clips are cut from a file; record --outputs overlay instead")
+            raise SettingsError(
+                "clips and the reel are cut from a file; record --outputs overlay instead"
+            )
         super().__post_init__()
 
 

@@ -1,47 +1,86 @@
-"""Cut each event out of the input."""
+"""Cut the events out of the input: a clip of each, or one reel of them all.
+
+The frames are encoded again: a copy could only start at a keyframe, which in a recorder's file
+may lie a minute before the event.
+"""
 
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
+from av.video.frame import PictureType
+
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.separate.job import Job
-from reprocs_video.errors import ReprocsError
+from reprocs_video.commands.separate.source import Input
 from reprocs_video.files import writing_to
+from reprocs_video.frame import Frame
 from reprocs_video.results.folder import clip_path
+from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import Source
+from reprocs_video.results.writing.canvas import Canvas
 from reprocs_video.results.writing.writer import ResultWriter
-from reprocs_video.video import open_video
 from reprocs_video.video.encoding.codecs import colour_picture
-from reprocs_video.video.identity import begins_with
+from reprocs_video.video.info import Span
 
 
-def check_same_input(source: Source) -> None:
-    """Samples, sound and clips are read by the input's name, which another video may have taken."""
-    if source.path is None or source.content_id is None or not Path(source.path).exists():
-        return
-    if not begins_with(Path(source.path), source.content_id):
-        raise ReprocsError(f"{source.name}: replaced or cut during the run; run again")
-
-
-def cut_clips(job: Job, source: Source, results: ResultWriter, stop: Stop) -> bool:
-    """Write a clip for each event. Return False if stopped first.
-
-    The frames are encoded again: a copy could only start at a keyframe, which in a recorder's
-    file may lie a minute before the event.
-    """
-    folder, margin = clip_path(results.path, 1).parent, job.output.clip_margin
-    with writing_to(folder):
+def cut_clips(video: Input, results: ResultWriter, margin: float, stop: Stop) -> None:
+    with writing_to(folder := clip_path(results.path, 1).parent):
         folder.mkdir(exist_ok=True)
-    for number, event in enumerate(results.events, 1):
-        start, end = max(event.start - margin, 0), event.end + margin
-        with (
-            open_video(job.input, start=start, end=end, fps=job.fps) as video,
-            closing(results.video_file(clip_path(results.path, number), "clips")) as clip,
-        ):
-            check_same_input(source)
+    for number, span in enumerate(_with_margins(results.event_spans, margin), 1):
+        video.seek(span.start, span.end)
+        with closing(results.video_file(clip_path(results.path, number), "clips")) as clip:
             for frame in video:
                 if stop.requested:
-                    return False
+                    return
                 clip.write(colour_picture(frame), frame.time)
-    check_same_input(source)
-    return True
+
+
+def cut_reel(video: Input, results: ResultWriter, margin: float, stop: Stop) -> None:
+    """Margins that overlap are shown once. With no event, there is no reel."""
+    spans = _merged(_with_margins(results.event_spans, margin))
+    path, places = (
+        results.path / FILE_NAMES["reel"],
+        accumulate((s.length for s in spans), initial=0.0),
+    )
+    edits = dict(zip(spans, places, strict=False))
+    with closing(results.video_file(path, "reel", edits)) as reel:
+        for span, place in edits.items():
+            video.seek(span.start, span.end)
+            for index, frame in enumerate(video):
+                if stop.requested:
+                    return
+                picture = colour_picture(_captioned(frame, results.source))
+                if index == 0:
+                    picture.pict_type = PictureType.I
+                reel.write(picture, place + frame.time - span.start)
+
+
+def _with_margins(events: list[Span], margin: float) -> list[Span]:
+    return [Span(max(event.start - margin, 0), event.end + margin) for event in events]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for span in spans:
+        overlaps = merged and span.start <= merged[-1].end
+        merged.append(Span(merged.pop().start, span.end) if overlaps else span)
+    return merged
+
+
+def _captioned(frame: Frame, source: Source) -> Frame:
+    """From the bottom up: the source's time, the file and the time there, and the wall clock."""
+    lines, file = [_hours(frame.time)], source.file_at(frame.time)
+    if source.joined:
+        lines.append(f"{Path(file.name).name} {_hours(frame.time - file.offset)}")
+    if clock := source.clock_at(frame.time):
+        lines.append(clock.strftime("%Y-%m-%d %H:%M:%S"))
+    canvas = Canvas(frame)
+    for row, line in enumerate(lines):
+        printable = line.encode(errors="replace").decode()
+        canvas.label(printable, 1j * (frame.size[1] - row * canvas.text_height), 1 - 1j)
+    return canvas.frame
+
+
+def _hours(time: float) -> str:
+    minutes, tenths = divmod(int(max(time, 0) * 10 + 1e-3), 600)
+    return f"{minutes // 60}:{minutes % 60:02d}:{tenths / 10:04.1f}"

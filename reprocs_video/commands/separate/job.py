@@ -1,11 +1,13 @@
 """Everything that one run of `separate` is told."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
 from reprocs_video.settings import check_range
+from reprocs_video.video.info import Span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +16,8 @@ class Job(Recipe):
 
     input: str | Path
     """A file, a folder of stills, or "-"."""
+    join: tuple[Path, ...] = ()
+    """Consecutive files, of which `input` is the first, to be read as one recording."""
     out: Path
     start: float | None = None
     end: float | None = None
@@ -34,5 +38,10 @@ class Job(Recipe):
         super().__post_init__()
 
     @property
+    def span(self) -> Span:
+        return Span(self.start or 0.0, self.end or math.inf)
+
+    @property
     def files_read(self) -> list[Path]:
-        return [*([] if self.input == "-" else [Path(self.input)]), *super().files_read]
+        first = [] if self.input == "-" else [Path(self.input)]
+        return [*first, *self.join, *super().files_read]

@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,8 +20,16 @@ from reprocs_video.commands.common.threads import (
     encoder_threads,
     single_threaded_maths,
 )
-from reprocs_video.commands.separate.clips import check_same_input, cut_clips
+from reprocs_video.commands.separate.clips import cut_clips, cut_reel
 from reprocs_video.commands.separate.job import Job
+from reprocs_video.commands.separate.joining import breaks, separate_joined
+from reprocs_video.commands.separate.source import (
+    Input,
+    check_same_input,
+    describe_source,
+    open_again,
+    open_input,
+)
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import is_same_file
 from reprocs_video.results.folder import check_folder
@@ -28,11 +37,13 @@ from reprocs_video.results.model_file import check_model_path, save_model
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
 from reprocs_video.results.writing.writer import ResultWriter
 from reprocs_video.separation import Separation
-from reprocs_video.video import Video, open_video
-from reprocs_video.video.identity import content_id
+from reprocs_video.video.info import TIME_TOLERANCE
+from reprocs_video.video.joining.video import JoinedVideo
 
 if TYPE_CHECKING:
     from reprocs_video.engine.separator import Separator
+
+_CUTTERS = {"clips": cut_clips, "reel": cut_reel}
 
 
 class Progress(NamedTuple):
@@ -56,34 +67,57 @@ def run_job(
         _check_model_target(job, job.save_model)
     with ExitStack() as stack:
         with stop.interruptible():
-            video = stack.enter_context(
-                open_video(job.input, start=job.start, end=job.end, fps=job.fps)
-            )
-            source = _describe_source(job, video)
+            video = stack.enter_context(closing(open_input(job)))
+            source = describe_source(job, video)
             zones = load_zones(job, (source.width, source.height))
             separator = build_separator(job, zones.size)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
-            separations = _primed(separator.run(video))
+            separations = _primed(_separate(job, video, separator))
         results = stack.enter_context(_writer(job, source, zones, started))
-        events = EventTracker(job.output.min_duration, job.output.merge_gap, source.frame_rate)
-        tracks = TrackAnalysis(zones, source.frame_rate, job.settings.objects)
-        with stop.waking(video.interrupt), ExitStack() as ending:
-            ending.callback(lambda: results.add_event(events.finish()))
-            ending.callback(lambda: results.add_findings(tracks.finish()))
+        with (
+            stop.waking(video.interrupt),
+            closing(_Analysis(job, video, zones, results)) as analysis,
+        ):
             for separation in separations:
-                results.add_event(
-                    events.update(separation.index, separation.time, separation.blobs)
-                )
-                results.add_findings(tracks.update(separation.time, separation.blobs))
-                results.write(separation, in_event=events.current is not None)
+                analysis.write(separation)
                 report(Progress(results.frames, video.info.expected_frames))
                 if stop.requested:
                     break
-        summary = _finish(job, video, source, separator, results, stop)
+        summary = _finish(job, video, separator, results, stop)
         if not is_same_file(results.path, job.out):
             raise ReprocsError(f"{job.out}: moved during the run; the result is in {results.path}")
         return summary
+
+
+class _Analysis:
+    """Writes each frame to the results, with the events and findings that it settles."""
+
+    def __init__(self, job: Job, video: Input, zones: Zones, results: ResultWriter) -> None:
+        rate, self._results = results.source.frame_rate, results
+        self._events = EventTracker(job.output.min_duration, job.output.merge_gap, rate)
+        self._tracks = TrackAnalysis(zones, rate, job.settings.objects)
+        self._breaks = deque(breaks(job, video) if isinstance(video, JoinedVideo) else ())
+
+    def write(self, separation: Separation) -> None:
+        results, time, blobs = self._results, separation.time, separation.blobs
+        if self._breaks and time >= self._breaks[0][0] - TIME_TOLERANCE:
+            results.warn(self._breaks.popleft()[1])
+            results.add_event(self._events.finish())
+            results.add_findings(self._tracks.interrupt())
+        results.add_event(self._events.update(separation.index, time, blobs))
+        results.add_findings(self._tracks.update(time, blobs))
+        results.write(separation, in_event=self._events.current is not None)
+
+    def close(self) -> None:
+        self._results.add_event(self._events.finish())
+        self._results.add_findings(self._tracks.finish())
+
+
+def _separate(job: Job, video: Input, separator: "Separator") -> Iterator[Separation]:
+    if isinstance(video, JoinedVideo):
+        return separate_joined(job, video, separator)
+    return separator.run(video)
 
 
 def _primed(separations: Iterator[Separation]) -> Iterator[Separation]:
@@ -99,26 +133,6 @@ def _check_model_target(job: Job, target: Path) -> None:
     check_model_path(target)
     if target.exists() and not job.overwrite:
         raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
-
-
-def _describe_source(job: Job, video: Video) -> Source:
-    info = video.info
-    if "clips" in job.output.outputs and info.path is None:
-        raise ReprocsError(f"{info.name}: clips can't be cut from a pipe; save it to a file first")
-    return Source(
-        name=info.name,
-        path=str(Path(info.path).absolute()) if info.path else None,
-        width=info.width,
-        height=info.height,
-        frame_rate=float(info.frame_rate),
-        duration=info.duration,
-        bit_depth=info.bit_depth,
-        has_audio=info.has_audio,
-        origin=info.origin,
-        start_clock=info.start_clock.isoformat() if info.start_clock else None,
-        fingerprint=video.fingerprint if info.path else None,
-        content_id=content_id(info.path) if info.path else None,
-    )
 
 
 def _writer(job: Job, source: Source, zones: Zones, started: float) -> ResultWriter:
@@ -141,12 +155,7 @@ def _unfollowed_warning(spans: list[tuple[float, float]]) -> str:
 
 
 def _finish(
-    job: Job,
-    video: Video,
-    source: Source,
-    separator: "Separator",
-    results: ResultWriter,
-    stop: Stop,
+    job: Job, video: Input, separator: "Separator", results: ResultWriter, stop: Stop
 ) -> Summary:
     whole = not stop.requested
     results.close_streams()
@@ -155,12 +164,18 @@ def _finish(
     if separator.unfollowed:
         results.warn(_unfollowed_warning(separator.unfollowed))
     if whole:
-        check_same_input(source)
+        check_same_input(results.source)
     if whole and job.save_model:
         save_model(separator.model(), job.save_model)
     elif job.save_model:
         results.warn("the run was stopped, so no model was saved")
-    if "clips" in job.output.outputs and not (whole and cut_clips(job, source, results, stop)):
+    cutters = [cut for name, cut in _CUTTERS.items() if name in job.output.outputs]
+    if cutters and whole:
+        with closing(open_again(job, video)) as again:
+            for cut in cutters:
+                cut(again, results, job.output.clip_margin, stop)
+        check_same_input(results.source)
+    if cutters and stop.requested:
         results.warn("the run was stopped before every clip was cut")
         whole = False
     status: Status = "interrupted" if not whole else "partial" if video.damage else "complete"

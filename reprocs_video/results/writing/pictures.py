@@ -15,29 +15,6 @@ from reprocs_video.video.convert import fitted
 from reprocs_video.video.encoding.codecs import even_planes
 from reprocs_video.video.info import MAX_SIDE
 
-_MOVING = (173, 42, 26)  # green, as Y, U and V
-_RESTING = (180, 35, 170)  # amber
-_PIXELS_PER_LINE_WIDTH = 400  # of the longer side
-
-
-def draw_overlay(separation: Separation) -> Frame:
-    """The input, with an outline around each object."""
-    frame = separation.frame
-    if not separation.blobs:
-        return frame
-    planes = [plane.copy() for plane in frame.planes]
-    thickness = max(1, round(max(frame.size) / _PIXELS_PER_LINE_WIDTH / 2))  # in chroma pixels
-    for blob in separation.blobs:
-        patch = separation.mask_plane[blob.y : blob.y + blob.height, blob.x : blob.x + blob.width]
-        outlines, _ = cv2.findContours(
-            patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(blob.x, blob.y)
-        )
-        y, u, v = _MOVING if blob.moving else _RESTING
-        cv2.polylines(planes[0], outlines, True, (y,), 2 * thickness - 1)
-        for plane, level in ((planes[1], u), (planes[2], v)):
-            cv2.polylines(plane, outlines, True, (level,), thickness, shift=1)
-    return Frame(planes[0], planes[1], planes[2], frame.time, frame.matrix)
-
 
 def draw_side_by_side(separation: Separation) -> Frame:
     """Input, background and foreground, from left to right."""

@@ -9,7 +9,6 @@ import av
 from av.video.frame import PictureType
 
 from reprocs_video.results.tables import Entry
-from reprocs_video.separation import Separation
 from reprocs_video.video.encoding.file import VideoFile
 
 
@@ -60,12 +59,12 @@ class ThreadedSink:
 class VideoSink:
     """Draws one picture of each separation into a video."""
 
-    def __init__(self, file: VideoFile, draw: Callable[[Separation], av.VideoFrame]) -> None:
+    def __init__(self, file: VideoFile, draw: Callable[[Entry], av.VideoFrame]) -> None:
         self._file = file
         self._draw = draw
 
     def write(self, entry: Entry) -> None:
-        picture = self._draw(entry.separation)
+        picture = self._draw(entry)
         if entry.opens_event:
             picture.pict_type = PictureType.I
         self._file.write(picture, entry.time)

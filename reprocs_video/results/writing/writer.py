@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -18,23 +18,24 @@ from reprocs_video.files import FileInUse, writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.folder import check_folder, missing_outputs, remove_files
 from reprocs_video.results.lock import FolderLock, OutputDeleted
-from reprocs_video.results.outputs import FILE_NAMES, OutputOptions
+from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, OutputOptions
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
 from reprocs_video.results.tables import BoxesTable, Entry, EventsTable, MetricsTable
 from reprocs_video.results.track_tables import TRACK_TABLES, FindingsTable, Totals
 from reprocs_video.results.writing import pictures
+from reprocs_video.results.writing.overlay import Overlay
 from reprocs_video.results.writing.sink import Sink, ThreadedSink, VideoSink
+from reprocs_video.results.writing.videos import Edits, encoding_for, sound_of
 from reprocs_video.results.zones_file import document_of
 from reprocs_video.separation import Separation
 from reprocs_video.video.encoding import codecs
 from reprocs_video.video.encoding.file import VideoFile
-from reprocs_video.video.encoding.sound import Sound
+from reprocs_video.video.info import Span
 
 _PICTURES: dict[str, Callable[[Separation], av.VideoFrame]] = {
     "background": lambda s: codecs.colour_picture(s.background_frame),
     "foreground": lambda s: codecs.colour_picture(s.foreground_frame),
     "mask": lambda s: codecs.grey_picture(s.mask_plane),
-    "overlay": lambda s: codecs.colour_picture(pictures.draw_overlay(s)),
     "side-by-side": lambda s: codecs.colour_picture(pictures.draw_side_by_side(s)),
     "alpha": lambda s: codecs.cut_out_picture(s.foreground_frame, s.mask_plane),
 }
@@ -66,9 +67,10 @@ class ResultWriter:
         started: float | None = None,
     ) -> None:
         self._asked_path = path
-        self.events: list[Event] = []
-        self.frames = 0
-        self._source, self._options = source, options
+        self.frames = self.events = 0
+        self.event_spans: list[Span] = []
+        """Kept only for the outputs that are cut from the input."""
+        self.source, self._options = source, options
         self._overwrite, self._inputs = overwrite, inputs
         self._threads, self._time_offset = threads, time_offset
         self._started = time.time() if started is None else started
@@ -134,7 +136,7 @@ class ResultWriter:
             sink.write(entry)
         if not self.frames:
             self._start, self._first_index = entry.time, separation.index
-        self.end = entry.time + 1 / self._source.frame_rate
+        self.end = entry.time + 1 / self.source.frame_rate
         self._engine_seconds += separation.figures.milliseconds / 1000
         self._largest_area = max([self._largest_area, *(blob.area for blob in separation.blobs)])
         self.frames += 1
@@ -152,13 +154,16 @@ class ResultWriter:
             name: getattr(event, name) - self._first_index
             for name in ("first_frame", "last_frame", "peak_frame")
         }
-        start_clock = event.start_clock or self._source.clock_at(times["start"])
-        end_clock = event.end_clock or self._source.clock_at(times["end"])
+        start_clock = event.start_clock or self.source.clock_at(times["start"])
+        length = event.end - event.start
+        end_clock = event.end_clock or (start_clock and start_clock + timedelta(seconds=length))
         event = replace(event, start_clock=start_clock, end_clock=end_clock, **times, **frames)
-        self.events.append(event)
-        self._active_seconds += event.end - event.start
+        self.events += 1
+        self._active_seconds += length
+        if set(FROM_INPUT) & set(self._options.outputs):
+            self.event_spans.append(Span(event.start, event.end))
         if self._events_table:
-            self._events_table.write_event(len(self.events), event)
+            self._events_table.write_event(self.events, event)
 
     def add_findings(self, findings: list[Finding]) -> None:
         self._totals.add(findings)
@@ -188,23 +193,12 @@ class ResultWriter:
             raise OutputDeleted(self.path / missing[0])
         return self._conclude(status, error)
 
-    def video_file(self, path: Path, name: str) -> VideoFile:
+    def video_file(self, path: Path, name: str, edits: Edits | None = None) -> VideoFile:
         """A video at `path`, with the encoding and sound of the output called `name`."""
-        source, rate = self._source, self._source.frame_rate
-        if name == "mask":
-            return VideoFile(path, codecs.for_masks(rate, self._threads), rate)
-        if name == "alpha":
-            encoding = codecs.for_editing(rate, source.duration)
-        else:
-            encoding = codecs.for_watching(
-                self._options.quality, rate, self._threads, source.duration
-            )
-        sound = None
-        if self._options.sound and source.has_audio and source.path:
-            sound = Sound(Path(source.path), source.origin, self.warn)
-        elif self._options.sound and source.has_audio:
-            self.warn("sound is kept only from files, so the videos are silent")
-        return VideoFile(path, encoding, rate, sound)
+        encoding = encoding_for(name, self.source, self._options.quality, self._threads)
+        has_sound = self._options.sound and name != "mask"
+        sound = sound_of(self.source, edits, self.warn) if has_sound else None
+        return VideoFile(path, encoding, self.source.frame_rate, sound)
 
     def _clear(self, old: list[Path]) -> None:
         """At no moment does the summary call a half-removed result finished, or forget a file."""
@@ -221,7 +215,7 @@ class ResultWriter:
         for name in self._options.written:
             path = self.path / FILE_NAMES[name]
             if name == "events":
-                self._events_table = EventsTable(path)
+                self._events_table = EventsTable(path, self.source)
                 self._open_files.callback(self._events_table.close)
             elif name in TRACK_TABLES:
                 self._track_tables.append(FindingsTable(path, name, self._time_offset))
@@ -232,16 +226,22 @@ class ResultWriter:
 
     def _open_sink(self, name: str, path: Path) -> Sink | None:
         # At most a second of footage waits in a queue, where a killed run would lose it.
-        depth = max(1, min(_QUEUE_FRAMES, int(self._source.frame_rate)))
-        if name in _PICTURES:
+        depth = max(1, min(_QUEUE_FRAMES, int(self.source.frame_rate)))
+        if name in _PICTURES or name == "overlay":
             return ThreadedSink(
-                VideoSink(self.video_file(path, name), _PICTURES[name]), name, depth
+                VideoSink(self.video_file(path, name), self._drawer(name)), name, depth
             )
         if name == "pngs":
             return ThreadedSink(pictures.MaskPictures(self._lock), name, depth)
         if name == "metrics":
             return MetricsTable(path)
         return BoxesTable(path) if name == "boxes" else None
+
+    def _drawer(self, name: str) -> Callable[[Entry], av.VideoFrame]:
+        if name in _PICTURES:
+            return lambda entry: _PICTURES[name](entry.separation)
+        overlay = Overlay(self._zones)
+        return lambda entry: codecs.colour_picture(overlay.draw(entry))
 
     def _conclude(self, status: Status, error: str | None) -> Summary:
         with writing_to(self.path):
@@ -258,7 +258,7 @@ class ResultWriter:
         return replace(
             self._summary,
             frames=self.frames,
-            events=len(self.events),
+            events=self.events,
             active_seconds=round(self._active_seconds, 3),
             tracks=self._totals.tracks,
             largest_area=int(self._largest_area),

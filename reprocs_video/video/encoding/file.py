@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
 from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS, Encoding
-from reprocs_video.video.encoding.sound import Sound, SoundTrack
+from reprocs_video.video.encoding.sound import Audio, AudioTrack
 
 _BT709 = 1  # FFmpeg's number for these primaries and this transfer curve
 
@@ -22,7 +22,7 @@ class VideoFile:
     """Encodes pictures at their own times. The first is shown at 0 and sets the size."""
 
     def __init__(
-        self, path: Path, encoding: Encoding, frame_rate: float, sound: Sound | None = None
+        self, path: Path, encoding: Encoding, frame_rate: float, sound: Audio | None = None
     ) -> None:
         self._path = path
         self._encoding = encoding
@@ -30,7 +30,7 @@ class VideoFile:
         self._tick = Fraction(1, encoding.ticks_per_second)
         self._frame_ticks = max(1, round(1 / (self._rate * self._tick)))
         self._sound = sound
-        self._track: SoundTrack | None = None
+        self._track: AudioTrack | None = None
         self._stream: VideoStream | None = None
         self._closing = ExitStack()
         self._start = 0.0
@@ -82,7 +82,7 @@ class VideoFile:
         if first.format.name != "gray":
             codec.color_primaries = codec.color_trc = _BT709
         if self._sound:
-            self._track = self._closing.enter_context(SoundTrack(self._sound, container, time))
+            self._track = self._closing.enter_context(self._sound.track(container, time))
         self._stream, self._start = stream, time
         return stream
 

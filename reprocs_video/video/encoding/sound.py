@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Protocol
 
 import av
 from av.audio.stream import AudioStream
@@ -22,6 +23,15 @@ _SEEK_LEAD = 2.0  # seconds; containers seek roughly
 _JUMP_BACK = 0.5  # seconds; a larger step back means that the recorder's clock restarted
 
 
+class AudioTrack(Protocol):
+    def copy_until(self, time: float) -> None: ...
+
+
+class Audio(Protocol):
+    def track(self, output: OutputContainer, start: float) -> AbstractContextManager[AudioTrack]:
+        """Add the sound from time `start` to `output`."""
+
+
 @dataclass(frozen=True)
 class Sound:
     """Where to find the sound, and whom to tell if it can't be kept."""
@@ -30,6 +40,9 @@ class Sound:
     origin: float
     """The container's timestamp at the source's time 0."""
     warn: Callable[[str], None]
+
+    def track(self, output: OutputContainer, start: float) -> "SoundTrack":
+        return SoundTrack(self, output, start)
 
 
 class SoundTrack:

@@ -16,7 +16,7 @@ from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import Capture
 from reprocs_video.video.cameras.feed import Arrival, Feed
 from tests.commands.live.running import segments
-from tests.staging import read_summary, read_table
+from tests.staging import read_summary, read_table, write_zones
 from tests.tools import posix_only
 from tests.video.cameras.stand_ins import RATE, Scene
 
@@ -102,6 +102,28 @@ def test_segments_are_whole_results_that_share_out_every_frame(record, tmp_path)
             )
     (row,) = read_table(tmp_path / start["segment"] / "events.csv")
     assert float(row["start"]) == pytest.approx(start["start"] - 2, abs=0.001)
+
+
+def test_visits_and_crossings_are_announced_once_and_shared_out_among_segments(record, tmp_path):
+    width, height = Frame.from_array(Scene().picture()).size
+    shapes = [
+        ("all", "rectangle", [[0, 0], [width, height]]),
+        ("gate", "line", [[width / 2, height], [width / 2, 0]]),
+    ]
+    zones = write_zones(tmp_path / "zones.json", *shapes, size=(width, height))
+    notices = record(Play(5, visit), segment=3, zones=zones, out=tmp_path / "out")
+
+    by_kind = {notice["event"]: notice for notice in notices}
+    assert sorted(n["event"] for n in notices) == ["crossing", "end", "entrance", "start", "visit"]
+    stay, crossing = by_kind["visit"], by_kind["crossing"]
+    assert (stay["start"], stay["end"]) == pytest.approx((2.2, 3.8), abs=0.3)
+    assert clock(stay["end_clock"]) - clock(stay["start_clock"]) == pytest.approx(1.6, abs=0.3)
+    assert (crossing["line"], crossing["track"]) == ("gate", stay["track"])
+    (first,), (second,) = (read_table(f / "visits.csv") for f in segments(tmp_path / "out"))
+    parts = [float(part[name]) for part in (first, second) for name in ("start", "end")]
+    assert parts == pytest.approx([stay["start"], 3, 0, stay["end"] - 3], abs=0.002)
+    (row,) = read_table(tmp_path / "out" / crossing["segment"] / "crossings.csv")
+    assert row["direction"] == crossing["direction"]
 
 
 def test_duration_counts_footage(record, tmp_path):

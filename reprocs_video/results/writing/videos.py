@@ -1,0 +1,44 @@
+"""Choose each video's encoding and sound."""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from reprocs_video.results.summary import Source
+from reprocs_video.video.encoding import codecs
+from reprocs_video.video.encoding.sound import Audio, Sound
+from reprocs_video.video.encoding.splice import Excerpt, Splice
+from reprocs_video.video.info import Span
+
+Edits = Mapping[Span, float]
+"""Spans of the source in order, each with the time at which a video shows it."""
+
+
+def encoding_for(name: str, source: Source, quality: str, threads: int) -> codecs.Encoding:
+    if name == "mask":
+        return codecs.for_masks(source.frame_rate, threads)
+    if name == "alpha":
+        return codecs.for_editing(source.frame_rate, source.duration)
+    return codecs.for_watching(quality, source.frame_rate, threads, source.duration)
+
+
+def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:
+    if not source.has_audio:
+        return None
+    if source.path and edits is None:
+        return Sound(Path(source.path), source.origin, warn)
+    if not (source.path or source.joined):
+        warn("sound is kept only from files, so the videos are silent")
+        return None
+    excerpts = []
+    for span, place in (edits or {Span(): 0.0}).items():
+        shift = place - span.start
+        for file in source.files:
+            end = file.offset + file.duration if source.joined and file.duration else math.inf
+            heard = span.within(Span(file.offset, end))
+            if file.path and file.has_audio and heard.length:
+                origin = file.origin - file.offset - shift
+                excerpts.append(
+                    Excerpt(Path(file.path), origin, heard.start + shift, heard.end + shift)
+                )
+    return Splice(excerpts, warn)

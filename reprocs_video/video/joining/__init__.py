@@ -1,0 +1,1 @@
+"""Consecutive files of one camera, as one recording."""
