@@ -24,6 +24,7 @@ _EXAMPLES = """\b
 Examples:
   reprocs-video batch recordings --out results
   reprocs-video batch monday tuesday --out week --jobs 8 --outputs events,clips
+  reprocs-video batch trials --out study --objects 1 --zones arena.json
   reprocs-video batch /shared/recordings --out /shared/results --scheduler tcp://head:8786
 
 \b
@@ -65,7 +66,8 @@ def command(
     """Separate many videos, each into its own folder.
 
     An INPUT is a video, or a folder that is searched for videos. Run it again to go on where it
-    stopped: finished results are skipped. DIR/batch.csv says how each input fared.
+    stopped: finished results are skipped. DIR/batch.csv says how each input fared, and
+    DIR/batch-tracks.csv has the figures of every track.
     """
     from reprocs_video.commands.batch import Batch
     from reprocs_video.commands.common.stop import Stop

@@ -1,8 +1,8 @@
 """`batch.csv`: a row for each input."""
 
+import codecs
 import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,31 @@ from reprocs_video.files import replacing, writing_to
 from reprocs_video.results.reading.tables import StoredTable
 from reprocs_video.results.tables import FORMULA_STARTS, as_text
 
-TABLE_NAME = "batch.csv"
-COLUMNS = ("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds")
+TABLE_NAME, TRACKS_NAME = "batch.csv", "batch-tracks.csv"
+COLUMNS = (
+    *("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds"),
+    *("active_seconds", "largest_area", "tracks"),
+)
+_HEADERS = {TABLE_NAME: COLUMNS[:4], TRACKS_NAME: ("input", "folder", "track", "distance")}
 
 
 def write_table(rows: Iterable[dict[str, Any]], out: Path, wait: bool = True) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for row in rows:
-        writer.writerow(_cell(row[column]) for column in COLUMNS)
-    with replacing(out / TABLE_NAME, wait) as file:
-        file.write(text.getvalue().encode(errors="backslashreplace"))
+    cells = ([_cell(row[column]) for column in COLUMNS] for row in rows)
+    write_rows(out / TABLE_NAME, COLUMNS, cells, wait)
+
+
+def write_rows(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], wait: bool = True
+) -> None:
+    with replacing(path, wait) as file:
+        writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def spelled(name: str) -> str:
+    """As the tables hold a name that is not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def read_table(out: Path) -> Iterator[list[str]]:
@@ -37,17 +50,17 @@ def folder_cell(folder: Path, out: Path) -> str:
     return f"./{name}" if name.startswith(FORMULA_STARTS) else name
 
 
-def check_table(out: Path) -> None:
-    """Refuse to replace a file of the user's that has the table's name."""
-    path = out / TABLE_NAME
-    with writing_to(path):
-        if not path.exists():
-            return
-        with path.open("rb") as file:
-            header = file.readline(1000)
-    # A spreadsheet may have saved ours again, with other quotes and separators.
-    if not all(column.encode() in header for column in COLUMNS[:4]):
-        raise ReprocsError(f"{path}: is not a table of ours; move it, or choose another --out")
+def check_tables(out: Path) -> None:
+    """Refuse to replace a file of the user's that has a table's name."""
+    for name, columns in _HEADERS.items():
+        with writing_to(path := out / name):
+            if not path.exists():
+                continue
+            with path.open("rb") as file:
+                header = file.readline(1000)
+        # A spreadsheet may have saved ours again, with other quotes and separators.
+        if not all(column.encode() in header for column in columns):
+            raise ReprocsError(f"{path}: is not a table of ours; move it, or choose another --out")
 
 
 def _cell(value: object) -> object:

@@ -15,7 +15,7 @@ import pytest
 from reprocs_video.commands.batch import earlier
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.separate import Job
-from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.results.outputs import CHOICES, OutputOptions
 from reprocs_video.results.segments import Retention
 from reprocs_video.results.summary import Summary
 from reprocs_video.version import VERSION
@@ -69,9 +69,30 @@ def test_a_batch_of_0_1_0_resumes_and_is_redone_only_on_request(cli, old_batch):
     assert resumed.exit_code == 0 and "An older engine made 1 of the results" in resumed.stderr
     assert staging.contents(out / "busy.mp4") == finished
     assert Summary.read(out / "calm.mp4").finished
+    old, new = staging.read_table(out / "batch.csv")
+    assert [(row["active_seconds"], row["tracks"]) for row in (old, new)] == [
+        ("0.0", ""),
+        ("0.0", "0"),
+    ]
     assert cli(*old_batch, "--min-size", 9).stderr.count("--min-size changed") == 2
     assert "older engine" not in cli(*old_batch, "--overwrite").stderr
     assert [Summary.read(out / video.name).version for video in card.iterdir()] == [VERSION] * 2
+
+
+@pytest.mark.parametrize(
+    ("more", "asked", "changes"),
+    [
+        (["overlay"], (*OutputOptions.outputs, "overlay"), []),
+        (["pngs", "overlay", "side-by-side", "alpha", "boxes", "clips"], CHOICES, []),
+        ([], (*OutputOptions.outputs, "reel"), ["outputs"]),
+    ],
+)
+def test_groups_of_outputs_that_have_grown_are_no_changed_setting(old_batch, more, asked, changes):
+    _, card, _, out, *_ = old_batch
+    summary = Summary.read(out / "busy.mp4")
+    summary.settings["outputs"] += more
+    job = Job(input=card / "busy.mp4", out=out / "busy.mp4", output=OutputOptions(outputs=asked))
+    assert earlier.changes_since(job, summary) == changes
 
 
 def test_a_changed_default_is_no_changed_setting(old_batch, monkeypatch):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import is_same_file
-from reprocs_video.results.batch_table import TABLE_NAME
+from reprocs_video.results.batch_table import TABLE_NAME, TRACKS_NAME
 from reprocs_video.results.folder import listed_names
 from reprocs_video.video import VIDEO_EXTENSIONS
 
@@ -50,7 +50,7 @@ def _is_ours(path: Path, out: Path) -> bool:
     return is_same_file(path, out) or (
         any(is_same_file(parent, out) for parent in path.parents)
         and (
-            path.name == TABLE_NAME
+            path.name in (TABLE_NAME, TRACKS_NAME)
             or any(part.name in listed_names(part.parent) for part in (path, path.parent))
         )
     )

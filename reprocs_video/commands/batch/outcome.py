@@ -1,14 +1,21 @@
 """What workers tell of each input."""
 
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
+from reprocs_video.errors import ReprocsError
 from reprocs_video.results.batch_table import folder_cell
+from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.reading.tables import StoredTable
 from reprocs_video.results.summary import Summary
+
+Status = Literal["pending", "running", "complete", "partial", "changed", "failed", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,8 @@ class Outcome:
 
     input: Path
     folder: Path
-    status: Literal["pending", "running", "complete", "partial", "changed", "failed", "interrupted"]
+    """The batch's own, for an earlier batch's input whose folder has gone to another."""
+    status: Status
     cause: str | None = None
     skipped: bool = False
     """Whether the result is that of an earlier run."""
@@ -36,14 +44,27 @@ class Outcome:
         summary = self.summary
         return {
             "input": str(self.input),
-            "folder": folder_cell(self.folder, out),
+            "folder": "" if self.folder == out else folder_cell(self.folder, out),
             "status": self.status,
             "cause": self.cause,
             "skipped": self.skipped,
             "frames": summary and summary.frames,
             "events": summary and summary.events,
             "seconds": summary and summary.timings.get("seconds"),
+            "active_seconds": summary and self._active_seconds,
+            "largest_area": summary and summary.largest_area,
+            "tracks": summary and summary.tracks,
         }
+
+    @cached_property
+    def _active_seconds(self) -> float | None:
+        """A summary of 0.1.0 does not say, but its events do."""
+        if self.summary and self.summary.active_seconds is not None:
+            return self.summary.active_seconds
+        with suppress(ReprocsError):
+            events = StoredTable(self.folder / FILE_NAMES["events"]).events().values()
+            return round(sum((event.end - event.start for event in events), 0.0), 3)
+        return None
 
 
 class Advance(NamedTuple):

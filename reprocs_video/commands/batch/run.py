@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from reprocs_video.commands.batch.carried import carried_over
 from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.finding import absolute, find_inputs
 from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
@@ -15,7 +16,8 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
-from reprocs_video.results.batch_table import check_table, write_table
+from reprocs_video.results.batch_table import check_tables, write_table
+from reprocs_video.results.batch_tracks import Member, write_tracks
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
@@ -36,6 +38,7 @@ class Batch:
         """By result folder, in the order of the inputs."""
         self.jobs: list[Job] = []
         """Those that need a worker."""
+        self._carried: list[Outcome] = []
         for item, folder in zip(inputs, place(inputs, self.out), strict=True):
             job = replace(template, input=item.path, out=folder)
             outcome = Outcome.failed(job, item.problem) if item.problem else earlier_outcome(job)
@@ -44,11 +47,12 @@ class Batch:
                 self.jobs.append(job)
 
     def run(self, workers: Workers, stop: Stop) -> Updates:
-        """Yield the outcomes that need no work, then the workers' updates, and keep the table."""
+        """Yield the outcomes that need no work, then the workers' updates, and keep the tables."""
         if self.out.is_file():
             raise ReprocsError(f"{self.out}: is a file; give --out a folder")
         with FolderLock(self.out), closing(workers.run(self.jobs, stop)) as updates:
-            check_table(self.out)
+            check_tables(self.out)
+            self._carried = list(carried_over(self.out, self.outcomes.values()))
             stale = not self._refresh_table()
             yield from (o for o in self.outcomes.values() if o.status != "pending")
             due = time.monotonic()
@@ -62,6 +66,18 @@ class Batch:
                 yield from self._lost_results()
             finally:
                 self._write_table(wait=True)
+            write_tracks(
+                [
+                    Member(outcome.input, outcome.folder, outcome.summary)
+                    for outcome in self._listed
+                    if outcome.summary and outcome.status in ("complete", "partial")
+                ],
+                self.out,
+            )
+
+    @property
+    def _listed(self) -> list[Outcome]:
+        return [*self._carried, *self.outcomes.values()]
 
     def _lost_results(self) -> Iterator[Outcome]:
         """Take back the results that were deleted while the others were being made."""
@@ -85,7 +101,7 @@ class Batch:
     def _write_table(self, wait: bool) -> None:
         with writing_to(self.out):
             self.out.mkdir(parents=True, exist_ok=True)
-        write_table((outcome.row(self.out) for outcome in self.outcomes.values()), self.out, wait)
+        write_table((outcome.row(self.out) for outcome in self._listed), self.out, wait)
 
 
 def _portable(job: Job) -> Job:
