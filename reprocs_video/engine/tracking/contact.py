@@ -9,7 +9,7 @@ from reprocs_video.engine.grid import Box, box_around
 from reprocs_video.engine.stages.components import MARGIN, Component, Evidence, Region
 
 ROUNDS = 3
-INSIDE = 3.0  # in squared Mahalanobis distance; a filled ellipse's edge is at 4
+INSIDE = 4.0  # the squared Mahalanobis distance of a filled ellipse's edge
 
 
 def divided(

@@ -84,6 +84,7 @@ def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
     step, sightings = component.centre - track.place, track.sightings + 1
     velocity = step / max(tick.time - track.last_seen, 1e-3)
     area_rate = 0 if is_shared else max(rate(tick.elapsed, TRIAL), 1 / sightings)
+    inertia = 5 if is_shared else 2  # sightings; a place within a shared component is a guess
     alone_for = track.alone_for + (-tick.elapsed if is_shared else tick.elapsed)
     track = track._replace(
         component=component,
@@ -91,7 +92,7 @@ def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
         last_seen=tick.time,
         usual_area=track.usual_area + area_rate * (component.area - track.usual_area),
         mean_peak=track.mean_peak + (component.peak - track.mean_peak) / min(sightings, 10),
-        velocity=track.velocity + (velocity - track.velocity) / min(track.sightings, 3),
+        velocity=track.velocity + (velocity - track.velocity) / min(track.sightings, inertia),
         path_length=track.path_length + abs(step),
         range=max(track.range, abs(component.centre - track.origin)),
         sightings=sightings,

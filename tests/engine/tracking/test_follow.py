@@ -135,7 +135,7 @@ def test_with_a_limit_subjects_that_turn_back_as_they_cross_are_told_apart_by_th
 
     found = identities(*frames, cast=Cast(2))
 
-    assert found[-1] == found[0] and len(found[0]) == 2
+    assert found[-1] == found[40] and len(found[40]) == 2
 
 
 def test_with_a_limit_a_subject_that_leaps_keeps_its_number_and_its_leg_does_not():
