@@ -8,6 +8,9 @@ BENCH := .venv-benchmarks
 LOWEST := .venv-lowest
 TRAINING := .venv-training
 INSTALL := -m pip install --quiet --disable-pip-version-check
+# A file's tests share their fixtures. Three workers keep two cores busy, since many tests wait.
+PYTEST = -m pytest --dist loadfile --numprocesses $(WORKERS)
+WORKERS ?= 3
 
 .PHONY: demo test test-windows test-lowest lint accuracy stages speed papers samples network
 
@@ -16,13 +19,13 @@ demo: $(VENV)/.product
 	$(VENV)/bin/reprocs-video score demo-output/mask.mkv sample_clips/courtyard/truth.mkv
 
 test: $(VENV)/.tools
-	$(VENV)/bin/python -m pytest $(ARGS)
+	$(VENV)/bin/python $(PYTEST) $(ARGS)
 
 test-windows:
 	PYTHON=$(PYTHON) tests/run-under-wine $(ARGS)
 
 test-lowest: $(LOWEST)/.tools
-	$(LOWEST)/bin/python -m pytest $(ARGS)
+	$(LOWEST)/bin/python $(PYTEST) $(ARGS)
 
 lint: $(VENV)/.tools
 	$(VENV)/bin/ruff check .

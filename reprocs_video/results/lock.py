@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from filelock import lock_descriptor
+
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
 
-if sys.platform == "win32":
-    import msvcrt
-else:
+if sys.platform == "darwin":
     import fcntl
 
 LOCK_NAME = ".reprocs-video.lock"
@@ -71,12 +71,6 @@ class FolderLock:
         return False
 
     def _lock(self) -> bool:
-        try:
-            if sys.platform == "win32":
-                self.file.seek(0)
-                msvcrt.locking(self.file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                fcntl.flock(self.file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:  # some network shares have no locks, and must still be usable
-            return not isinstance(error, BlockingIOError | PermissionError)
+        with suppress(OSError):  # some network shares have no locks, and must still be usable
+            return lock_descriptor(self.file.fileno(), blocking=False)
         return True

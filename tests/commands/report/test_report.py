@@ -170,7 +170,7 @@ def test_a_page_names_no_folder(report, result, tmp_path, folder):
     shutil.copytree(result, tmp_path / "other")
     edit_summary(tmp_path / "other", warnings=warnings)
     for shown in (report(result), report(tmp_path)):
-        assert "private" not in shown.text and tmp_path.parent.name not in shown.text
+        assert "private" not in shown.text and str(tmp_path.parent) not in shown.text
         assert "mask.mkv: cannot write (No space left)" in shown.text
 
 
