@@ -6,6 +6,7 @@ CLIPS ?= ../shared/clips
 VENV := .venv
 BENCH := .venv-benchmarks
 LOWEST := .venv-lowest
+DVR_SCAN := .venv-dvr-scan
 TRAINING := .venv-training
 INSTALL := -m pip install --quiet --disable-pip-version-check
 # A file's tests share their fixtures. Three workers keep two cores busy, since many tests wait.
@@ -39,8 +40,9 @@ accuracy: $(BENCH)/.peers
 stages: $(BENCH)/.peers
 	$(BENCH)/bin/python -m benchmarks.stages --footage "$(FOOTAGE)" $(ARGS)
 
-speed: $(BENCH)/.peers
-	$(BENCH)/bin/python -m benchmarks.speed --footage "$(FOOTAGE)" $(ARGS)
+speed: $(BENCH)/.peers $(DVR_SCAN)/.peer
+	$(BENCH)/bin/python -m benchmarks.speed --footage "$(FOOTAGE)" --clips "$(CLIPS)" \
+		--dvr-scan $(DVR_SCAN)/bin/dvr-scan $(ARGS)
 
 papers: $(VENV)/.tools
 	$(VENV)/bin/python -m benchmarks.papers $(ARGS)
@@ -81,4 +83,10 @@ $(BENCH)/.peers: pyproject.toml
 	$(BENCH)/bin/python $(INSTALL) --editable .
 	$(BENCH)/bin/python -m pip uninstall --quiet --yes opencv-python-headless
 	$(BENCH)/bin/python $(INSTALL) --no-deps opencv-contrib-python-headless
+	@touch $@
+
+# DVR-Scan needs an older OpenCV than we do.
+$(DVR_SCAN)/.peer:
+	$(PYTHON) -m venv $(DVR_SCAN)
+	$(DVR_SCAN)/bin/python $(INSTALL) dvr-scan
 	@touch $@

@@ -24,6 +24,9 @@ footage_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder of scenes, each a folder with video.mp4 and truth.mkv.",
 )
+clips_option = click.option(
+    "--clips", required=True, type=FOLDER, help="A folder of clips, with boxes.csv and tracks."
+)
 out_option = click.option(
     "--out", type=FOLDER, default="benchmark-output", show_default=True, help="For the results."
 )

@@ -10,9 +10,10 @@ import click
 from benchmarks.accuracy.methods import METHODS
 from benchmarks.accuracy.scenes import find_scenes
 from benchmarks.accuracy.tables import Table, disturbed_table, scenes_table, subjects_table
-from benchmarks.tools import FOLDER, footage_option, markdown, out_option, use_one_thread
+from benchmarks.accuracy.tracks import tracks_table
+from benchmarks.tools import clips_option, footage_option, markdown, out_option, use_one_thread
 
-TABLES = ("accuracy", "disturbed", "subjects")
+TABLES = ("accuracy", "disturbed", "subjects", "tracks")
 
 
 def write(table: Table, path: Path) -> None:
@@ -27,7 +28,7 @@ def write(table: Table, path: Path) -> None:
 @click.command()
 @footage_option
 @out_option
-@click.option("--clips", type=FOLDER, required=True, help="A folder of clips, with boxes.csv.")
+@clips_option
 @click.option("--table", "-t", "tables", multiple=True, type=click.Choice(TABLES), default=TABLES)
 @click.option("--method", "-m", "methods", multiple=True, type=click.Choice(list(METHODS)))
 @click.option("--scene", "-s", "parts", multiple=True, help="Only scenes with this in their name.")
@@ -54,6 +55,7 @@ def main(
         "accuracy": lambda: scenes_table(pool, scenes, methods or list(METHODS)),
         "disturbed": lambda: disturbed_table(pool, scenes),
         "subjects": lambda: subjects_table(pool, clips),
+        "tracks": lambda: tracks_table(pool, clips, footage),
     }
     try:
         for name in tables:

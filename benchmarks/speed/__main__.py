@@ -10,7 +10,7 @@ import click
 from benchmarks.speed.bench import SMALL_SCENES, Bench
 from benchmarks.speed.measures import MEASURES, take
 from benchmarks.speed.timing import Row, run_separate
-from benchmarks.tools import FOLDER, footage_option, markdown, out_option
+from benchmarks.tools import FOLDER, clips_option, footage_option, markdown, out_option
 
 PLOT = "accuracy-against-speed.png"
 HEADER = "measure", "result", "target", "detail"
@@ -42,21 +42,30 @@ def save_plot(accuracy_csv: Path, rows: list[Row], picture: Path) -> None:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([*MEASURES, "plot"]))
 @footage_option
+@clips_option
 @out_option
+@click.option("--dvr-scan", type=click.Path(path_type=Path, resolve_path=True), required=True)
 @click.option(
     "--images", type=FOLDER, default="docs/images", show_default=True, help="For the plot."
 )
 @click.option("--rounds", type=click.IntRange(1), default=2, show_default=True)
 @click.option("--frames", type=click.IntRange(1), help="Cut every clip short, for a quick trial.")
 def main(
-    names: tuple[str], footage: Path, out: Path, images: Path, rounds: int, frames: int | None
+    names: tuple[str],
+    footage: Path,
+    clips: Path,
+    out: Path,
+    dvr_scan: Path,
+    images: Path,
+    rounds: int,
+    frames: int | None,
 ) -> None:
     """Take the named measures, or all, on a quiet Linux machine that has ffmpeg.
 
     The footage must hold CDnet's scenes as cdnet-NAME/video.mp4. Each measure replaces its own
     earlier rows in speed.md. The plot also uses the last results of `make accuracy`.
     """
-    bench, store = Bench(footage, rounds, frames), out / "speed.json"
+    bench, store = Bench(footage, clips, dvr_scan, rounds, frames), out / "speed.json"
     out.mkdir(parents=True, exist_ok=True)
     results = json.loads(store.read_bytes()) if store.exists() else {}
     run_separate(bench.clip(SMALL_SCENES[0], 10))  # so that no measure compiles the kernels

@@ -13,6 +13,8 @@ FULL_HD = 1920, 1080
 @dataclass(frozen=True)
 class Bench:
     footage: Path
+    clips: Path
+    dvr_scan: Path
     rounds: int
     most_frames: int | None
     """Cuts every clip short, for a quick trial."""

@@ -14,6 +14,7 @@ SMALL_MEGABYTES = 500
 # For each picture size, the most memory that it may take.
 SIZES = {(640, 360): None, (1280, 720): None, FULL_HD: 1000, (3840, 2160): 2000}
 SIZE_FRAMES = 150
+QUIET_CLIP, LOOPS = "bicycle.mp4", 12
 LENGTH_FRAMES = 600
 BATCH_CLIPS, BATCH_FRAMES = 40, 150
 STARTUP_ROUNDS = 5
@@ -23,16 +24,18 @@ def command(bench: Bench) -> Iterator[Row]:
     clip = bench.clip(LARGE_SCENE, size=FULL_HD)
     transcode = partial(run, *FFMPEG, "-i", clip, "-preset", "veryfast", "out.mp4")
     ours, ffmpeg = alternate([partial(run_separate, clip), transcode], bench.rounds)
-    yield ratio("Default outputs against one ffmpeg transcode, 1080p", ours, ffmpeg, at_most=2.0)
+    yield ratio("Default outputs against one ffmpeg transcode, 1080p", ours, ffmpeg, at_most=1.7)
     yield Row("Peak memory, 1080p, whole clip", ours.megabytes, "MB", at_most=SIZES[FULL_HD])
 
 
-def metrics(bench: Bench) -> Iterator[Row]:
-    clip = bench.clip(LARGE_SCENE, size=FULL_HD)
-    measure = partial(run_separate, clip, "--outputs", "metrics")
+def events(bench: Bench) -> Iterator[Row]:
+    clip = derived(bench.clips / QUIET_CLIP, "-c", "copy", before=["-stream_loop", str(LOOPS - 1)])
+    search = partial(run_separate, clip, "--outputs", "events")
     decode = partial(run, *FFMPEG, "-i", clip, "-f", "null", "-")
-    ours, ffmpeg = alternate([measure, decode], bench.rounds)
-    yield ratio("`--outputs metrics` against decoding alone, 1080p", ours, ffmpeg, at_most=1.5)
+    scan = partial(run, bench.dvr_scan, "--input", clip, "--scan-only", "--quiet")
+    (peer,), (ours, ffmpeg) = alternate([scan], 1), alternate([search, decode], bench.rounds)
+    yield ratio("`--outputs events` against decoding alone, 1080p", ours, ffmpeg, at_most=1.8)
+    yield ratio("DVR-Scan against decoding alone, 1080p", peer, ffmpeg)
 
 
 def length(bench: Bench) -> Iterator[Row]:

@@ -15,7 +15,9 @@ from benchmarks.speed.timing import Cost, Row, consume, on_cores, ratio
 from benchmarks.tools import pictures, use_one_thread
 from reprocs_video import Settings, separate
 
-OURS, REDUCED_MOG2 = "Masks", "MOG2 at our working size"
+OURS, THRESHOLD = "Masks", "Masks by threshold"
+SUPPORTS = {OURS: "network", THRESHOLD: "threshold"}
+REDUCED_MOG2 = "MOG2 at our working size"
 PEER_FRAMES = 200  # GSOC would take minutes on whole scenes
 FULL_HD_FRAMES = 150
 TURN_FRAMES = 50
@@ -26,12 +28,11 @@ def against_mog2(method: str) -> str:
 
 
 def masks(bench: Bench) -> Iterator[Row]:
-    ratios = []
-    for scene in SMALL_SCENES:
-        ours, mog2 = _race(bench.clip(scene), [OURS, "MOG2"], bench.rounds)
-        ratios.append(ratio(f"Masks against MOG2, {scene}", ours, mog2))
-    yield from ratios
-    yield Row(against_mog2(OURS), median(row.value for row in ratios), "x", at_most=1.0)
+    races = {s: _race(bench.clip(s), ["MOG2", *SUPPORTS], bench.rounds) for s in SMALL_SCENES}
+    for place, (method, most) in enumerate([(OURS, 2.0), (THRESHOLD, 0.7)], start=1):
+        rows = [ratio(f"{method} against MOG2, {s}", c[place], c[0]) for s, c in races.items()]
+        yield from rows
+        yield Row(against_mog2(method), median(row.value for row in rows), "x", at_most=most)
 
 
 def peers(bench: Bench) -> Iterator[Row]:
@@ -45,7 +46,7 @@ def peers(bench: Bench) -> Iterator[Row]:
 def reduced(bench: Bench) -> Iterator[Row]:
     clip = bench.clip(LARGE_SCENE, FULL_HD_FRAMES, FULL_HD)
     ours, mog2, small_mog2 = _race(clip, [OURS, "MOG2", REDUCED_MOG2], bench.rounds)
-    yield ratio("Masks against MOG2, 1080p", ours, mog2)
+    yield ratio("Masks against MOG2, 1080p", ours, mog2, at_most=0.4)
     yield ratio(f"Masks against {REDUCED_MOG2}, 1080p", ours, small_mog2)
 
 
@@ -71,13 +72,13 @@ def _take_turns(methods: list[str], frames: list[np.ndarray]) -> list[float]:
 
 
 def _masks(method: str, frames: list[np.ndarray]) -> Iterator[np.ndarray]:
-    if method == OURS:
-        return _our_masks(frames)
+    if method in SUPPORTS:
+        return _our_masks(frames, Settings(support=SUPPORTS[method]))
     return _reduced_mog2(frames) if method == REDUCED_MOG2 else peer_masks(method, frames)
 
 
-def _our_masks(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
-    for separation in separate(frames):
+def _our_masks(frames: list[np.ndarray], settings: Settings) -> Iterator[np.ndarray]:
+    for separation in separate(frames, settings):
         yield separation.mask
 
 

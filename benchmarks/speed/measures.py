@@ -11,7 +11,7 @@ MEASURES = {
         masks.peers,
         masks.reduced,
         commands.command,
-        commands.metrics,
+        commands.events,
         commands.length,
         commands.memory,
         commands.pixels,

@@ -43,6 +43,7 @@ class Scene:
     """(2, h, w): the lasting look of each cell of an object, and for how long it has had it."""
     coefficients: list[Plane] | None = None
     luma: Bytes | None = None
+    clutter: Plane | None = None
     anchor: Floats | None = None
     """Each cell's luma residual when it last changed. Motion is measured against it."""
     tracks: Tracks = field(default_factory=Tracks)

@@ -6,7 +6,7 @@ from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import View, align
 from reprocs_video.engine.stages.components import Evidence
-from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.network import CLUTTER_MEMORY, refine
 from reprocs_video.engine.stages.recovery import Fit, recover
 from reprocs_video.engine.stages.support import Support, persisting, threshold
 from reprocs_video.engine.tracking.follow import follow
@@ -36,7 +36,8 @@ def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings, cast:
     )  # fmt: skip
     support = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
     if settings.support == "network":
-        support = refine(support, fit, scene.luma, settings.sensitivity)
+        clutter = None if tick.every(CLUTTER_MEMORY) else scene.clutter
+        support = refine(support, fit, scene.luma, clutter, settings.sensitivity)
     support = persisting(support, scene.objects)
     evidence = Evidence(support.logits, fit, scene.anchor)
     tracks = follow(scene.tracks, evidence, tick, cast)  # which are real, which move, who is who

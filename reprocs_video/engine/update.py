@@ -55,6 +55,7 @@ def _remember(scene: Scene, split: Split) -> None:
         fit.coefficients,
         fit.picture[0],
     )
+    scene.clutter = split.support.clutter
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
@@ -126,5 +127,5 @@ def _move_to_the_camera(scene: Scene, split: Split, frame: Frame, settings: Sett
     directions = warped(scene.subspace.directions.reshape(-1, *shape), pose)
     scene.subspace = Subspace(flat(directions), settings, scene.subspace.changes)
     scene.basis = Basis.of(scene.mean, scene.subspace.directions)
-    scene.tracks = tracks_in_view(scene.tracks, pose)
+    scene.tracks, scene.clutter = tracks_in_view(scene.tracks, pose), None
     scene.camera = Camera(find_corners(scene.mean[0], scene.noise[0]), moved_at=split.tick.time)

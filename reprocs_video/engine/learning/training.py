@@ -92,7 +92,7 @@ def _objects(picture: Bytes, mean: Floats, noise: Floats, settings: Settings) ->
     fit = Fit(picture, as_bytes(mean), picture - mean, noise, 0.0, 0.0, [], 0)
     support = threshold(fit, settings.sensitivity)
     if settings.support == "network":
-        support = refine(support, fit, None, settings.sensitivity)
+        support = refine(support, fit, None, None, settings.sensitivity)
     found = Evidence(support.logits, fit).components()
     return mask_of((c.region for c in found if c.peak >= MIN_PEAK), mean.shape[1:], MARGIN)
 

@@ -19,6 +19,8 @@ from reprocs_video.engine.stages.support import Support
 from reprocs_video.frame import Bytes, Floats
 
 CANDIDATE_LEVEL = -1.0  # noise units from ω, above which a cell is worth the network's time
+SUSPECT_LEVEL = -1.0  # the logit above which it is asked about a place in every picture
+CLUTTER_MEMORY = 0.16  # seconds for which it is not asked again about the other candidates
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
 
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
@@ -26,34 +28,38 @@ _TILE = _STRIDE // 2
 _NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
 
-def refine(candidates: Support, fit: Fit, previous: Bytes | None, sensitivity: float) -> Support:
-    """`previous` is the last picture's luma, if there was one."""
+def refine(
+    candidates: Support, fit: Fit, previous: Bytes | None, clutter: Plane | None, sensitivity: float
+) -> Support:
+    """`previous` is the last picture's luma. Candidates in `clutter` are not judged again."""
     logits = np.full_like(candidates.logits, _NOTHING)
     ghosts = np.zeros_like(candidates.shade)
-    inputs: tuple[Plane, ...] = (
-        fit.picture,
-        fit.background,
-        fit.picture[0] if previous is None else previous,
-        fit.noise,
-    )
-    for box in boxes_around(candidates.logits > CANDIDATE_LEVEL):
+    luma = fit.picture[0] if previous is None else previous
+    inputs: tuple[Plane, ...] = fit.picture, fit.background, luma, fit.noise
+    busy = tiles_of(above(candidates.logits, CANDIDATE_LEVEL))
+    for box in boxes_around(busy if clutter is None else cv2.subtract(busy, clutter)):
         subject, ghost, *_ = _infer(features(*(planes[..., *box] for planes in inputs)))
         logits[box] = subject + SENSITIVITY_SHIFT * math.log(sensitivity)
         ghosts[box] = above(ghost, 0)
-    return Support(logits, candidates.shade, ghosts)
+    suspect = grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2)
+    clutter = cv2.subtract(grown(busy, 1) if clutter is None else clutter, suspect)
+    return Support(logits, candidates.shade, ghosts, clutter)
 
 
-def boxes_around(cells: Plane) -> list[Box]:
-    """Boxes that don't overlap, and hold each true cell with a tile of context."""
-    spread = cv2.dilate(cells.view(np.uint8), square(_TILE), anchor=(0, 0))
-    tiles = cv2.dilate(spread[::_TILE, ::_TILE], square(3))
+def tiles_of(mask: Plane) -> Plane:
+    return cv2.dilate(mask, square(_TILE), anchor=(0, 0))[::_TILE, ::_TILE]
+
+
+def boxes_around(busy: Plane) -> list[Box]:
+    """Boxes of cells that don't overlap, and hold each busy tile with a tile of context."""
+    tiles = grown(busy, 1)
     while True:
         contours = cv2.findContours(tiles, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         boxes = [np.s_[y : y + h, x : x + w] for x, y, w, h in map(cv2.boundingRect, contours)]
         if all(tiles[box].all() for box in boxes):
             return [(_in_cells(rows), _in_cells(columns)) for rows, columns in boxes]
         for box in boxes:
-            tiles[box] = 1
+            tiles[box] = 255
 
 
 def _in_cells(tiles: slice) -> slice:

@@ -27,6 +27,8 @@ class Support(NamedTuple):
     """255 where the picture is darker than the background."""
     ghosts: Plane | None = None
     """255 where the background holds a subject that the picture lacks. Only the network tells."""
+    clutter: Plane | None = None
+    """The tiles in which the network has found that the candidates are nothing."""
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:

@@ -18,7 +18,7 @@ def test_boxes_hold_each_candidate_with_context_and_never_overlap(points):
     for point in points:
         candidates[point] = 1
 
-    for box in network.boxes_around(candidates > 0):
+    for box in network.boxes_around(network.tiles_of(candidates.astype(np.uint8))):
         boxed[box] += 1
 
     assert boxed.max() == bool(points)
