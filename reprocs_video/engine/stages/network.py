@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, above, square
+from reprocs_video.engine.grid import Box, Plane, above, grown, square
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
