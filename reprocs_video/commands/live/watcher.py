@@ -41,9 +41,10 @@ def warm_up() -> None:
     scene = scene.repeat(8, axis=0).repeat(8, axis=1)
     # At half size, because a reduced picture needs kernels of its own.
     engine = Separator(Settings(lookahead=0.2, block_seconds=0.1, working_size=48))
+    while engine.learning:
+        engine.step(scene)
     for step in range(16):
         picture = scene.copy()
-        if step > 8:
-            picture[24:40, 4 * step : 4 * step + 16] = 255
+        picture[24:40, 4 * step : 4 * step + 16] = 255
         separation = engine.step(picture)
         _ = separation.foreground_frame, separation.background_frame
