@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from reprocs_video.analysis.findings import Crossing, Visit, Waypoint
 from reprocs_video.analysis.zones import Direction
 from reprocs_video.errors import ReprocsError
 
+_SEPARATORS = ",;\t"  # a spreadsheet saves a table again with its own
 _MIN_GAP_SECONDS, _MIN_GAP_FRAMES = 0.25, 3
 
 
@@ -94,7 +96,7 @@ class StoredTable(NamedTuple):
     def row_count(self) -> int:
         """The rows of a table of numbers, many times faster than they can be parsed."""
         with self._reading(), self.path.open("rb") as file:
-            return max(0, sum(1 for line in file if line.strip(b",\r\n")) - 1)
+            return max(0, sum(1 for line in file if line.strip(b",;\t\r\n")) - 1)
 
     def rows(self, *columns: str) -> Iterator[list[str]]:
         """Yield the named cells of each row."""
@@ -103,7 +105,10 @@ class StoredTable(NamedTuple):
             self.path.open(newline="", encoding="utf-8-sig", errors="replace") as file,
         ):
             lines = (line for line in file if line.endswith("\n")) if self.is_unfinished else file
-            rows = (row for row in csv.reader(lines, strict=True) if any(row))
+            first = next(lines, "")
+            separator = max(_SEPARATORS, key=first.count)
+            cells = csv.reader(chain([first], lines), delimiter=separator, strict=True)
+            rows = (row for row in cells if any(row))
             header = next(rows, columns if self.is_unfinished else ())
             if missing := [name for name in columns if name not in header]:
                 raise self._altered(f"no column is called {missing[0]}")
@@ -124,7 +129,7 @@ class StoredTable(NamedTuple):
 
     def _numbers(self, cells: Sequence[str]) -> list[float]:
         try:
-            numbers = list(map(float, cells))
+            numbers = [float(cell.replace(",", ".")) for cell in cells]
         except ValueError as error:
             raise self._altered(str(error)) from error
         if not math.isfinite(sum(numbers)):

@@ -54,7 +54,7 @@ SPOILERS = {
     "a row twice": lambda text: text + text.splitlines(keepends=True)[-1],
     "only the header": lambda text: text.partition("\n")[0],
     "zeros at the end": lambda text: text[:-60] + "\0" * 60,
-    "semicolons": lambda text: text.replace(",", ";"),
+    "a column renamed": lambda text: text.replace("time", "when"),
     "empty": lambda text: "",
 }
 
@@ -69,10 +69,11 @@ def test_a_spoiled_table_gives_a_warning_and_no_figures(report, result, tmp_path
     assert "No events" not in text and "0:02.0 to" not in text and " frames ·" not in text
 
 
-def test_tables_as_an_editor_saves_them_give_the_same_page(report, result):
+@pytest.mark.parametrize("marks", [",.", ";,", "\t."])
+def test_tables_as_a_spreadsheet_saves_them_give_the_same_page(report, result, marks):
     before = report(result).text
     for path in result.glob("*.csv"):
-        header, *rows = path.read_text().splitlines()
+        header, *rows = path.read_text().translate(str.maketrans(",.", marks)).splitlines()
         path.write_bytes("\r\n".join([header, "", *rows]).encode("utf-8-sig"))
     assert report(result).text == before
 

@@ -85,7 +85,7 @@ def test_a_killed_run_is_reported_as_far_as_it_got(report, result, share):
 
 def test_damage_and_an_altered_table_are_warnings(report, result):
     edit_summary(result, status="partial", error="cut short after 15.90 s")
-    (result / "events.csv").write_text((result / "events.csv").read_text().replace(",", ";"))
+    (result / "events.csv").write_text((result / "events.csv").read_text().replace("end", "stop"))
     text = report(result).text
     assert "cut short after 15.90 s" in text and "events.csv: not as it was written" in text
 
