@@ -125,7 +125,7 @@ def _shrunk(plane: Plane, factor: int) -> Plane:
 
 def above(plane: Plane, level: float) -> Bytes:
     """255 where `plane` exceeds `level`."""
-    return (plane > level).view(np.uint8) * np.uint8(255)
+    return np.negative((plane > level).view(np.uint8))
 
 
 def grown(plane: Plane, cells: int) -> Plane:

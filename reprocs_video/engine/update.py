@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.drawing.detail import FLAT, detail_in_view, with_detail_of
 from reprocs_video.engine.grid import Plane, as_bytes, flat, grown
 from reprocs_video.engine.learning.directions import Subspace
@@ -16,11 +17,12 @@ from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_ra
 from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.engine.step import Split
 from reprocs_video.engine.tracking.follow import tracks_in_view
-from reprocs_video.engine.tracking.track import is_on_trial
+from reprocs_video.engine.tracking.track import SURE_MASS, Track, is_on_trial
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
-UNS = 0
+BR=1
+BRM=3
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
@@ -59,14 +61,18 @@ def _remember(scene: Scene, split: Split) -> None:
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
-    scene.objects = mask_of(
-        (t.component.region for t in tracks.seen if t.confirmed), scene.grid.shape
-    )
-    suspects = [
-        t for t in tracks.seen + tracks.unseen[:UNS] if t.confirmed or is_on_trial(t, split.tick)
-    ]
+    tracked = [track for track in tracks.seen if not _may_be_a_branch(track, scene, split.tick)]
+    scene.objects = mask_of((t.component.region for t in tracked if t.confirmed), scene.grid.shape)
+    suspects = [track for track in tracked if track.confirmed or is_on_trial(track, split.tick)]
     cover = mask_of((track.component.region for track in suspects), scene.grid.shape, MARGIN)
     scene.hidden = with_shadows(cover, split.support.shade)
+
+
+def _may_be_a_branch(track: Track, scene: Scene, tick: Tick) -> bool:
+    """It has appeared among leaves or waves, and goes nowhere. The scene may learn it."""
+    if track.roams or not track.confirmed or track.component.mass > BRM * SURE_MASS:
+        return False
+    return bool(np.median(scene.noise[0][track.component.region.box]) > BR * (2 * RESTLESS_NOISE) ** 2)
 
 
 def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Plane:

@@ -38,7 +38,7 @@ def refine(
     inputs: tuple[Plane, ...] = fit.picture, fit.background, luma, fit.noise
     busy = tiles_of(above(candidates.logits, CANDIDATE_LEVEL))
     for box in boxes_around(busy if clutter is None else cv2.subtract(busy, clutter)):
-        subject, ghost, *_ = _infer(features(*(planes[..., *box] for planes in inputs)))
+        subject, ghost, *_ = _infer(inputs, box)
         logits[box] = subject + SENSITIVITY_SHIFT * math.log(sensitivity)
         ghosts[box] = above(ghost, 0)
     suspect = grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2)
@@ -66,13 +66,15 @@ def _in_cells(tiles: slice) -> slice:
     return slice(tiles.start * _TILE, tiles.stop * _TILE)
 
 
-def _infer(inputs: Floats) -> Floats:
-    _, height, width = inputs.shape
+def _infer(inputs: tuple[Plane, ...], box: Box) -> Floats:
+    """The box is padded to whole strides: with the picture where there is more of it."""
+    rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
+    given = features(*(planes[..., rows, columns] for planes in inputs))
+    _, height, width = given.shape
     if height % _STRIDE or width % _STRIDE:
-        inputs = np.pad(
-            inputs, ((0, 0), (0, -height % _STRIDE), (0, -width % _STRIDE)), "symmetric"
-        )
-    return _session().run(None, {"features": inputs[None]})[0][0, :, :height, :width]
+        given = np.pad(given, ((0, 0), (0, -height % _STRIDE), (0, -width % _STRIDE)), "symmetric")
+    height, width = inputs[0][0][box].shape
+    return _session().run(None, {"features": given[None]})[0][0, :, :height, :width]
 
 
 @cache

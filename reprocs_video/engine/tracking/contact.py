@@ -30,8 +30,9 @@ def divided(
         squares = (points - centres) ** 2
         distances = scales * (spreads * np.abs(squares) - (axes.conj() * squares).real)
         weights = (distances <= np.maximum(distances.min(0), INSIDE)) + np.float32(1e-6)
-        centres = np.average(np.broadcast_to(points, weights.shape), 1, weights, keepdims=True)
-        turns = np.average((points - centres) ** 2, 1, weights, keepdims=True)
+        weights /= weights.sum(1, keepdims=True)
+        centres = (weights * points).sum(1, keepdims=True)
+        turns = (weights * (points - centres) ** 2).sum(1, keepdims=True)
         axes = np.abs(axes) * np.exp(1j * np.angle(turns))
     labels = np.zeros(evidence.logits.shape, np.int16)
     labels[rows, columns][y, x] = owners = distances.argmin(0) + 1

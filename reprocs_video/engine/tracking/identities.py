@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.tracking.looks import unlikeness
 from reprocs_video.engine.tracking.matching import MAX_GAP
-from reprocs_video.engine.tracking.track import MIN_TRAVEL, RECENT, TRIAL, Track
+from reprocs_video.engine.tracking.track import RECENT, TRIAL, Track
 
 SWAP_REACH = 6.0  # sides of a subject, at which a swap is e times less likely
 
@@ -96,7 +96,7 @@ def _vacant(track: Track, seen: list[Track], lost: list[Track], limit: int) -> i
     """An unused identity, or else one whose holder is lost, or is less likely to be a subject."""
     holders = [other for other in seen if other.identity]
     unused = set(range(1, limit + 1)) - {other.identity for other in holders + lost}
-    lost = [other for other in lost if _could_be(track, other) or _roams(track)]
+    lost = [other for other in lost if _could_be(track, other) or track.roams]
     if unused:
         return _returning(track, lost) or min(unused)
     weaker = lost or [other for other in holders if _outranks(track, other)]
@@ -113,8 +113,6 @@ def _outranks(track: Track, holder: Track) -> bool:
     if holder.is_shared:
         return 2 * track.usual_area > holder.usual_area
     is_slight = 4 * holder.component.area < track.component.area
-    return is_slight and (2 * holder.component.area < holder.usual_area or not _roams(holder))
+    return is_slight and (2 * holder.component.area < holder.usual_area or not holder.roams)
 
 
-def _roams(track: Track) -> bool:
-    return track.range > MIN_TRAVEL + track.side

@@ -35,6 +35,9 @@ def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | Non
     expected = _corners([track.component for track in tracks])
     expected += np.column_stack([shifts.real, shifts.imag])
     gaps = _gaps(expected, _corners(components))
+    parents = [row for row, track in enumerate(tracks) if track.confirmed and not track.misses]
+    is_piece = (gaps[parents].max(2) <= 0).any(0)
+    gaps[~_are_alike(tracks, components)] = _FORBIDDEN
     hosts = _hosts(tracks, components, expected, gaps, limit)
     claims = defaultdict(list)
     for row, column in (hosts | _assign(tracks, components, places, gaps.max(2), hosts)).items():
@@ -48,8 +51,6 @@ def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | Non
             guesses = [tracks[row].component._replace(centre=places[row]) for row in rows]
             for index, part in divided(components[column], guesses, evidence):
                 sightings[rows[index]] = Sighting(part, is_shared=True)
-    parents = [row for row, track in enumerate(tracks) if track.confirmed and not track.misses]
-    is_piece = (gaps[parents].max(2) <= 0).any(0)
     loose = [(c, bool(is_piece[i])) for i, c in enumerate(components) if i not in claims]
     return _with_pieces(tracks, Matches(sightings, loose), evidence, limit)
 
@@ -65,6 +66,12 @@ def _gaps(these: Plane, those: Plane) -> Plane:
     """(these, those, 2): cells between each two boxes, in x and in y. Overlap is negative."""
     starts = np.maximum(these[0, :, None], those[0])
     return starts - np.minimum(these[1, :, None], those[1]) + 2 * MARGIN
+
+
+def _are_alike(tracks: list[Track], components: list[Component]) -> Plane:
+    """An object does not turn into one of its scraps, nor into a giant that passes over it."""
+    growth = np.array([c.area for c in components]) / [[t.component.area] for t in tracks]
+    return (growth >= SCRAP) & (growth <= SCRAP**-2) | [[not track.confirmed] for track in tracks]
 
 
 def _hosts(
@@ -99,10 +106,9 @@ def _assign(
     costs += np.abs(sides[:, None] - np.sqrt(areas))
     costs -= MAX_GAP * np.array([bool(t.identity) - bool(t.misses) for t in tracks])[:, None]
     reach = np.array([[MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP] for track in tracks])
-    least = np.array([[SCRAP * track.component.area * track.confirmed] for track in tracks])
     worst = np.full(len(tracks), _FORBIDDEN)
     worst[list(hosts)] = 2 * sides[list(hosts)]
-    costs = np.where((gaps <= reach) & (areas >= least), costs, _FORBIDDEN).clip(max=worst[:, None])
+    costs = np.where(gaps <= reach, costs, _FORBIDDEN).clip(max=worst[:, None])
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < worst[row]}
 

@@ -60,6 +60,11 @@ class Track(NamedTuple):
     def side(self) -> float:
         return math.sqrt(self.usual_area)
 
+    @property
+    def roams(self) -> bool:
+        """Whether it has ever left the place where it was first seen."""
+        return self.range > MIN_TRAVEL + self.side
+
     def predicted(self, time: float) -> complex:
         return self.place + self.velocity * (time - self.last_seen)
 

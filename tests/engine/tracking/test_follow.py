@@ -113,6 +113,14 @@ def test_a_subject_keeps_its_identity_behind_a_pillar(width):
     assert set(identities(*frames)) - {()} == {(1,)}
 
 
+def test_a_giant_that_passes_over_a_subject_does_not_take_its_identity():
+    frames = [[spot(100)]] * 40 + [[spot(60 + i, 10, 100)] for i in range(30)] + [[spot(100)]] * 30
+
+    found = identities(*frames)
+
+    assert found[39] == found[-1] != found[50]
+
+
 def test_one_who_comes_in_where_another_left_is_someone_else():
     leaving = [[spot(200 + 2 * i, side=16)] for i in range(21)]
 
