@@ -82,6 +82,8 @@ class Summary:
     zones: dict[str, Any] | None = None
     """As in a zones file, in pixels of the input."""
     totals: dict[str, Any] | None = None
+    watched: str | None = None
+    """A small PNG in base64, white where objects count. None if they count everywhere."""
     input: Source
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""

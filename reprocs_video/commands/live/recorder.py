@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
 from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import Finding
 from reprocs_video.analysis.zones import Zones
+from reprocs_video.commands.common.regions import build_region
 from reprocs_video.commands.common.threads import count_cores, encoder_threads
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.errors import ReprocsError
@@ -52,6 +54,7 @@ class Recorder:
         self._out, self._name, self._options, self._tell = out, camera.name, options, tell
         self._identity = f"named {options.name}" if options.name else camera.identity
         self._settings = options.describe()
+        self._region = cache(partial(build_region, options))  # its files may change or go later
         self._segment: _Segment | None = None
         self._retention: Retention | None = None
         self._housekeeper = ThreadPoolExecutor(1, "live housekeeping")
@@ -105,6 +108,7 @@ class Recorder:
             source,
             self._options.output,
             zones=zones,
+            region=self._region(frame.size),
             settings=self._settings | {"sensitivity": sensitivity},
             threads=encoder_threads(count_cores()),
             time_offset=frame.time,

@@ -13,7 +13,7 @@ from reprocs_video.analysis.events import EventTracker
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.common.engine import build_separator
-from reprocs_video.commands.common.regions import load_zones
+from reprocs_video.commands.common.regions import build_region, load_zones
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
@@ -141,6 +141,7 @@ def _writer(job: Job, source: Source, zones: Zones, started: float) -> ResultWri
         source,
         job.output,
         zones=zones,
+        region=build_region(job, zones.size),
         settings=job.describe(),
         overwrite=job.overwrite,
         inputs=job.files_read,

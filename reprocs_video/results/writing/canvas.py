@@ -24,7 +24,7 @@ class Canvas:
         side = max(frame.size)
         self._thickness = max(1, round(side / _PIXELS_PER_LINE_WIDTH / 2))  # in chroma pixels
         self._font_scale = max(side / _PIXELS_PER_FONT_SCALE, _MIN_FONT_SCALE)
-        self.text_height = round(36 * self._font_scale)
+        self.text_height = 2 * round(18 * self._font_scale)
 
     def lines(self, paths: Sequence[ArrayLike], colour: Colour, closed: bool = False) -> None:
         """Each path is a row of (x, y)."""

@@ -1,9 +1,11 @@
 """Draw the pictures that are made for watching, and write stills."""
 
+import base64
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from reprocs_video.files import replacing, writing_to
 from reprocs_video.frame import Frame
@@ -14,6 +16,8 @@ from reprocs_video.separation import Separation
 from reprocs_video.video.convert import fitted
 from reprocs_video.video.encoding.codecs import even_planes
 from reprocs_video.video.info import MAX_SIDE
+
+_WATCHED_SIDE = 480
 
 
 def draw_side_by_side(separation: Separation) -> Frame:
@@ -29,6 +33,14 @@ def draw_side_by_side(separation: Separation) -> Frame:
 def write_plate(path: Path, plate: Frame) -> None:
     with replacing(path) as file:
         file.write(_png(cv2.cvtColor(plate.rgb(), cv2.COLOR_RGB2BGR)))
+
+
+def watched_picture(region: NDArray[np.bool_]) -> str:
+    """The summary's `watched`."""
+    scale = min(_WATCHED_SIDE / max(region.shape), 1)
+    height, width = (max(round(side * scale), 1) for side in region.shape)
+    small = cv2.resize(region * np.uint8(255), (width, height), interpolation=cv2.INTER_NEAREST)
+    return base64.b64encode(_png(small)).decode()
 
 
 class MaskPictures:

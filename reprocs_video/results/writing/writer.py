@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
+from numpy.typing import NDArray
 
 from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import Finding
@@ -59,6 +61,7 @@ class ResultWriter:
         options: OutputOptions,
         *,
         zones: Zones | None = None,
+        region: NDArray[np.bool_] | None = None,
         settings: dict[str, Any] | None = None,
         overwrite: bool = False,
         inputs: Iterable[Path] = (),
@@ -84,6 +87,7 @@ class ResultWriter:
             unit=zones.scale.unit,
             pixel_length=zones.scale.per_pixel,
             zones=document_of(zones) if zones.shapes else None,
+            watched=None if region is None else pictures.watched_picture(region),
         )
         self._active_seconds, self._largest_area = 0.0, 0
         self._first_index, self._in_event = 0, False

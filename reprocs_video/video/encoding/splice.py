@@ -1,7 +1,7 @@
 """One sound track, out of excerpts of one or more files."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Floats
@@ -75,7 +75,7 @@ class Splice:
                 seconds = excerpt.origin + start - _SEEK_LEAD
                 if seconds * av.time_base > (source.start_time or 0):
                     source.seek(round(seconds * av.time_base))
-                for decoded in source.decode(audio=0):
+                for decoded in _readable(source):
                     for frame in resampler.resample(decoded):
                         if frame.time is not None:
                             position = round((frame.time - excerpt.origin) * _RATE)
@@ -102,6 +102,14 @@ class _Track:
 
     def flush(self) -> None:
         self._output.mux(self._stream.encode(None))
+
+
+def _readable(source: InputContainer) -> Iterator[av.AudioFrame]:
+    """A damaged packet is a moment of silence."""
+    stream = source.streams.audio[0]
+    for packet in source.demux(stream):
+        with suppress(av.InvalidDataError):
+            yield from stream.decode(packet)
 
 
 def _silence(samples: int) -> Iterator[Floats]:

@@ -41,7 +41,7 @@ def judge_seam(ending: Sequence[Floats], beginning: Sequence[Floats]) -> Seam:
     usual = max((np.mean(step & ~crossed) for step in before + after), default=0)
     jumps = np.mean(seam & ~crossed) > 2 * usual + _MIN_JUMP
     most = max((step.mean() for step in before + after), default=0)
-    changes_view = seam.mean() > 2 * most + _OTHER_VIEW
+    changes_view = seam.mean() > most + _OTHER_VIEW
     return Seam(bool(jumps or changes_view), bool(changes_view), bool(crossed.any()))
 
 

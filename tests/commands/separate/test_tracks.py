@@ -1,5 +1,8 @@
 """Tracks, visits and crossings, from a drawn clip through the real engine."""
 
+import base64
+
+import cv2
 import numpy as np
 import pytest
 
@@ -61,6 +64,12 @@ def test_every_crossing_and_stay_is_right_and_a_name_is_no_formula(folder):
         "areas": {FORMULA: {"visits": 2, "seconds": pytest.approx(2, abs=0.1)}},
         "lines": {"gate": {"left": 1, "right": 1}},
     }
+
+
+def test_the_summary_pictures_what_was_watched(folder):
+    png = np.frombuffer(base64.b64decode(read_summary(folder)["watched"]), np.uint8)
+    watched = cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)
+    assert watched.shape == (120, 160) and watched[:85].all() and not watched[85:].any()
 
 
 def test_the_overlay_has_the_zones_a_trail_and_counts_that_run(folder):
