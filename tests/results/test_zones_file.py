@@ -5,7 +5,7 @@ import pytest
 
 from reprocs_video.analysis.scale import Scale
 from reprocs_video.errors import ReprocsError
-from reprocs_video.results.zones_file import read_zones, write_zones
+from reprocs_video.results.zones_file import document_of, read_zones, write_document
 from tests import staging
 from tests.staging import SIZE
 
@@ -34,7 +34,7 @@ def test_a_file_that_was_drawn_on_a_scaled_picture_is_scaled(path):
 
 
 def test_what_is_written_reads_back(path, tmp_path):
-    write_zones(tmp_path / "again.json", zones := read_zones(path, SIZE))
+    write_document(tmp_path / "again.json", document_of(zones := read_zones(path, SIZE)))
     assert read_zones(tmp_path / "again.json", SIZE) == zones
 
 
