@@ -69,7 +69,8 @@ class Splice:
 
     def _decoded(self, excerpt: Excerpt, start: float) -> Iterator[tuple[int, Floats]]:
         """Each chunk with the number of its first sample."""
-        resampler, position = av.AudioResampler("fltp", _LAYOUT, _RATE), 0
+        # A resampler's own threads would live on until the garbage is next collected.
+        resampler, position = av.AudioResampler("fltp", _LAYOUT, _RATE, threads=1), 0
         try:
             with open_container(excerpt.path) as source:
                 seconds = excerpt.origin + start - _SEEK_LEAD
@@ -89,6 +90,7 @@ class _Track:
     def __init__(self, output: OutputContainer, samples: Iterator[Floats]) -> None:
         self._output, self._samples = output, samples
         self._stream = output.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout=_LAYOUT)
+        self._stream.codec_context.thread_count = 1  # it has a resampler too
         self._waiting, self._written = next(samples), 0
 
     def copy_until(self, time: float) -> None:
