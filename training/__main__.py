@@ -33,8 +33,8 @@ def draw_examples(seed: int, count: int, jobs: int) -> np.ndarray:
 
 @click.command(context_settings={"show_default": True})
 @click.option("--seed", default=0)
-@click.option("--examples", "count", default=64_000, help="Each takes 150 kB of memory.")
-@click.option("--steps", default=40_000)
+@click.option("--examples", "count", default=30_000, help="Each takes 150 kB of memory.")
+@click.option("--steps", default=16_000)
 @click.option("--jobs", default=2, help="Processes that draw. Fitting uses one core.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
 def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:

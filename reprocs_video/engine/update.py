@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.drawing.detail import FLAT, detail_in_view, with_detail_of
 from reprocs_video.engine.grid import Plane, as_bytes, flat, grown
 from reprocs_video.engine.learning.directions import Subspace
@@ -17,12 +16,10 @@ from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_ra
 from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.engine.step import Split
 from reprocs_video.engine.tracking.follow import tracks_in_view
-from reprocs_video.engine.tracking.track import SURE_MASS, Track, is_on_trial
+from reprocs_video.engine.tracking.track import MIN_PEAK, SURE_MASS, Track, is_on_trial
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
-BR=1
-BRM=3
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
@@ -61,18 +58,21 @@ def _remember(scene: Scene, split: Split) -> None:
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
-    tracked = [track for track in tracks.seen if not _may_be_a_branch(track, scene, split.tick)]
+    tracked = [track for track in tracks.seen if not _may_be_scenery(track, scene)]
     scene.objects = mask_of((t.component.region for t in tracked if t.confirmed), scene.grid.shape)
     suspects = [track for track in tracked if track.confirmed or is_on_trial(track, split.tick)]
     cover = mask_of((track.component.region for track in suspects), scene.grid.shape, MARGIN)
     scene.hidden = with_shadows(cover, split.support.shade)
 
 
-def _may_be_a_branch(track: Track, scene: Scene, tick: Tick) -> bool:
-    """It has appeared among leaves or waves, and goes nowhere. The scene may learn it."""
-    if track.roams or not track.confirmed or track.component.mass > BRM * SURE_MASS:
+def _may_be_scenery(track: Track, scene: Scene) -> bool:
+    """An object that has faded, or that stays where it appeared among leaves, may be learned."""
+    if not track.confirmed or track.component.mass > 3 * SURE_MASS:
         return False
-    return bool(np.median(scene.noise[0][track.component.region.box]) > BR * (2 * RESTLESS_NOISE) ** 2)
+    if track.mean_peak < MIN_PEAK and not track.moving:
+        return True
+    noise = scene.noise[0][track.component.region.box]
+    return not track.roams and bool(np.median(noise) > (1.5 * RESTLESS_NOISE) ** 2)
 
 
 def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Plane:
@@ -89,9 +89,10 @@ def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Pla
     scenery: list[Region] = []
     for track in objects:
         region = track.component.region
-        if not track.moving and (
-            has_rested(scene.rest, region, hold) or is_ghost(region, fit.picture, fit.background)
-        ):
+        if track.moving and track.roams:
+            continue
+        is_parked = not track.moving and has_rested(scene.rest, region, hold)
+        if is_parked or is_ghost(region, fit.picture, fit.background):
             scenery.append(region)
     absorbed = mask_of(scenery, shape, MARGIN)
     if split.support.ghosts is not None:

@@ -10,7 +10,7 @@ from reprocs_video.separation import TRACK_PATIENCE
 
 
 def follow(tracks: Tracks, evidence: Evidence, tick: Tick, cast: Cast) -> Tracks:
-    recent = [*tracks.seen, *(t for t in tracks.unseen if tick.time - t.last_seen < TRIAL)]
+    recent = [*tracks.seen, *(t for t in tracks.unseen if _is_recent(t, tick))]
     sightings, newcomers = match(recent, evidence, tick.time, cast.limit)
     seen = [continued(recent[index], sighting, tick) for index, sighting in sightings.items()]
     for number, (component, is_piece) in enumerate(newcomers, tracks.next_number):
@@ -37,6 +37,11 @@ def tracks_in_view(tracks: Tracks, pose: Plane) -> Tracks:
 
     seen, unseen = (tuple(map(moved, group)) for group in (tracks.seen, tracks.unseen))
     return tracks._replace(seen=seen, unseen=unseen)
+
+
+def _is_recent(track: Track, tick: Tick) -> bool:
+    """One that was last seen at the edge has most likely left."""
+    return tick.time - track.last_seen < (RECENT if track.component.is_at_edge else TRIAL)
 
 
 def _may_return(track: Track, tick: Tick, cast: Cast) -> bool:

@@ -114,5 +114,3 @@ def _outranks(track: Track, holder: Track) -> bool:
         return 2 * track.usual_area > holder.usual_area
     is_slight = 4 * holder.component.area < track.component.area
     return is_slight and (2 * holder.component.area < holder.usual_area or not holder.roams)
-
-

@@ -11,8 +11,8 @@ from reprocs_video.engine.stages.components import MARGIN, Component, Evidence
 from reprocs_video.engine.tracking.contact import divided, united
 from reprocs_video.engine.tracking.track import TRIAL, Sighting, Track
 
-MAX_GAP = 4.0  # cells between a track's predicted box and its component
-MAX_FIRST_STEP = 16.0  # the same while its velocity is unknown
+MAX_GAP = 4.0  # cells between a slow track's predicted box and its component
+MAX_FIRST_STEP = 16.0  # the same for a small one whose velocity is unknown
 AREA_SLACK = 1.3  # times its usual area, that an object's pieces may add up to
 SCRAP = 0.15  # share of an object's area, under which a piece of it is no subject itself
 
@@ -23,7 +23,7 @@ class Matches(NamedTuple):
     sightings: dict[int, Sighting]
     """For the index of each track that was seen."""
     newcomers: list[tuple[Component, bool]]
-    """The other components, and whether each has come off an object."""
+    """The other components, and whether each is a large piece that has come off an object."""
 
 
 def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | None) -> Matches:
@@ -105,7 +105,9 @@ def _assign(
     costs = np.abs(places[:, None] - [component.centre for component in components])
     costs += np.abs(sides[:, None] - np.sqrt(areas))
     costs -= MAX_GAP * np.array([bool(t.identity) - bool(t.misses) for t in tracks])[:, None]
-    reach = np.array([[MAX_GAP if track.sightings > 1 else MAX_FIRST_STEP] for track in tracks])
+    steps = np.abs(places - [track.place for track in tracks])
+    is_new = [track.sightings == 1 for track in tracks]
+    reach = np.where(is_new, np.maximum(MAX_FIRST_STEP, 3 * sides), MAX_GAP + steps / 3)[:, None]
     worst = np.full(len(tracks), _FORBIDDEN)
     worst[list(hosts)] = 2 * sides[list(hosts)]
     costs = np.where(gaps <= reach, costs, _FORBIDDEN).clip(max=worst[:, None])
@@ -123,7 +125,7 @@ def _with_pieces(
     sightings, loose = matches
     rows = [row for row in sightings if tracks[row].confirmed]
     if not (rows and loose):
-        return matches
+        return Matches(sightings, [(component, False) for component, _ in loose])
     is_full = sum(tracks[row].identity > 0 for row in rows) == limit
     bodies = _corners([sightings[row].component for row in rows])
     gaps = _gaps(_corners([component for component, _ in loose]), bodies).max(2)
@@ -141,5 +143,5 @@ def _with_pieces(
             whole = evidence.measure(united(body.region, piece.region))
             sightings[row] = Sighting(whole, is_shared, is_broken or is_large)
         else:
-            newcomers.append((piece, came_off))
+            newcomers.append((piece, came_off and is_large and own_gaps.min() <= track.side))
     return Matches(sightings, newcomers)

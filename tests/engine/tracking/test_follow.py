@@ -58,6 +58,10 @@ def test_a_small_one_is_an_object_once_it_has_gone_somewhere():
     assert 3 <= confirmed_at(*([spot(50 + 1.5 * i)] for i in range(20))) <= 8
 
 
+def test_one_that_goes_several_lengths_in_a_frame_is_an_object_too():
+    assert confirmed_at(*([spot(10 + 38 * i, side=11)] for i in range(6))) == 3
+
+
 def test_a_small_still_one_is_an_object_once_it_has_lasted():
     assert confirmed_at(*[[spot(50)]] * 40) == pytest.approx(RATE, abs=2)
 
