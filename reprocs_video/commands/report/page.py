@@ -77,6 +77,7 @@ def _render(title: str, overview: Overview | None, sections: list[Section]) -> s
         timecode=wording.timecode,
         seconds=wording.length,
         amount=wording.amount,
+        file_name=wording.file_name,
         counted=wording.counted,
         wall_clock=wording.wall_clock,
         without_folders=wording.without_folders,

@@ -1,6 +1,7 @@
 """Times, counts and messages as the page shows them."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import PureWindowsPath
 
@@ -35,12 +36,14 @@ def wall_clock(clock: datetime) -> str:
     return f"{clock:%Y-%m-%d %H:%M:%S %Z}".strip()
 
 
-def without_folders(message: str, source: str = "") -> str:
+def without_folders(message: str, sources: Iterable[str] = ()) -> str:
     """Leave of each path only its last name: a page is mailed, and folders name people and places.
 
-    `source` is a path that may be in it, and that is found whatever characters it has.
+    `sources` are paths that may be in it, and that are found whatever characters they have.
     """
-    return _FOLDERS.sub("", message.replace(source, file_name(source)))
+    for source in sources:
+        message = message.replace(source, file_name(source))
+    return _FOLDERS.sub("", message)
 
 
 def file_name(source: str) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.results.batch_table import TABLE_NAME, read_table
+from reprocs_video.results.batch_table import TABLE_NAME, read_table, spelled
 from reprocs_video.results.folder import find_results
 from reprocs_video.results.reading.summary import read_sound_summary
 from reprocs_video.results.summary import Summary
@@ -25,9 +25,15 @@ class Member:
     cause: str = ""
     summary: Summary | None = None
     source: str = ""
-    """The input's path, which `cause` may hold."""
+    """The input's path, as the batch's table has it."""
     is_stale: bool = False
     """Whether the folder's result is an earlier one than `status` speaks of."""
+
+    @property
+    def paths(self) -> list[str]:
+        """Those of the input, which `cause` and the summary's messages may hold."""
+        files = self.summary.input.files if self.summary else []
+        return [self.source, *(file.name for file in files)]
 
 
 @dataclass
@@ -39,7 +45,7 @@ class Members:
 
 def read_members(top: Path) -> Members:
     """The inputs of every batch in or below `top`, and any other results, such as segments."""
-    found = {_spelled(folder): _result(top, folder) for folder in find_results(top)}
+    found = {spelled(str(folder)): _result(top, folder) for folder in find_results(top)}
     members = Members()
     for table in sorted(top.rglob(TABLE_NAME), key=lambda path: -len(path.parts)):
         try:
@@ -59,14 +65,15 @@ def _result(top: Path, folder: Path) -> Member:
         summary = read_sound_summary(folder)
     except ReprocsError as error:
         return Member(name, folder, "unreadable", str(error).replace(str(folder), name))
-    return Member(name, folder, summary.status, summary.error or "", summary, summary.input.name)
+    return Member(name, folder, summary.status, summary.error or "", summary)
 
 
 def _member_of(row: Sequence[str], table: Path, top: Path, found: dict[str, Member]) -> Member:
     """Take the row's result, if it has one, out of `found`."""
     source, cell, status, cause = row
-    folder = table.parent / (cell or PureWindowsPath(source).name)
-    if cell and (result := found.pop(_spelled(folder), None)):
+    has_none = not Path(cell).name  # its folder has gone to a later input of the same name
+    folder = table.parent / (PureWindowsPath(source).name if has_none else cell)
+    if not has_none and (result := found.pop(spelled(str(folder)), None)):
         return _reconciled(result, table, source, status, cause)
     if status in _FINISHED:
         status, cause = "missing", "its result was moved or deleted"
@@ -91,8 +98,3 @@ def _began_after(summary: Summary, table: Path) -> bool:
         began = datetime.fromisoformat(summary.timings["started"])
         return began.timestamp() > table.stat().st_mtime
     return False
-
-
-def _spelled(folder: Path) -> str:
-    """As a table has it, where bytes that are not UTF-8 become escapes."""
-    return folder.as_posix().encode(errors="backslashreplace").decode()

@@ -27,7 +27,15 @@ def _is_sound(summary: Summary) -> bool:
     times = [summary.start, summary.end, source.duration or 0, source.frame_rate]
     times += [settings.get(name) or 0 for name in ("start", "merge_gap")]
     times += [area["seconds"] for area in totals["areas"].values()]
-    texts = [source.name, summary.error or "", summary.unit, *summary.warnings, *summary.files]
+    times += [file.offset for file in source.files]
+    texts = [
+        *(file.name for file in source.files),
+        source.name,
+        summary.error or "",
+        summary.unit,
+        *summary.warnings,
+        *summary.files,
+    ]
     texts += [text for name in ("region", "ignore", "outputs") for text in settings.get(name, ())]
     return (
         summary.status in get_args(Status)

@@ -37,6 +37,15 @@ def test_a_batch_lists_every_input_and_details_each_result(cli, report, tmp_path
     assert len(shown.pictures("The empty")) == 2 and len(shown.pictures("Event")) == 1
 
 
+def test_a_second_batch_into_one_folder_hides_no_failure(cli, report, tmp_path):
+    for day in ("monday", "tuesday"):
+        (tmp_path / day).mkdir()
+        (tmp_path / day / "cam.mp4").write_text(f"no video of {day}")
+        cli("batch", tmp_path / day, "--out", tmp_path / "out")
+    text = report(tmp_path / "out").text
+    assert "2 inputs: 2 failed" in text and text.count("cam.mp4 failed") == 2
+
+
 @pytest.mark.parametrize("status", ["failed", "pending", "changed", "interrupted"])
 def test_an_older_result_does_not_hide_what_the_table_says(report, result, tmp_path, status):
     write_batch(tmp_path, {"result": status})

@@ -130,6 +130,16 @@ def test_an_event_links_to_its_clip_or_else_its_moment(cli, report, result, tmp_
     assert Page(tmp_path / "mail/away.html").links() == []
 
 
+def test_an_event_of_joined_files_names_its_file_but_no_folder(cli, report, tmp_path):
+    (folder := tmp_path / "private").mkdir()
+    scripts = {"a.mp4": staging.visits(), "b.mp4": staging.visits((1, 2))}
+    files = [staging.write_clip(folder / name, script, 3) for name, script in scripts.items()]
+    assert cli("separate", "--join", *files, "--out", tmp_path / "out").exit_code == 0
+    for text in (report(tmp_path / "out").text, report(tmp_path).text):
+        assert "0:04.0 to 0:05.0" in text and "0:01.0 in b.mp4" in text
+        assert "private" not in text and "not agree" not in text
+
+
 def test_regions_and_ignored_areas_are_shown(report, result):
     limits = {"region": ["10,20,100,80"], "ignore": ["30,40,5,6", "sha256:00"]}
     edit_summary(result, settings=staging.read_summary(result)["settings"] | limits)
