@@ -1,6 +1,7 @@
 """Draw the page's pictures, each as a `data:` address."""
 
 import base64
+from contextlib import suppress
 
 import cv2
 import imageio.v3 as iio
@@ -19,6 +20,18 @@ _SUBPIXEL_BITS = 4
 def jpeg(pixels: Bytes, quality: int = 85) -> str:
     data = iio.imwrite("<bytes>", pixels, extension=".jpg", quality=quality)
     return f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
+
+
+def shaded(scene: Bytes, watched: str | None) -> Bytes:
+    """Darken what was not watched. `watched` is the summary's."""
+    mask = None
+    with suppress(ValueError, TypeError, cv2.error):  # then the page names the areas in words alone
+        data = np.frombuffer(base64.b64decode(watched or ""), np.uint8)
+        mask = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE)
+    if mask is None:
+        return scene
+    counts = cv2.resize(mask, (scene.shape[1], scene.shape[0]))[..., None] > 127
+    return np.where(counts, scene, scene // 3)
 
 
 def heat_picture(heat: Floats, scene: Bytes | None) -> Bytes:

@@ -68,7 +68,8 @@ class _Painter:
         if self._result.activity is not None:
             pictures.activity = _activity_plot(self._result.activity, timeline)
         if plate is not None:
-            pictures.plate = figures.jpeg(fitted(plate, self._size(_PLATE_SIDE)))
+            large = fitted(plate, self._size(_PLATE_SIDE))
+            pictures.plate = figures.jpeg(figures.shaded(large, self._result.summary.watched))
             pictures.small_plate = figures.jpeg(fitted(plate, self._size(_THUMBNAIL_SIDE)))
         if "mask" in self._players:
             self._add_heat(plate, budget * _HEAT_SHARE)

@@ -109,6 +109,7 @@ class SoundTrack:
         layout = "mono" if stream.channels == 1 else "stereo"
         rate = stream.rate if stream.rate in _AAC_RATES else _AAC_RATES[-1]
         target = self._output.add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout)
+        target.codec_context.thread_count = 1  # its resampler's threads would outlive the file
         return _encoded(packets, target)
 
 

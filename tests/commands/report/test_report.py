@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import imageio.v3 as iio
 import numpy as np
 import pytest
 
@@ -138,6 +139,15 @@ def test_an_event_of_joined_files_names_its_file_but_no_folder(cli, report, tmp_
     for text in (report(tmp_path / "out").text, report(tmp_path).text):
         assert "0:04.0 to 0:05.0" in text and "0:01.0 in b.mp4" in text
         assert "private" not in text and "not agree" not in text
+
+
+def test_what_a_picture_ignores_is_darkened(cli, report, tmp_path):
+    iio.imwrite(picture := tmp_path / "left.png", np.tile(np.arange(160) < 80, (120, 1)))
+    clip = staging.write_clip(tmp_path / "a.mp4", staging.visits(), 1)
+    cli("separate", clip, "--out", tmp_path / "out", "--ignore", picture)
+    (plate,) = report(tmp_path / "out").pictures("The empty scene")
+    light = plate.mean(axis=(0, 2)) / staging.scenery().mean(axis=(0, 2))
+    assert light[:76].max() < 0.4 and light[84:].min() > 0.9
 
 
 def test_regions_and_ignored_areas_are_shown(report, result):
