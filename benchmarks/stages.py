@@ -59,7 +59,7 @@ STAGES: dict[str, dict[str, object]] = {
     "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},
     "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
-    "confirming tracks": {"tracking.track.SURE_MASS": 0},
+    "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
     "first background": {"learning.training.first_background": _median_background},
     "camera": {"stages.alignment.find_pose": lambda *_: HOME},
     "new views": {"scene_changes._shows": lambda *_: True},

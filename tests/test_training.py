@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.network import _infer
 from training.examples import BACKGROUND, NOISE, PICTURE, PREVIOUS, TRUTH, VARIANCES, draw_example
+from training.fields import SIDE
 
 UNSEEN = 999
 
@@ -18,11 +18,9 @@ def test_an_example_depends_on_its_seed_alone():
 
 def test_the_shipped_weights_fit_what_the_code_draws():
     examples = [draw_example((UNSEEN, index)) for index in range(80)]
-    inputs = (
-        features(e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples
-    )
+    inputs = ((e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples)
 
-    found = np.array([_infer(planes)[0] > 0 for planes in inputs])
+    found = np.array([_infer(planes, np.s_[:SIDE, :SIDE])[0] > 0 for planes in inputs])
 
     truth = np.array([example[TRUTH][0] > 127 for example in examples])
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.9

@@ -34,11 +34,11 @@ def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings, cast:
         view.picture, scene.mean, scene.basis, scene.noise,
         scene.hidden, scene.coefficients, settings.solver_steps,
     )  # fmt: skip
-    support = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
+    support = candidates = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
     if settings.support == "network":
         clutter = None if tick.every(CLUTTER_MEMORY) else scene.clutter
-        support = refine(support, fit, scene.luma, clutter, settings.sensitivity)
-    support = persisting(support, scene.objects)
+        support = refine(candidates, fit, scene.luma, clutter, settings.sensitivity)
+    support = persisting(support, candidates, scene.objects)
     evidence = Evidence(support.logits, fit, scene.anchor)
     tracks = follow(scene.tracks, evidence, tick, cast)  # which are real, which move, who is who
     return Split(tick, view, fit, support, tracks)

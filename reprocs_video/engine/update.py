@@ -15,8 +15,9 @@ from reprocs_video.engine.stages.components import MARGIN, Region, change_floor,
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.engine.step import Split
+from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS, is_on_trial
 from reprocs_video.engine.tracking.follow import tracks_in_view
-from reprocs_video.engine.tracking.track import MIN_PEAK, SURE_MASS, Track, is_on_trial
+from reprocs_video.engine.tracking.track import Track
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 

@@ -9,6 +9,7 @@ from reprocs_video import ReprocsError, Separator, Settings, separate
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.window import learn_ahead
 from reprocs_video.engine.step import step
+from reprocs_video.engine.tracking.identities import Cast
 from reprocs_video.engine.update import update
 from sample_clips.staging import Clip, paint, texture, walker
 
@@ -90,13 +91,12 @@ def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
     frames = list(CLIP)
     scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
     for frame in frames[:20]:
-        update(
-            scene, step(scene, scene.grid.reduce(frame), 0.04, Settings()), frame, Settings(), True
-        )
+        split = step(scene, scene.grid.reduce(frame), 0.04, Settings(), Cast())
+        update(scene, split, frame, Settings(), True)
     saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
 
-    first = step(scene, picture, 0.04, Settings())
-    again = step(pickle.loads(saved), picture, 0.04, Settings())
+    first = step(scene, picture, 0.04, Settings(), Cast())
+    again = step(pickle.loads(saved), picture, 0.04, Settings(), Cast())
 
     assert pickle.dumps(scene) == saved
     assert (first.support.logits > 0).sum() > 300

@@ -10,13 +10,13 @@ from reprocs_video.engine.grid import Plane, as_bytes, flat, grown, square
 from reprocs_video.engine.learning.directions import without_peaks
 from reprocs_video.engine.learning.first_background import average, first_background, median
 from reprocs_video.engine.learning.noise import OUTLIER, noise_features
-from reprocs_video.engine.learning.samples import Sample
-from reprocs_video.engine.learning.work import Work
+from reprocs_video.engine.learning.samples import MATCH, Sample
+from reprocs_video.engine.learning.work import Work, each
 from reprocs_video.engine.stages.components import MARGIN, Evidence, mask_of
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import threshold
-from reprocs_video.engine.tracking.track import MIN_PEAK
+from reprocs_video.engine.tracking.confirming import MIN_PEAK
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
@@ -24,6 +24,8 @@ SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
 FLICKER_CAP = 30  # grey levels at which differences are cut off, so that objects weigh little
 FLICKER_GAP = 8.0  # times the energy of the first direction left out, that flicker must have
 FLICKER_DENSITY = 0.75  # mean over root mean square: flicker is everywhere, and objects are not
+SWAY = 6  # cells by which leaves swing
+MIN_SWAYED = 0.15  # share of the samples in which they must have swung, to count as noise
 LINGERING = 11  # cells: a noisy spot narrower than this is a subject, and not leaves or water
 
 # The geometric means of the noise features, as shares of their means.
@@ -52,6 +54,10 @@ def train(samples: list[Sample], settings: Settings) -> Work[Training]:
         shown &= _objects(picture, mean, typical, settings) == 0
         shown &= (picture[0] - mean[0]) ** 2 < 2 * most[0]
         yield
+    swayed = seen & ~showing & np.array((yield from _swayed(calm, mean)))
+    sways = swayed.mean(0) > MIN_SWAYED
+    showing |= swayed & sways
+    most[:, sways] = np.inf
     mean = yield from average(calm, showing, mean)
     centred = flat((pictures[:, 0] - mean[0]) * showing)
     yield
@@ -88,6 +94,15 @@ def _without_flicker(pictures: Bytes, rank: int) -> Work[Bytes]:
     return calm
 
 
+def _swayed(pictures: Bytes, mean: Floats) -> Work[list[Plane]]:
+    """For each picture, the areas that hold only what the mean has close by, as leaves do."""
+    low = np.array([-grown(-plane, SWAY) for plane in mean]) - MATCH
+    high = np.array([grown(plane, SWAY) for plane in mean]) + MATCH
+    return each(
+        lambda p: grown(((p < low) | (p > high)).any(0).view(np.uint8), SWAY) == 0, pictures
+    )
+
+
 def _objects(picture: Bytes, mean: Floats, noise: Floats, settings: Settings) -> Plane:
     fit = Fit(picture, as_bytes(mean), picture - mean, noise, 0.0, 0.0, [], 0)
     support = threshold(fit, settings.sensitivity)
@@ -103,10 +118,8 @@ def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Work[Floats
     for picture, shown in zip(pictures, showing, strict=True):
         total += np.log1p(noise_features((picture - mean) * shown))
         yield
-    typical = np.expm1(_pooled(total, showing)) / _GEOMETRIC_MEANS
-    return np.array(
-        [cv2.morphologyEx(plane, cv2.MORPH_OPEN, square(LINGERING)) for plane in typical]
-    )
+    typical = np.expm1(_pooled(total, showing).clip(max=np.log(255**2))) / _GEOMETRIC_MEANS
+    return np.array([cv2.morphologyEx(p, cv2.MORPH_OPEN, square(LINGERING)) for p in typical])
 
 
 def _noise(

@@ -19,7 +19,7 @@ MAX_LUMA_BYTES = 100_000_000  # of the samples' own luma that are kept, for thei
 MIN_KEPT = 0.4  # share of the samples that must be of this scene, or the window is shortened
 MIN_WINDOW, MAX_WINDOW = 1.0, 1e6  # seconds
 TIME_LAPSE = 60.0  # seconds: a shorter window is meant to hold few frames
-SETTLING, SETTLED = 2.0, 1.15  # seconds that exposure may take to come within this ratio
+SETTLING, SETTLED = 2.0, 1.08  # seconds that exposure may take to come within this ratio
 
 
 class Window:

@@ -39,7 +39,9 @@ def refine(
     busy = tiles_of(above(candidates.logits, CANDIDATE_LEVEL))
     for box in boxes_around(busy if clutter is None else cv2.subtract(busy, clutter)):
         subject, ghost, *_ = _infer(inputs, box)
-        logits[box] = subject + SENSITIVITY_SHIFT * math.log(sensitivity)
+        # What the network is sure is light or a shadow takes more than a shift to bring out.
+        weight = SENSITIVITY_SHIFT + candidates.logits[box].clip(0) * (sensitivity > 1)
+        logits[box] = subject + weight * math.log(sensitivity)
         ghosts[box] = above(ghost, 0)
     suspect = grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2)
     clutter = cv2.subtract(grown(busy, 1) if clutter is None else clutter, suspect)

@@ -3,6 +3,7 @@
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.stages.components import Evidence
+from reprocs_video.engine.tracking.confirming import confirmed
 from reprocs_video.engine.tracking.identities import Cast, identified, untangled
 from reprocs_video.engine.tracking.matching import match
 from reprocs_video.engine.tracking.track import RECENT, TRIAL, Track, Tracks, begun, continued
@@ -22,7 +23,8 @@ def follow(tracks: Tracks, evidence: Evidence, tick: Tick, cast: Cast) -> Tracks
         if track.number not in found
     ]
     rejected = [t for t in missing if not (t.confirmed or _may_return(t, tick, cast))]
-    seen, unseen = identified(seen, [t for t in missing if _may_return(t, tick, cast)], cast)
+    unseen = [track for track in missing if _may_return(track, tick, cast)]
+    seen, unseen = identified(confirmed(seen, tick), unseen, cast)
     if cast.limit and cast.limit > 1:
         seen = untangled(seen, tick.elapsed)
     return Tracks(tuple(seen), tuple(unseen), tuple(rejected), tracks.next_number + len(newcomers))

@@ -1,8 +1,4 @@
-"""A track, and what one more sighting does to it.
-
-A track is *tentative* until it proves to be large and sure, to go somewhere, or to last. Leaves,
-waves and raindrops do none of these.
-"""
+"""A track, and what one more sighting does to it."""
 
 import math
 from typing import NamedTuple
@@ -12,10 +8,8 @@ from reprocs_video.engine.stages.components import Component
 from reprocs_video.engine.tracking.looks import Looks
 from reprocs_video.separation import TRACK_PATIENCE
 
-SURE_MASS = 600.0  # summed logits at which a component is an object at once
-MIN_PEAK = 2.5  # the logit that a smaller one must reach, on average over its track
-MIN_TRAVEL = 6.0  # cells that it must then go, or
-TRIAL = 1.0  # seconds for which it must last
+MIN_TRAVEL = 6.0  # cells that a track must go, to have gone somewhere
+TRIAL = 1.0  # seconds for which one that goes nowhere must last
 MOVING_SHARE = 0.01  # of an object's cells, that must have changed for it to stir
 RECENT = 0.15  # seconds for which a stir counts as motion
 
@@ -81,7 +75,7 @@ class Tracks(NamedTuple):
 def begun(number: int, component: Component, tick: Tick, confirmed: bool) -> Track:
     time, place = tick.time, component.centre
     track = Track(number, component, time, time, place, place, component.area, component.peak)
-    return _judged(track._replace(confirmed=confirmed), tick)
+    return _with_motion(track._replace(confirmed=confirmed), tick)
 
 
 def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
@@ -106,27 +100,14 @@ def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
         alone_for=min(max(alone_for, 0), TRACK_PATIENCE),
         broken_for=track.broken_for + tick.elapsed if is_broken else 0.0,
     )
-    return _judged(track, tick)
+    return _with_motion(track, tick)
 
 
-def is_on_trial(track: Track, tick: Tick) -> bool:
-    return not track.confirmed and tick.time - track.first_seen < TRIAL
-
-
-def _judged(track: Track, tick: Tick) -> Track:
+def _with_motion(track: Track, tick: Tick) -> Track:
     """One slight stir of a resting object, such as a keyframe gives, is no motion."""
     component, calm_for = track.component, tick.time - track.stirred_at
-    confirmed = track.confirmed or _is_object(track, tick)
     if component.changed < min(MOVING_SHARE * component.area, math.sqrt(component.area) / 2):
-        return track._replace(confirmed=confirmed, moving=track.moving and calm_for < RECENT)
+        return track._replace(moving=track.moving and calm_for < RECENT)
     is_bold = component.changed > 10 * MOVING_SHARE * component.area
     moving = is_bold or calm_for < max(TRIAL / 2, 1.5 * tick.elapsed)
-    return track._replace(confirmed=confirmed, stirred_at=tick.time, moving=moving)
-
-
-def _is_object(track: Track, tick: Tick) -> bool:
-    if track.component.mass >= SURE_MASS:
-        return True
-    is_straight = track.range >= max(MIN_TRAVEL, 0.7 * track.path_length)
-    lasts = tick.time + tick.elapsed - track.first_seen >= TRIAL
-    return track.mean_peak >= MIN_PEAK and (lasts or (is_straight and track.sightings > 3))
+    return track._replace(stirred_at=tick.time, moving=moving)
