@@ -13,6 +13,9 @@ PATIENCE = 120  # seconds; generous, because only a failing test ever waits this
 posix_only = pytest.mark.skipif(
     sys.platform == "win32", reason="Windows has no such signals, and moves no open file"
 )
+posix_files = pytest.mark.skipif(
+    sys.platform == "win32", reason="needs links, named pipes, or names that Windows forbids"
+)
 
 
 def wait_until(condition, what="it", patience=PATIENCE):

@@ -13,6 +13,7 @@ from reprocs_video.results.batch_table import write_table
 from reprocs_video.results.summary import Source, Summary
 from reprocs_video.video.identity import content_id
 from tests.commands.batch.tools import rows
+from tests.tools import posix_files
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +48,7 @@ def plan(*named, out="out"):
     }
 
 
+@posix_files
 def test_a_tree_is_mirrored_and_only_its_videos_are_taken():
     videos = ["a/cam.mp4", "a/cam.mkv", "b/cam.mp4", "b/deep/CLIP.MOV", "é 1:30.Avi"]
     others = ["notes.txt", "a/still.jpg", "a/._cam.mp4", ".Trash/old.mp4"]
@@ -64,6 +66,7 @@ def test_named_files_keep_what_tells_them_apart():
     assert list(folders.values()) == ["a/cam.mp4", "b/cam.mp4", "b/cam.raw"]
 
 
+@posix_files
 def test_links_are_followed_and_each_video_is_taken_once():
     touch("in/cam.mp4", "disk/far.mp4")
     for link, target in {"loop": ".", "more": "../disk", "twin.mp4": "cam.mp4"}.items():
@@ -96,6 +99,7 @@ def test_an_input_keeps_its_folder_when_more_is_named():
     assert list(plan("monday", "tuesday").values()) == ["cam.mp4", "tuesday/cam.mp4"]
 
 
+@posix_files
 def test_no_input_gets_the_folder_of_another():
     touch("monday/cam.mp4", "tuesday/cam.mp4", "tuesday/CAM.mp4")
     store_result("out/cam.mp4", "monday/cam.mp4")
@@ -131,6 +135,7 @@ def test_finding_nothing_is_an_error(named, out):
         plan(named, out=out)
 
 
+@posix_files
 def test_names_stay_text_in_the_table(tmp_path):
     names = ["=1+1.mp4", 'a,"b"\n.mp4', os.fsdecode(b"caf\xe9.mp4")]
 

@@ -43,6 +43,7 @@ def test_each_input_gets_the_masks_of_a_single_run(tree, out, tmp_path, cli):
         )
 
 
+@posix_only
 def test_a_bad_file_or_a_crash_costs_only_that_file(tree, out, cli):
     for name in ("a.mp4", "crash.mp4", "z.mp4"):
         write_clip(tree / name)

@@ -9,7 +9,7 @@ import pytest
 from tests import staging
 from tests.commands.live.running import Live, request, segments
 from tests.staging import read_summary, read_table
-from tests.tools import program, wait_until
+from tests.tools import posix_only, program, wait_until
 from tests.video.cameras.stand_ins import LOGIN, RATE, VISIT, MjpegCamera, RtspCamera, write_clip
 
 
@@ -20,6 +20,7 @@ def assert_no_password(live, out, *shown):
         assert b"s3cr" not in text
 
 
+@posix_only
 def test_a_file_plays_at_its_own_pace_opens_the_page_and_records_nothing(recording, tmp_path):
     (home := tmp_path / "home").mkdir()
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" | tee "{tmp_path}/opened"')
@@ -70,6 +71,7 @@ def test_ffmpeg_through_a_pipe(recording, tmp_path):
     assert row["start_clock"] == live.notices[0]["start_clock"]
 
 
+@posix_only
 def test_sigterm_ends_a_run_whose_pipe_has_stalled(recording, tmp_path):
     live = Live(tmp_path, "-", "--out", tmp_path / "out", stdin=subprocess.PIPE)
     with live, live.process.stdin as pipe:
@@ -92,6 +94,7 @@ def test_a_file_that_is_cut_short_is_partial(cli, tmp_path):
     assert [read_summary(folder)["status"] for folder in segments(tmp_path / "out")] == ["partial"]
 
 
+@posix_only
 def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):
     out = tmp_path / "out"
     with RtspCamera(tmp_path) as camera, Live(tmp_path, camera.url, "--out", out) as live:
@@ -119,6 +122,7 @@ def test_rtsp_is_reconnected_and_only_a_real_visit_is_an_event(tmp_path):
     assert_no_password(live, out, shown)
 
 
+@posix_only
 def test_mjpeg_that_stalls_is_reconnected_with_no_false_event(tmp_path):
     out = tmp_path / "out"
     with MjpegCamera() as camera, Live(tmp_path, camera.url + "?key=s3cr", "--out", out) as live:

@@ -94,12 +94,18 @@ def test_mjpeg_is_not_given_the_timestamps_that_ffmpeg_makes_up():
     assert [(each.stamp, each.frame.size) for each in captures] == [(None, (WIDTH, HEIGHT))] * 3
 
 
+# Under Wine, FFmpeg is not told of the refusal, and waits for its timeout.
+REFUSED = (
+    "that the camera is on" if sys.platform == "win32" else "cannot connect (Connection refused)"
+)
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
         ("http://admin:wrong-s3cr@{place}", "the login was refused"),
         ("http://{login}@{host}/settings?pwd=s3cr", "sends no video"),
-        ("rtsp://{login}@127.0.0.1:{closed}/1", "cannot connect (Connection refused)"),
+        ("rtsp://{login}@127.0.0.1:{closed}/1", REFUSED),
         ("rtsp:/{login}@{place}", "write a URL as"),
         ("{login}@{place}", "write a URL as"),
     ],

@@ -12,6 +12,7 @@ import pytest
 from reprocs_video import ReprocsError
 from reprocs_video.video import open_video
 from reprocs_video.video.convert import Converter
+from tests.tools import posix_files
 from tests.video import clips
 from tests.video.clips import numbers, picture, read, times, write
 
@@ -131,7 +132,16 @@ def test_a_title_that_is_not_utf8_is_harmless(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["A.MP4", "bare", "a.avi", "é 🎥.mp4", "-a.mp4", "5%d.mp4", "a:1.mp4"]
+    "name",
+    [
+        "A.MP4",
+        "bare",
+        "a.avi",
+        "é 🎥.mp4",
+        "-a.mp4",
+        "5%d.mp4",
+        pytest.param("a:1.mp4", marks=posix_files),
+    ],
 )
 def test_a_name_is_only_a_name(kind, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
