@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import subprocess
@@ -6,7 +5,6 @@ from datetime import datetime
 
 import pytest
 
-from tests import staging
 from tests.commands.live.running import Live, request, segments
 from tests.staging import read_summary, read_table
 from tests.tools import posix_only, program, wait_until
@@ -164,12 +162,3 @@ def test_only_a_file_can_loop(cli, source):
     result = cli("live", source, "--loop", "--no-browser")
     assert result.exit_code == 2
     assert "--loop repeats a file" in result.stderr and "s3cr" not in result.output
-
-
-def test_a_looped_file_gives_its_event_on_each_pass(cli, tmp_path):
-    clip = staging.write_clip(tmp_path / "a.mp4", staging.visits((1.5, 2.3)), 3)
-    options = "--lookahead", 1, "--merge-gap", 0.5, "--duration", 6, "--json", "--no-browser"
-    result = cli("live", clip, "--loop", *options)
-    assert result.exit_code == 0
-    first, second = [n["end"] for n in map(json.loads, result.stdout.splitlines()) if "end" in n]
-    assert second - first == pytest.approx(3, abs=0.4)

@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from reprocs_video.video.cameras.capture import SourceLost
 from reprocs_video.video.cameras.opening import open_camera
 from tests.tools import free_port
+from tests.video import clips
 from tests.video.cameras.stand_ins import (
     CLIP_FRAMES,
     HEIGHT,
@@ -168,3 +170,11 @@ def test_a_named_pipe(recording, tmp_path):
 
     threading.Thread(target=pour, daemon=True).start()
     assert_whole_clip(open_camera(str(pipe)))
+
+
+def test_a_looped_file_repeats_its_frames_and_time_runs_on(tmp_path):
+    camera = open_camera(str(clips.write(tmp_path / "a.ts", 10)), loop=True)
+    unpaced = SimpleNamespace(wait=lambda seconds: False)
+    captures = list(islice(camera.captures(unpaced), 25))
+    assert clips.numbers(each.frame for each in captures) == [n % 10 for n in range(25)]
+    assert [each.stamp for each in captures] == pytest.approx(np.arange(25) / clips.RATE)
