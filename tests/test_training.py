@@ -20,7 +20,7 @@ def test_the_shipped_weights_fit_what_the_code_draws():
     examples = [draw_example((UNSEEN, index)) for index in range(80)]
     inputs = ((e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples)
 
-    found = np.array([_infer(planes, np.s_[:SIDE, :SIDE])[0] > 0 for planes in inputs])
+    found = np.array([_infer(planes, np.s_[0:SIDE, 0:SIDE])[0] > 0 for planes in inputs])
 
     truth = np.array([example[TRUTH][0] > 127 for example in examples])
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.9

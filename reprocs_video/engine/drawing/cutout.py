@@ -8,7 +8,7 @@ import numpy as np
 from reprocs_video.engine.drawing.detail import detail_in_view
 from reprocs_video.engine.grid import Grid, Plane, above, box_around
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import HOME, warped
+from reprocs_video.engine.stages.alignment import is_home, warped
 from reprocs_video.engine.stages.components import MARGIN, Region
 from reprocs_video.engine.step import Split
 from reprocs_video.frame import Bytes, Frame
@@ -35,7 +35,7 @@ def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose = scene.grid, split.view.camera.pose
     picture, background, shade = split.fit.picture, split.fit.background, split.support.shade
     patches = [Patch(t.number, t.component.region, t.moving) for t in split.tracks.seen]
-    if pose is not HOME:
+    if not is_home(pose):
         picture = grid.reduce(frame)
         background, shade = warped(background, pose, beyond=picture), warped(shade[None], pose)[0]
         moved = (s._replace(region=_moved(s.region, pose, grid)) for s in patches)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Grid, Plane
-from reprocs_video.engine.stages.alignment import HOME, warped
+from reprocs_video.engine.stages.alignment import is_home, warped
 
 FLAT = 128
 
@@ -24,7 +24,7 @@ def with_detail_of(
     """Blend in `share` of the detail of a frame's `luma`, on the model's cells that are `clear`."""
     if grid.factor == 1:
         return detail
-    if pose is not HOME:
+    if not is_home(pose):
         luma = warped(luma[None], _in_pixels(pose, grid), to_model=True)[0]
     new = cv2.addWeighted(luma, 1, grid.enlarge(grid.reduce_luma(luma)), -1, FLAT)
     if share < 1:
@@ -33,7 +33,7 @@ def with_detail_of(
 
 
 def detail_in_view(detail: Plane, pose: Plane, grid: Grid) -> Plane:
-    if pose is HOME or grid.factor == 1:
+    if is_home(pose) or grid.factor == 1:
         return detail
     return warped(detail[None], _in_pixels(pose, grid))[0]
 

@@ -40,7 +40,7 @@ def matched(pictures: list[Bytes]) -> Work[list[Sample]]:
             pose = alignment.HOME
         else:
             pose = alignment.find_pose(first[0], picture[0], corners, pose)
-        if pose is not alignment.HOME:
+        if not alignment.is_home(pose):
             picture = alignment.warped(picture, pose, to_model=True)
         # In a crowd, two samples may hide all that they have in common, so any of a few will do.
         witnesses = [samples[0], *samples[:0:-1][:WITNESSES]]

@@ -59,13 +59,17 @@ def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View
         camera.usual_misfit + share * (misfit - camera.usual_misfit),
         camera.moved_at if pose is camera.pose else tick.time,
     )
-    steady = picture if pose is HOME else warped(picture, pose, to_model=True, beyond=background)
+    steady = picture if is_home(pose) else warped(picture, pose, to_model=True, beyond=background)
     return View(steady, camera)
+
+
+def is_home(pose: Plane) -> bool:
+    return np.array_equal(pose, HOME)
 
 
 def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
     """Whether the view has moved for good, rather than swaying around the scene's."""
-    if camera.pose is HOME:
+    if is_home(camera.pose):
         return False
     sway = distance(camera.pose, camera.resting_pose, shape)
     return (

@@ -40,7 +40,7 @@ def refine(
     for box in boxes_around(busy if clutter is None else cv2.subtract(busy, clutter)):
         subject, ghost, *_ = _infer(inputs, box)
         # What the network is sure is light or a shadow takes more than a shift to bring out.
-        weight = SENSITIVITY_SHIFT + candidates.logits[box].clip(0) * (sensitivity > 1)
+        weight = SENSITIVITY_SHIFT + 1.5 * candidates.logits[box].clip(0) * (sensitivity > 1)
         logits[box] = subject + weight * math.log(sensitivity)
         ghosts[box] = above(ghost, 0)
     suspect = grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2)

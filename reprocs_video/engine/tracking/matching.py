@@ -69,9 +69,19 @@ def _gaps(these: Plane, those: Plane) -> Plane:
 
 
 def _are_alike(tracks: list[Track], components: list[Component]) -> Plane:
-    """An object does not turn into one of its scraps, nor into a giant that passes over it."""
+    """An object does not turn into one of its scraps, nor into a giant that passes over it.
+
+    What grows where one has all but left the view is another that comes in.
+    """
     growth = np.array([c.area for c in components]) / [[t.component.area] for t in tracks]
-    return (growth >= SCRAP) & (growth <= SCRAP**-2) | [[not track.confirmed] for track in tracks]
+    most = [[1.1 if _is_leaving(track) else SCRAP**-2] for track in tracks]
+    return (growth >= SCRAP) & (growth <= most) | [[not track.confirmed] for track in tracks]
+
+
+def _is_leaving(track: Track) -> bool:
+    return (
+        track.component.is_at_edge and track.roams and 2 * track.component.area < track.usual_area
+    )
 
 
 def _hosts(
@@ -135,6 +145,7 @@ def _with_pieces(
         track, (body, is_shared, is_broken) = tracks[row], sightings[row]
         is_large = piece.area > SCRAP * track.usual_area
         fits = body.area + piece.area <= AREA_SLACK * track.usual_area
+        fits &= not (body.is_at_edge and piece.is_at_edge)  # one comes in as another leaves
         if (
             own_gaps.min() <= track.side / 2
             and (came_off or is_large or AREA_SLACK * body.area < track.usual_area)

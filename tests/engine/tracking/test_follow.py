@@ -125,10 +125,11 @@ def test_a_giant_that_passes_over_a_subject_does_not_take_its_identity():
     assert found[39] == found[-1] != found[50]
 
 
-def test_one_who_comes_in_where_another_left_is_someone_else():
-    leaving = [[spot(200 + 2 * i, side=16)] for i in range(21)]
+@pytest.mark.parametrize("pause", [0, 10, 30])
+def test_one_who_comes_in_where_another_left_is_someone_else(pause):
+    leaving = [[spot(180 + 2 * i, side=16)] for i in range(30)]
 
-    found = identities(*leaving, *[[]] * 30, *leaving[::-1])
+    found = identities(*leaving, *[[]] * pause, *leaving[::-1])
 
     assert found[0] != found[-1] != ()
 
