@@ -1,6 +1,5 @@
 """Makes footage of a caller's arrays."""
 
-import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,6 +10,7 @@ import numpy as np
 from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
 
 BUFFER_BYTES = 400_000_000  # the most that looking ahead may hold
@@ -38,7 +38,7 @@ class ArrayConverter:
                 break
         if held:
             deep = [a for a in ahead if not isinstance(a, Frame)]
-            self._curve = _curve_for(deep[:: math.ceil(len(deep) / DEPTH_SAMPLES)])
+            self._curve = _curve_for(spread(deep, DEPTH_SAMPLES))
         waiting = (ahead.popleft() for _ in range(len(ahead)))
         for index, given in enumerate(chain(waiting, source), first_index):
             yield self.frame(given, index, settings)
@@ -102,9 +102,7 @@ class BufferedFootage:
         most = BUFFER_BYTES / (pixels * (1.5 if ahead[0].original is None else 4.5))
         while ahead[-1].time < start + seconds and len(ahead) < most and self._read():
             pass
-        within = [frame for frame in ahead if frame.time <= start + seconds]
-        chosen = np.unique(np.linspace(0, len(within) - 1, count).round().astype(int))
-        return (within[index] for index in chosen)
+        return iter(spread([frame for frame in ahead if frame.time <= start + seconds], count))
 
     def _read(self) -> bool:
         frame = next(self._source, None)
