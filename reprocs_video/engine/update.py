@@ -72,8 +72,9 @@ def _may_be_scenery(track: Track, scene: Scene) -> bool:
         return False
     if track.mean_peak < MIN_PEAK and not track.moving:
         return True
-    noise = scene.noise[0][track.component.region.box]
-    return not track.roams and bool(np.median(noise) > (1.5 * RESTLESS_NOISE) ** 2)
+    if track.roams or 2 * track.range > track.path_length:  # a distant car is slow, but steady
+        return False
+    return bool(np.median(scene.noise[0][track.component.region.box]) > (1.5 * RESTLESS_NOISE) ** 2)
 
 
 def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Plane:

@@ -117,3 +117,15 @@ def test_min_size_drops_smaller_objects():
 
     assert {len(result.blobs) for result in clip.run()} == {2}
     assert {len(result.blobs) for result in clip.run(min_size=150)} == {1}
+
+
+def test_a_known_animal_does_not_take_its_reflection_along():
+    def draw(time):
+        x = 20 + 15 * time
+        faint = paint(GROUND, x, 78, (60, 60, 60), (9, 14))[0]
+        picture = GROUND + 0.3 * (faint - GROUND) * (5 < time < 5.6)
+        return paint(picture, x, 56, (15, 15, 15), (9, 9))
+
+    results = Clip(draw, 7).run(objects=1, support="threshold")
+
+    assert max(abs(blob.centre_y - 56) for result in results for blob in result.blobs) < 4

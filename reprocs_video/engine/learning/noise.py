@@ -11,7 +11,7 @@ from reprocs_video.engine.clock import rate
 from reprocs_video.engine.grid import Box, Plane, flat
 from reprocs_video.frame import Bytes, Floats
 
-NOISE_MEMORY = 2.5  # seconds
+NOISE_MEMORY = 4.0  # seconds
 MEAN_MEMORY = 2.0  # seconds
 OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
 _TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow

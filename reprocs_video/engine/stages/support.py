@@ -15,7 +15,7 @@ OMEGA = 4.0  # noise units
 NOISE_FLOOR = 2.0  # grey levels: the least noise assumed
 RELATIVE_FLOOR = 0.02  # share of the brightness that is added to the luma's noise
 PERSISTENCE = 1.0  # logits in favour of a cell that was inside an object
-GIANT = 0.3  # share of the picture
+GIANT = 0.55  # share of the picture
 SHADE_LEVEL = 2.0  # noise units of darkening that may be a shadow
 
 F = np.float32
@@ -45,12 +45,13 @@ def threshold(fit: Fit, sensitivity: float) -> Support:
 
 
 def persisting(support: Support, candidates: Support, objects: Plane) -> Support:
-    """Hysteresis: where `objects` were a picture ago, less evidence is needed.
+    """Hysteresis: where `objects` were a picture ago, less evidence is needed, but some is.
 
     Inside a giant, the network sees no outline to go by, so there the candidates count too.
     """
     is_giant = cv2.countNonZero(objects) > GIANT * objects.size
-    favour = PERSISTENCE + candidates.logits.clip(0) if is_giant else F(PERSISTENCE)
+    differs = candidates.logits > -OMEGA / 2.5
+    favour = PERSISTENCE + candidates.logits.clip(0) if is_giant else F(PERSISTENCE) * differs
     return support._replace(logits=support.logits + favour * (objects > 0))
 
 

@@ -9,6 +9,7 @@ from reprocs_video.engine.grid import Box, box_around
 from reprocs_video.engine.stages.components import MARGIN, Component, Evidence, Region
 
 ROUNDS = 3
+FAINT = 0.3  # share of a subject's highest contrast
 INSIDE = 4.0  # the squared Mahalanobis distance of a filled ellipse's edge
 
 
@@ -42,6 +43,13 @@ def divided(
         part = evidence.measure(Region(box, (labels[box] == index + 1) * np.uint8(255)))
         centre, axis = complex(centres[index, 0]), complex(axes[index, 0])
         yield int(index), part._replace(centre=centre, spread=guesses[index].spread, axis=axis)
+
+
+def trimmed(component: Component, evidence: Evidence) -> Component:
+    """Without its faint cells: an animal that suddenly grows has met its reflection in a wall."""
+    (box, cells), contrast = component.region, np.abs(component.residual).sum(0)
+    bold = contrast >= FAINT * np.quantile(contrast[cells > 0], 0.9)
+    return evidence.measure(Region(box, cells * bold))
 
 
 def united(one: Region, other: Region) -> Region:

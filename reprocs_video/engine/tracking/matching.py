@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.stages.components import MARGIN, Component, Evidence
-from reprocs_video.engine.tracking.contact import divided, united
+from reprocs_video.engine.tracking.contact import divided, trimmed, united
 from reprocs_video.engine.tracking.track import TRIAL, Sighting, Track
 
 MAX_GAP = 4.0  # cells between a slow track's predicted box and its component
@@ -52,7 +52,11 @@ def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | Non
             for index, part in divided(components[column], guesses, evidence):
                 sightings[rows[index]] = Sighting(part, is_shared=True)
     loose = [(c, bool(is_piece[i])) for i, c in enumerate(components) if i not in claims]
-    return _with_pieces(tracks, Matches(sightings, loose), evidence, limit)
+    sightings, newcomers = _with_pieces(tracks, Matches(sightings, loose), evidence, limit)
+    for row, sighting in sightings.items():
+        if limit and sighting.component.area > AREA_SLACK * tracks[row].usual_area:
+            sightings[row] = sighting._replace(component=trimmed(sighting.component, evidence))
+    return Matches(sightings, newcomers)
 
 
 def _corners(components: list[Component]) -> Plane:
@@ -109,20 +113,27 @@ def _assign(
     gaps: Plane,
     hosts: dict[int, int],
 ) -> dict[int, int]:
-    """One to one. A track that has a host would sooner share it than take a poor match."""
+    """One to one, subjects first. One that has a host would sooner share it than match badly."""
     areas = np.array([component.area for component in components])
     sides = np.array([track.side for track in tracks])
     costs = np.abs(places[:, None] - [component.centre for component in components])
     costs += np.abs(sides[:, None] - np.sqrt(areas))
-    costs -= MAX_GAP * np.array([bool(t.identity) - bool(t.misses) for t in tracks])[:, None]
+    costs += MAX_GAP * np.array([[bool(track.misses)] for track in tracks])
     steps = np.abs(places - [track.place for track in tracks])
     is_new = [track.sightings == 1 for track in tracks]
     reach = np.where(is_new, np.maximum(MAX_FIRST_STEP, 3 * sides), MAX_GAP + steps / 3)[:, None]
     worst = np.full(len(tracks), _FORBIDDEN)
     worst[list(hosts)] = 2 * sides[list(hosts)]
     costs = np.where(gaps <= reach, costs, _FORBIDDEN).clip(max=worst[:, None])
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(row): int(column) for row, column in pairs if costs[row, column] < worst[row]}
+    chosen: dict[int, int] = {}
+    is_subject = np.array([track.identity > 0 and not track.misses for track in tracks])
+    for rows in map(np.flatnonzero, (is_subject, ~is_subject)):
+        taken = list(chosen.values())
+        costs[:, taken] = worst[:, None]
+        for index, column in zip(*linear_sum_assignment(costs[rows]), strict=True):
+            if costs[rows[index], column] < worst[rows[index]]:
+                chosen[int(rows[index])] = int(column)
+    return chosen
 
 
 def _with_pieces(
