@@ -35,10 +35,8 @@ def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns:
         seconds = track.last_seen - track.first_seen + split.tick.elapsed
         learn_clutter(scene.noise, track.component.region.box, track.component.residual, seconds)
     if span := split.tick.every(LEARNING_PERIOD):
-        absorbed = _absorb_scenery(scene, split, span, settings.hold)
-        learn_mean_and_noise(
-            scene.mean, scene.noise, split.fit.residual, scene.hidden | absorbed, span
-        )
+        spared = scene.hidden | _absorb_scenery(scene, split, span, settings.hold)
+        learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, spared, span)
     if scene.subspace.wants_sample(split.tick):
         _track_subspace(scene, split)
     if split.tick.every(REFRESH_PERIOD):
@@ -50,12 +48,8 @@ def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns:
 def _remember(scene: Scene, split: Split) -> None:
     fit, tracks = split.fit, split.tracks
     scene.tick, scene.camera, scene.tracks = split.tick, split.view.camera, tracks
-    scene.background, scene.coefficients, scene.luma = (
-        fit.background,
-        fit.coefficients,
-        fit.picture[0],
-    )
-    scene.clutter = split.support.clutter
+    scene.background, scene.coefficients = fit.background, fit.coefficients
+    scene.luma, scene.clutter = fit.picture[0], split.support.clutter
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
@@ -81,13 +75,8 @@ def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Pla
     """Give ghosts, and objects that have rested for `hold`, to the mean. Return where."""
     fit, shape = split.fit, scene.grid.shape
     objects = [track for track in split.tracks.seen if track.confirmed]
-    advance_rest(
-        flat(scene.rest),
-        flat(fit.residual[0]),
-        flat(scene.objects),
-        change_floor(fit),
-        np.float32(span),
-    )
+    luma, floor = flat(fit.residual[0]), change_floor(fit)
+    advance_rest(flat(scene.rest), luma, flat(scene.objects), floor, np.float32(span))
     scenery: list[Region] = []
     for track in objects:
         region = track.component.region

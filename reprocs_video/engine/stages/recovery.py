@@ -224,21 +224,11 @@ def _subtract(
             direction, weight = directions[k, start:], weights[k]
             for i in range(size):
                 out[i] += weight * F(direction[i])
-        _saturate(
-            lit[0, :size],
-            lit[1],
-            lit[2],
-            picture[0, start:],
-            picture[1, start:],
-            picture[2, start:],
-        )
+        seen_y, seen_u, seen_v = picture[0, start:], picture[1, start:], picture[2, start:]
+        _saturate(lit[0, :size], lit[1], lit[2], seen_y, seen_u, seen_v)
         for c in range(3):
-            out, seen, left, rounded = (
-                lit[c],
-                picture[c, start:],
-                residual[c, start:],
-                prediction[c, start:],
-            )
+            out, seen = lit[c], picture[c, start:]
+            left, rounded = residual[c, start:], prediction[c, start:]
             for i in range(size):
                 level = out[i]
                 left[i] = F(seen[i]) - level

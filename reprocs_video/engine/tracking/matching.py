@@ -1,6 +1,7 @@
 """Which component continues which track: by assignment, and then by contact and by breakage."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,24 +40,36 @@ def match(tracks: list[Track], evidence: Evidence, time: float, limit: int | Non
     is_piece = (gaps[parents].max(2) <= 0).any(0)
     gaps[~_are_alike(tracks, components)] = _FORBIDDEN
     hosts = _hosts(tracks, components, expected, gaps, limit)
-    claims = defaultdict(list)
-    for row, column in (hosts | _assign(tracks, components, places, gaps.max(2), hosts)).items():
-        claims[column].append(row)
-    sightings = {}
-    for column, rows in claims.items():
-        rows = [row for row in rows if tracks[row].identity] or rows
-        if len(rows) == 1:
-            sightings[rows[0]] = Sighting(components[column])
-        else:
-            guesses = [tracks[row].component._replace(centre=places[row]) for row in rows]
-            for index, part in divided(components[column], guesses, evidence):
-                sightings[rows[index]] = Sighting(part, is_shared=True)
-    loose = [(c, bool(is_piece[i])) for i, c in enumerate(components) if i not in claims]
+    claims = hosts | _assign(tracks, components, places, gaps.max(2), hosts)
+    sightings = dict(_shared_out(tracks, components, claims, places, evidence))
+    claimed = set(claims.values())
+    loose = [(c, bool(is_piece[i])) for i, c in enumerate(components) if i not in claimed]
     sightings, newcomers = _with_pieces(tracks, Matches(sightings, loose), evidence, limit)
     for row, sighting in sightings.items():
         if limit and sighting.component.area > AREA_SLACK * tracks[row].usual_area:
             sightings[row] = sighting._replace(component=trimmed(sighting.component, evidence))
     return Matches(sightings, newcomers)
+
+
+def _shared_out(
+    tracks: list[Track],
+    components: list[Component],
+    claims: dict[int, int],
+    places: Plane,
+    evidence: Evidence,
+) -> Iterator[tuple[int, Sighting]]:
+    """A component that several subjects claim is divided among them."""
+    claimants = defaultdict(list)
+    for row, column in claims.items():
+        claimants[column].append(row)
+    for column, rows in claimants.items():
+        rows = [row for row in rows if tracks[row].identity] or rows
+        if len(rows) == 1:
+            yield rows[0], Sighting(components[column])
+        else:
+            guesses = [tracks[row].component._replace(centre=places[row]) for row in rows]
+            for index, part in divided(components[column], guesses, evidence):
+                yield rows[index], Sighting(part, is_shared=True)
 
 
 def _corners(components: list[Component]) -> Plane:
@@ -83,9 +96,8 @@ def _are_alike(tracks: list[Track], components: list[Component]) -> Plane:
 
 
 def _is_leaving(track: Track) -> bool:
-    return (
-        track.component.is_at_edge and track.roams and 2 * track.component.area < track.usual_area
-    )
+    has_shrunk = 2 * track.component.area < track.usual_area
+    return has_shrunk and track.component.is_at_edge and track.roams
 
 
 def _hosts(
