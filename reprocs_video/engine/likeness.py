@@ -10,7 +10,7 @@ BLANK_SHARE = 0.08  # of the scene's range, below which a picture of it is blank
 GREY = 1.5  # grey levels of colourfulness below which video has no colour
 BLOCKS = 10  # to a side, in which two pictures are compared
 BLOCK_SIDE = 6  # points to a side of a block, after shrinking
-LEAST_TEXTURE = 1.5  # grey levels of spread, for a block to say which view it is from
+MIN_TEXTURE = 1.5  # grey levels of spread, for a block to say which view it is from
 ALIKE = 0.85  # correlation at which two blocks show the same thing
 SHARED_VIEW = 0.07  # share of the textured blocks that must be alike; objects may hide the rest
 CLOSE = 11.0  # grey levels: pictures whose median difference is less are the same view anyway
@@ -54,11 +54,13 @@ def same_view(luma: Plane, other: Plane) -> bool:
 def _correlate(first: Plane, second: Plane) -> bool:
     """Shared texture, whatever the light."""
     first, second = _blocks_without_slope(first), _blocks_without_slope(second)
-    textured = first.std(1) > LEAST_TEXTURE
+    textured = first.std(1) > MIN_TEXTURE
     if np.count_nonzero(textured) < BLOCKS:
-        return bool(np.count_nonzero(second.std(1) > LEAST_TEXTURE) < BLOCKS**2 / 2)
-    alike = (first * second).mean(1) > ALIKE * first.std(1) * second.std(1) + 1e-3
-    return bool(alike[textured].mean() >= SHARED_VIEW)
+        return bool(np.count_nonzero(second.std(1) > MIN_TEXTURE) < BLOCKS**2 / 2)
+    covariance = (first * second).mean(1)
+    is_strong = np.abs(covariance) > ALIKE * first.std(1) * second.std(1) + 1e-3
+    # Smooth blocks often correlate by chance, but then just as often the wrong way round.
+    return bool((np.sign(covariance) * is_strong)[textured].mean() >= SHARED_VIEW)
 
 
 def _thumbnail(luma: Plane) -> Plane:
