@@ -42,7 +42,7 @@ class Grid:
         for plane, chroma in zip(picture[1:], (frame.u, frame.v), strict=True):
             chroma = _padded(chroma, *((side * self.factor + 1) // 2 for side in self.shape))
             if self.factor % 2 == 0:
-                plane[:] = _shrunk(chroma, self.factor // 2)
+                plane[:] = shrunk(chroma, self.factor // 2)
             elif self.factor == 1:
                 cv2.pyrUp(chroma, plane, self.shape[::-1])
             else:
@@ -50,7 +50,7 @@ class Grid:
         return picture
 
     def reduce_luma(self, luma: Plane) -> Plane:
-        return _shrunk(_padded(luma, *(side * self.factor for side in self.shape)), self.factor)
+        return shrunk(_padded(luma, *(side * self.factor for side in self.shape)), self.factor)
 
     def enlarge(self, cells: Plane, chroma: bool = False) -> Plane:
         """Scale cells to the size of the frame's luma, or of its chroma."""
@@ -115,7 +115,9 @@ def _padded(plane: Plane, height: int, width: int) -> Plane:
     return cv2.copyMakeBorder(plane, 0, below, 0, beside, cv2.BORDER_REPLICATE)
 
 
-def _shrunk(plane: Plane, factor: int) -> Plane:
+def shrunk(plane: Plane, factor: int) -> Plane:
+    """The mean of each square of `factor`. Those at the edge are filled with its values."""
+    plane = _padded(plane, *(side + -side % factor for side in plane.shape))
     while factor > 1:
         step = factor if factor % 2 else 2  # OpenCV halves several times faster than it quarters
         size = plane.shape[1] // step, plane.shape[0] // step

@@ -44,6 +44,7 @@ class Scene:
     coefficients: list[Plane] | None = None
     luma: Bytes | None = None
     clutter: Plane | None = None
+    """For each tile, the seconds for which it still counts as clutter."""
     anchor: Floats | None = None
     """Each cell's luma residual when it last changed. Motion is measured against it."""
     tracks: Tracks = field(default_factory=Tracks)

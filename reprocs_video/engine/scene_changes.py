@@ -11,7 +11,7 @@ from reprocs_video.engine.learning.window import Window, learn_ahead
 from reprocs_video.engine.learning.work import Work, advanced
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.step import Split, step
+from reprocs_video.engine.step import Split, is_idle, step
 from reprocs_video.engine.tracking.identities import Cast
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
@@ -35,7 +35,7 @@ class SceneChanges:
         self.lost_for = 0.0
         """Seconds for which the pictures have shown nothing of the scene."""
         self._earlier: deque[Scene] = deque(maxlen=REMEMBERED_SCENES)
-        self._patience = PATIENCE
+        self._patience, self._idle_for = PATIENCE, 0.0
         self._work: Work[Scene] | None = None
         self._is_last_work = False
 
@@ -46,11 +46,15 @@ class SceneChanges:
     def split(
         self, frame: Frame, elapsed: float, footage: Footage | None, settings: Settings
     ) -> Split | None:
-        """Split `frame` by the scene that it shows. None if it is blank, or none is learned yet."""
+        """Split `frame` by its scene. None if it is blank or idle, or none is learned."""
         picture = self.grid.reduce(frame)
         if self.window:
             self._learn_in_passing(self.window, frame, elapsed, settings)
+        elapsed, self._idle_for = self._idle_for + elapsed, 0.0
         if self.scene is not None:
+            if not self.lost_for and is_idle(self.scene, picture, elapsed, settings):
+                self._idle_for = elapsed
+                return None
             if is_blank(picture, self.scene.background):
                 return None
             split = step(self.scene, picture, elapsed, settings, self._cast)
@@ -129,5 +133,6 @@ class SceneChanges:
 
 
 def _shows(scene: Scene, split: Split) -> bool:
-    is_upset = split.fit.missed > UPSET or np.mean(split.support.logits[::4, ::4] > 0) > 0.08
+    logits = split.support.logits[::4, ::4]
+    is_upset = split.fit.missed > UPSET or np.count_nonzero(logits > 0) > 0.08 * logits.size
     return not is_upset or same_view(scene.background[0], split.view.picture[0])

@@ -57,6 +57,7 @@ class Separator:
         self._scenes: SceneChanges | None = None
         self._last: Frame | None = None
         self._count = self._subspace_changes = 0
+        self._figures = Figures(0.0, 0, 0, 0.0, 0)
         self.unfollowed: list[tuple[float, float]] = []
         """From when to when the camera could not be followed. Masks are unreliable there."""
 
@@ -109,23 +110,21 @@ class Separator:
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
         split = scenes.split(frame, elapsed, footage, settings)
-        cutout, tracks, figures = None, Tracks(), (0.0, 0, 0)
+        cutout, tracks, figures = None, Tracks(), self._figures._replace(solver_iterations=0)
         if split and (scene := scenes.scene):
-            cutout, tracks, changes = (
-                cut_out(frame, scene, split),
-                split.tracks,
-                scene.subspace.changes,
-            )
-            figures = split.fit.missed, len(scene.subspace.directions), split.fit.steps
+            cutout, tracks, fit = cut_out(frame, scene, split), split.tracks, split.fit
+            rank, changes = len(scene.subspace.directions), scene.subspace.changes
+            figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
             update(scene, split, frame, settings, learns=not (settings.freeze or scenes.lost_for))
             self._subspace_changes += scene.subspace.changes - changes
             if scenes.lost_for and not scenes.is_covered:
                 self._note_unfollowed(frame.time)
-        spent, changes = 1000 * (perf_counter() - began), scenes.count + self._subspace_changes
+        self._figures = figures._replace(
+            milliseconds=1000 * (perf_counter() - began),
+            model_changes=scenes.count + self._subspace_changes,
+        )
         self._last, self._count = frame, self._count + 1
-        return _Undrawn(
-            self._count - 1, scenes.count, frame, cutout, Figures(*figures, spent, changes)
-        ), tracks
+        return _Undrawn(self._count - 1, scenes.count, frame, cutout, self._figures), tracks
 
     def _note_unfollowed(self, time: float) -> None:
         spans = self.unfollowed

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import View, align
+from reprocs_video.engine.stages.alignment import View, align, is_home
+from reprocs_video.engine.stages.attention import CLUTTER_PERIOD, busy_tiles
 from reprocs_video.engine.stages.components import Evidence
-from reprocs_video.engine.stages.network import CLUTTER_MEMORY, refine
+from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit, recover
 from reprocs_video.engine.stages.support import Support, persisting, threshold
 from reprocs_video.engine.tracking.follow import follow
@@ -36,9 +37,19 @@ def step(scene: Scene, picture: Bytes, elapsed: float, settings: Settings, cast:
     )  # fmt: skip
     support = candidates = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
     if settings.support == "network":
-        clutter = None if tick.every(CLUTTER_MEMORY) else scene.clutter
-        support = refine(candidates, fit, scene.luma, clutter, settings.sensitivity)
+        busy = busy_tiles(candidates.logits, scene.clutter, tick)
+        support = refine(candidates, busy, fit, scene.luma, settings.sensitivity)
     support = persisting(support, candidates, scene.objects)
     evidence = Evidence(support.logits, fit, scene.anchor)
     tracks = follow(scene.tracks, evidence, tick, cast)  # which are real, which move, who is who
     return Split(tick, view, fit, support, tracks)
+
+
+def is_idle(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> bool:
+    """Whether `picture` needs no step: nothing is followed, and the last background explains it."""
+    tick = scene.tick.after(elapsed)
+    is_due = scene.luma is None or tick.every(CLUTTER_PERIOD)
+    if is_due or scene.tracks.seen or not is_home(scene.camera.pose):
+        return False
+    fit = Fit.against(picture, scene.background, scene.noise)
+    return not busy_tiles(threshold(fit, settings.sensitivity).logits, scene.clutter, tick).any()

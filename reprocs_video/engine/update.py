@@ -11,6 +11,7 @@ from reprocs_video.engine.learning.noise import learn_clutter, learn_mean_and_no
 from reprocs_video.engine.learning.rest import advance_rest, has_rested, move_anchor
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import Camera, find_corners, has_left, warped
+from reprocs_video.engine.stages.attention import clutter_after
 from reprocs_video.engine.stages.components import MARGIN, Region, change_floor, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import with_shadows
@@ -49,7 +50,9 @@ def _remember(scene: Scene, split: Split) -> None:
     fit, tracks = split.fit, split.tracks
     scene.tick, scene.camera, scene.tracks = split.tick, split.view.camera, tracks
     scene.background, scene.coefficients = fit.background, fit.coefficients
-    scene.luma, scene.clutter = fit.picture[0], split.support.clutter
+    scene.luma, (logits, shade, _, judged) = fit.picture[0], split.support
+    if judged is not None:
+        scene.clutter = clutter_after(scene.clutter, judged, logits, split.tick.elapsed)
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
@@ -57,7 +60,7 @@ def _remember(scene: Scene, split: Split) -> None:
     scene.objects = mask_of((t.component.region for t in tracked if t.confirmed), scene.grid.shape)
     suspects = [track for track in tracked if track.confirmed or is_on_trial(track, split.tick)]
     cover = mask_of((track.component.region for track in suspects), scene.grid.shape, MARGIN)
-    scene.hidden = with_shadows(cover, split.support.shade)
+    scene.hidden = with_shadows(cover, shade)
 
 
 def _may_be_scenery(track: Track, scene: Scene) -> bool:

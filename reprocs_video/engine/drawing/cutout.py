@@ -1,5 +1,7 @@
 """What is kept of a split until its frame is drawn, in the camera's own view."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -20,28 +22,47 @@ class Patch(NamedTuple):
     moving: bool
 
 
-class Cutout(NamedTuple):
+@dataclass(frozen=True)
+class Cutout:
+    """Planes are moved to the camera's view only if something is drawn from them."""
+
     frame: Frame
     grid: Grid
-    picture: Bytes
-    background: Bytes
-    shade: Plane
-    detail: Plane
-    ripples: Plane
+    pose: Plane
     patches: list[Patch]
+    ripples: Plane
+    _picture: Bytes
+    _background: Bytes
+    _shade: Plane
+    _detail: Plane
+
+    @cached_property
+    def picture(self) -> Bytes:
+        return self._picture if is_home(self.pose) else self.grid.reduce(self.frame)
+
+    @cached_property
+    def background(self) -> Bytes:
+        if is_home(self.pose):
+            return self._background
+        return warped(self._background, self.pose, beyond=self.picture)
+
+    @cached_property
+    def shade(self) -> Plane:
+        return self._shade if is_home(self.pose) else warped(self._shade[None], self.pose)[0]
+
+    @cached_property
+    def detail(self) -> Plane:
+        return detail_in_view(self._detail, self.pose, self.grid)
 
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
-    grid, pose = scene.grid, split.view.camera.pose
-    picture, background, shade = split.fit.picture, split.fit.background, split.support.shade
+    grid, pose, fit = scene.grid, split.view.camera.pose, split.fit
     patches = [Patch(t.number, t.component.region, t.moving) for t in split.tracks.seen]
     if not is_home(pose):
-        picture = grid.reduce(frame)
-        background, shade = warped(background, pose, beyond=picture), warped(shade[None], pose)[0]
         moved = (s._replace(region=_moved(s.region, pose, grid)) for s in patches)
         patches = [patch for patch in moved if patch.region.cells.any()]
-    detail = detail_in_view(scene.detail, pose, grid)
-    return Cutout(frame, grid, picture, background, shade, detail, scene.ripples, patches)
+    planes = fit.picture, fit.background, split.support.shade, scene.detail
+    return Cutout(frame, grid, pose, patches, scene.ripples, *planes)
 
 
 def _moved(region: Region, pose: Plane, grid: Grid) -> Region:

@@ -12,6 +12,7 @@ from reprocs_video.engine.learning.first_background import average, first_backgr
 from reprocs_video.engine.learning.noise import OUTLIER, noise_features
 from reprocs_video.engine.learning.samples import MATCH, Sample
 from reprocs_video.engine.learning.work import Work, each
+from reprocs_video.engine.stages.attention import busy_tiles
 from reprocs_video.engine.stages.components import MARGIN, Evidence, mask_of
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit
@@ -50,8 +51,9 @@ def train(samples: list[Sample], settings: Settings) -> Work[Training]:
     typical = yield from _typical_noise(calm, mean, showing)
     # What the masks miss still stands out from all the noise around it.
     most = np.array([grown(plane, 4) + 3 for plane in typical], np.float32) * OUTLIER**2
+    background = as_bytes(mean)
     for picture, shown in zip(calm, showing, strict=True):
-        shown &= _objects(picture, mean, typical, settings) == 0
+        shown &= _objects(picture, background, typical, settings) == 0
         shown &= (picture[0] - mean[0]) ** 2 < 2 * most[0]
         yield
     swayed = seen & ~showing & np.array((yield from _swayed(calm, mean)))
@@ -81,7 +83,8 @@ def _without_flicker(pictures: Bytes, rank: int) -> Work[Bytes]:
     """Take out strong dense directions, such as rolling bands, or no look would ever repeat."""
     lumas = pictures[:, 0]
     middle = (yield from median(lumas)).astype(np.float32)
-    changes = flat(np.clip(lumas - middle, -FLICKER_CAP, FLICKER_CAP))
+    changes = flat(lumas - middle)
+    changes.clip(-FLICKER_CAP, FLICKER_CAP, out=changes)
     changes -= changes.mean(0)
     yield
     basis, _, trust = _principal(changes, rank)
@@ -103,13 +106,13 @@ def _swayed(pictures: Bytes, mean: Floats) -> Work[list[Plane]]:
     )
 
 
-def _objects(picture: Bytes, mean: Floats, noise: Floats, settings: Settings) -> Plane:
-    fit = Fit(picture, as_bytes(mean), picture - mean, noise, 0.0, 0.0, [], 0)
+def _objects(picture: Bytes, background: Bytes, noise: Floats, settings: Settings) -> Plane:
+    fit = Fit.against(picture, background, noise)
     support = threshold(fit, settings.sensitivity)
     if settings.support == "network":
-        support = refine(support, fit, None, None, settings.sensitivity)
+        support = refine(support, busy_tiles(support.logits), fit, None, settings.sensitivity)
     found = Evidence(support.logits, fit).components()
-    return mask_of((c.region for c in found if c.peak >= MIN_PEAK), mean.shape[1:], MARGIN)
+    return mask_of((c.region for c in found if c.peak >= MIN_PEAK), picture.shape[1:], MARGIN)
 
 
 def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Work[Floats]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import Tick, rate
 from reprocs_video.engine.grid import Plane
 from reprocs_video.frame import Bytes, Floats
@@ -64,7 +65,7 @@ def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View
 
 
 def is_home(pose: Plane) -> bool:
-    return np.array_equal(pose, HOME)
+    return pose is HOME or np.array_equal(pose, HOME)
 
 
 def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
@@ -127,18 +128,34 @@ def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
     return len(corners) < MIN_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
 
 
+@kernel
 def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
     """The typical difference around the corners, brightness aside."""
-    around = corners[:, None] + _NEIGHBOURS
-    expected, seen = (
-        cv2.remap(plane, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        for plane, places in ((model, around), (luma, cv2.transform(around, pose)))
-    )
-    left, both = (seen.astype(np.float32) - expected).std(1), seen.std(1) + expected.std(1)
-    return float(np.mean(left / (both + 1)))
+    total = 0.0
+    for corner in corners:
+        sums, squares = np.zeros(3), np.zeros(3)
+        for point in range(16):
+            x, y = corner[0] + 2 * (point % 4) - 3, corner[1] + 2 * (point // 4) - 3
+            across = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]
+            down = pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]
+            expected, seen = _level_at(model, x, y), _level_at(luma, across, down)
+            for k, level in enumerate((seen - expected, seen, expected)):
+                sums[k] += level / 16
+                squares[k] += level * level / 16
+        spreads = [abs(squares[k] - sums[k] ** 2) ** 0.5 for k in range(3)]
+        total += spreads[0] / (spreads[1] + spreads[2] + 1)
+    return total / len(corners)
 
 
-_NEIGHBOURS = (np.mgrid[-3:4:2, -3:4:2].reshape(2, -1).T).astype(np.float32)
+@kernel
+def _level_at(plane: Bytes, x: float, y: float) -> float:
+    """Interpolated, and that of the nearest edge outside the plane."""
+    x, y = min(max(x, 0), plane.shape[1] - 1.001), min(max(y, 0), plane.shape[0] - 1.001)
+    column, row = int(x), int(y)
+    right, below = x - column, y - row
+    upper = (1 - right) * plane[row, column] + right * plane[row, column + 1]
+    lower = (1 - right) * plane[row + 1, column] + right * plane[row + 1, column + 1]
+    return float((1 - below) * upper + below * lower)
 
 
 def distance(pose: Plane, other: Plane, shape: tuple[int, ...]) -> float:

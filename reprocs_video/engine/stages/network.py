@@ -12,71 +12,81 @@ from typing import Any
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, above, grown, square
+from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
+from reprocs_video.engine.stages.attention import TILE, boxes_around, tiles_of
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
 from reprocs_video.frame import Bytes, Floats
 
-CANDIDATE_LEVEL = -1.0  # noise units from ω, above which a cell is worth the network's time
-SUSPECT_LEVEL = -1.0  # the logit above which it is asked about a place in every picture
-CLUTTER_MEMORY = 0.16  # seconds for which it is not asked again about the other candidates
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
+THICK = 15  # cells: what is this wide both ways is judged as well at half the size
+MIN_THICK_SHARE = 0.85  # of a box's candidates, that must be part of something so thick
 
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
-_TILE = _STRIDE // 2
 _NOTHING = -10.0  # the logit of a cell that the network was not asked about
+
+Inputs = tuple[Plane, ...]
+"""What `features` takes."""
 
 
 def refine(
-    candidates: Support, fit: Fit, previous: Bytes | None, clutter: Plane | None, sensitivity: float
+    candidates: Support, busy: Plane, fit: Fit, previous: Bytes | None, sensitivity: float
 ) -> Support:
-    """`previous` is the last picture's luma. Candidates in `clutter` are not judged again."""
+    """Judge the `busy` tiles. `previous` is the last picture's luma."""
     logits = np.full_like(candidates.logits, _NOTHING)
     ghosts = np.zeros_like(candidates.shade)
     luma = fit.picture[0] if previous is None else previous
-    inputs: tuple[Plane, ...] = fit.picture, fit.background, luma, fit.noise
-    busy = tiles_of(above(candidates.logits, CANDIDATE_LEVEL))
-    for box in boxes_around(busy if clutter is None else cv2.subtract(busy, clutter)):
-        subject, ghost, *_ = _infer(inputs, box)
+    inputs: Inputs = fit.picture, fit.background, luma, fit.noise
+    for box in boxes_around(busy):
+        sizes = candidates.logits[box]
+        subject, ghost = _judge(inputs, box, above(sizes, 0))
         # What the network is sure is light or a shadow takes more than a shift to bring out.
-        weight = SENSITIVITY_SHIFT + 1.5 * candidates.logits[box].clip(0) * (sensitivity > 1)
-        logits[box] = subject + weight * math.log(sensitivity)
-        ghosts[box] = above(ghost, 0)
-    suspect = grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2)
-    clutter = cv2.subtract(grown(busy, 1) if clutter is None else clutter, suspect)
-    return Support(logits, candidates.shade, ghosts, clutter)
+        weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
+        logits[box], ghosts[box] = subject + weight * math.log(sensitivity), above(ghost, 0)
+    return Support(logits, candidates.shade, ghosts, busy)
 
 
-def tiles_of(mask: Plane) -> Plane:
-    return cv2.dilate(mask, square(_TILE), anchor=(0, 0))[::_TILE, ::_TILE]
+def _judge(inputs: Inputs, box: Box, candidates: Plane) -> Floats:
+    """Large things are judged at half the size, which costs less and shows more of each."""
+    thick = grown(cv2.erode(candidates, square(THICK)), THICK)
+    if cv2.countNonZero(thick & candidates) <= MIN_THICK_SHARE * cv2.countNonZero(candidates):
+        return _infer(inputs, box)
+    inputs, (height, width) = tuple(planes[..., *box] for planes in inputs), candidates.shape
+    halves = tuple(map(_halved, inputs))
+    coarse = _infer(halves, whole(halves[2]))
+    verdict = np.array([cv2.resize(p, None, fx=2, fy=2)[:height, :width] for p in coarse])
+    specks = candidates & ~thick & ~grown(above(verdict[0], 0), TILE)
+    for small in boxes_around(tiles_of(specks)):
+        verdict[0][small] = np.maximum(verdict[0][small], _infer(inputs, small)[0])
+    return verdict
 
 
-def boxes_around(busy: Plane) -> list[Box]:
-    """Boxes of cells that don't overlap, and hold each busy tile with a tile of context."""
-    tiles = grown(busy, 1)
-    while True:
-        contours = cv2.findContours(tiles, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        boxes = [np.s_[y : y + h, x : x + w] for x, y, w, h in map(cv2.boundingRect, contours)]
-        if all(tiles[box].all() for box in boxes):
-            return [(_in_cells(rows), _in_cells(columns)) for rows, columns in boxes]
-        for box in boxes:
-            tiles[box] = 255
+def _halved(planes: Plane) -> Plane:
+    return shrunk(planes, 2) if planes.ndim == 2 else np.array([shrunk(p, 2) for p in planes])
 
 
-def _in_cells(tiles: slice) -> slice:
-    return slice(tiles.start * _TILE, tiles.stop * _TILE)
+def _infer(inputs: Inputs, box: Box) -> Floats:
+    """The logits of a subject and of a ghost.
 
-
-def _infer(inputs: tuple[Plane, ...], box: Box) -> Floats:
-    """The box is padded to whole strides: with the picture where there is more of it."""
+    The box is padded to whole strides: with the picture where there is more of it.
+    """
     rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
-    given = features(*(planes[..., rows, columns] for planes in inputs))
-    _, height, width = given.shape
-    if height % _STRIDE or width % _STRIDE:
-        given = np.pad(given, ((0, 0), (0, -height % _STRIDE), (0, -width % _STRIDE)), "symmetric")
+    given = features(*(_in_strides(planes[..., rows, columns]) for planes in inputs))
     height, width = inputs[0][0][box].shape
-    return _session().run(None, {"features": given[None]})[0][0, :, :height, :width]
+    return _session().run(None, {"features": given[None]})[0][0, :2, :height, :width]
+
+
+def _in_strides(planes: Plane) -> Plane:
+    for axis in (-2, -1):
+        if (side := planes.shape[axis]) % _STRIDE:
+            planes = planes.take(_mirrored(side), axis)
+    return planes
+
+
+@cache
+def _mirrored(side: int) -> Plane:
+    return np.pad(np.arange(side), (0, -side % _STRIDE), "symmetric")
 
 
 @cache

@@ -77,6 +77,12 @@ class Fit(NamedTuple):
     coefficients: list[Plane]
     steps: int
 
+    @classmethod
+    def against(cls, picture: Bytes, background: Bytes, noise: Floats) -> "Fit":
+        """With a background that is given, and not recovered."""
+        residual = np.subtract(picture, background, dtype=F)
+        return cls(picture, background, residual, noise, 0.0, 0.0, [], 0)
+
 
 def recover(
     picture: Bytes,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Plane, flat
+from reprocs_video.engine.grid import Plane, box_around, flat
 from reprocs_video.engine.learning.noise import copy_border, cross, luma_features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import BLACK, Bytes, Floats
@@ -28,8 +28,8 @@ class Support(NamedTuple):
     """255 where the picture is darker than the background."""
     ghosts: Plane | None = None
     """255 where the background holds a subject that the picture lacks. Only the network tells."""
-    clutter: Plane | None = None
-    """The tiles in which the network has found that the candidates are nothing."""
+    judged: Plane | None = None
+    """The tiles that the network was asked about."""
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:
@@ -49,10 +49,13 @@ def persisting(support: Support, candidates: Support, objects: Plane) -> Support
 
     Inside a giant, the network sees no outline to go by, so there the candidates count too.
     """
-    is_giant = cv2.countNonZero(objects) > GIANT * objects.size
-    differs = candidates.logits > -OMEGA / 2.5
-    favour = PERSISTENCE + candidates.logits.clip(0) if is_giant else F(PERSISTENCE) * differs
-    return support._replace(logits=support.logits + favour * (objects > 0))
+    box = box_around(cv2.boundingRect(objects), 0, objects.shape)
+    inside, sizes, logits = objects[box] > 0, candidates.logits[box], support.logits.copy()
+    if np.count_nonzero(inside) > GIANT * objects.size:
+        logits[box] += (PERSISTENCE + sizes.clip(0)) * inside
+    else:
+        logits[box] += F(PERSISTENCE) * (inside & (sizes > -OMEGA / 2.5))
+    return support._replace(logits=logits)
 
 
 def with_shadows(cover: Plane, shade: Plane) -> Plane:
