@@ -49,7 +49,8 @@ def is_idle(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) ->
     """Whether `picture` needs no step: nothing is followed, and the last background explains it."""
     tick = scene.tick.after(elapsed)
     is_due = scene.luma is None or tick.every(CLUTTER_PERIOD)
-    if is_due or scene.tracks.seen or not is_home(scene.camera.pose):
+    has_objects = any(track.confirmed for track in scene.tracks.seen)
+    if is_due or has_objects or not is_home(scene.camera.pose):
         return False
     fit = Fit.against(picture, scene.background, scene.noise)
     return not busy_tiles(threshold(fit, settings.sensitivity).logits, scene.clutter, tick).any()

@@ -18,13 +18,14 @@ from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.engine.step import Split
 from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS, is_on_trial
 from reprocs_video.engine.tracking.follow import tracks_in_view
-from reprocs_video.engine.tracking.track import Track
+from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
+MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
 def update(scene: Scene, split: Split, frame: Frame, settings: Settings, learns: bool) -> None:
@@ -69,7 +70,8 @@ def _may_be_scenery(track: Track, scene: Scene) -> bool:
         return False
     if track.mean_peak < MIN_PEAK and not track.moving:
         return True
-    if track.roams or 2 * track.range > track.path_length:  # a distant car is slow, but steady
+    is_steady = 2 * track.range > track.path_length  # as a distant car is, though slow
+    if is_steady or track.range > MIN_TRAVEL + MAX_SWING * track.side:
         return False
     return bool(np.median(scene.noise[0][track.component.region.box]) > (1.5 * RESTLESS_NOISE) ** 2)
 
