@@ -11,10 +11,10 @@ from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk
 
 TILE = 8  # cells
 CANDIDATE_LEVEL = -1.0  # noise units from ω, above which a cell is worth the network's time
+BOLD_LEVEL = 3.0  # the same in clutter, where the fainter ones wait their turn
 SUSPECT_LEVEL = -1.0  # the logit above which it is asked about a place in every picture
-FULL_TILE = 0.9  # share of a tile that leaves and ripples do not fill, but a newcomer does
 CLUTTER_PERIOD = 0.16  # seconds between its looks at clutter
-CLUTTER_MEMORY = 1.0  # seconds for which a tile stays clutter
+CLUTTER_MEMORY = 3.0  # seconds for which a tile stays clutter
 
 
 def busy_tiles(candidates: Plane, clutter: Plane | None = None, tick: Tick | None = None) -> Plane:
@@ -22,14 +22,14 @@ def busy_tiles(candidates: Plane, clutter: Plane | None = None, tick: Tick | Non
     filled = tiles_of(above(candidates, CANDIDATE_LEVEL))
     if clutter is None or tick is None or tick.every(CLUTTER_PERIOD):
         return filled
-    return filled * ((clutter <= 0) | (filled > 255 * FULL_TILE))
+    return np.where(clutter > 0, tiles_of(above(candidates, BOLD_LEVEL)), filled)
 
 
 def clutter_after(clutter: Plane | None, busy: Plane, logits: Plane, elapsed: float) -> Plane:
     """Remember the tiles that were just judged, but none on a suspect's way."""
     left = np.zeros(busy.shape, np.float32) if clutter is None else clutter - elapsed
     if cv2.hasNonZero(busy):
-        left[grown(busy, 1) > 0] = CLUTTER_MEMORY
+        left[grown(busy, 2) > 0] = CLUTTER_MEMORY
         left[grown(tiles_of(above(logits, SUSPECT_LEVEL)), 2) > 0] = 0
     return left
 
