@@ -39,6 +39,8 @@ class Scene:
     """255 on the confirmed objects."""
     hidden: Plane
     """Where objects hid or shaded the scene: the support that the next recovery expects."""
+    ghosts: Plane
+    """Where the network saw ghosts when the scene last learned."""
     rest: Floats
     """(2, h, w): the lasting look of each cell of an object, and for how long it has had it."""
     coefficients: list[Plane] | None = None
@@ -68,5 +70,6 @@ def new_scene(
         background=as_bytes(mean),
         objects=np.zeros(grid.shape, np.uint8),
         hidden=np.zeros(grid.shape, np.uint8),
+        ghosts=np.zeros(grid.shape, np.uint8),
         rest=np.zeros((2, *grid.shape), np.float32),
     )

@@ -73,7 +73,8 @@ def _may_be_scenery(track: Track, scene: Scene) -> bool:
     is_steady = 2 * track.range > track.path_length  # as a distant car is, though slow
     if is_steady or track.range > MIN_TRAVEL + MAX_SWING * track.side:
         return False
-    return bool(np.median(scene.noise[0][track.component.region.box]) > (1.5 * RESTLESS_NOISE) ** 2)
+    restless = scene.noise[0][track.component.region.box] > (1.5 * RESTLESS_NOISE) ** 2
+    return bool(2 * np.count_nonzero(restless) > restless.size)
 
 
 def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Plane:
@@ -92,7 +93,9 @@ def _absorb_scenery(scene: Scene, split: Split, span: float, hold: float) -> Pla
             scenery.append(region)
     absorbed = mask_of(scenery, shape, MARGIN)
     if split.support.ghosts is not None:
-        absorbed |= grown(split.support.ghosts, 1) & ~scene.hidden
+        # A passer-by may look like a ghost once, but is not there for a second look.
+        ghosts = grown(split.support.ghosts, 1) & ~scene.hidden
+        absorbed, scene.ghosts = absorbed | ghosts & scene.ghosts, ghosts
     if cv2.hasNonZero(absorbed):
         scene.mean += fit.residual * (absorbed > 0)
     return absorbed
