@@ -1,5 +1,6 @@
 """Learns a scene's mean, directions and noise from samples of it."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -121,7 +122,7 @@ def _typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Work[Floats
     for picture, shown in zip(pictures, showing, strict=True):
         total += np.log1p(noise_features((picture - mean) * shown))
         yield
-    typical = np.expm1(_pooled(total, showing).clip(max=np.log(255**2))) / _GEOMETRIC_MEANS
+    typical = np.expm1(_pooled(total, showing).clip(max=math.log(255**2))) / _GEOMETRIC_MEANS
     return np.array([cv2.morphologyEx(p, cv2.MORPH_OPEN, square(LINGERING)) for p in typical])
 
 

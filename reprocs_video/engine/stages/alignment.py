@@ -103,7 +103,7 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
         return last
     guess = cv2.transform(corners[:, None], last)
     found, tracked, _ = cv2.calcOpticalFlowPyrLK(
-        model, luma, corners[:, None], guess, winSize=(15, 15), maxLevel=3,
+        model, luma, corners[:, None], guess, winSize=(11, 11), maxLevel=3,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )  # fmt: skip
@@ -132,19 +132,26 @@ def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
 def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
     """The typical difference around the corners, brightness aside."""
     total = 0.0
-    for corner in corners:
-        sums, squares = np.zeros(3), np.zeros(3)
+    expected, seen, left = np.empty(16), np.empty(16), np.empty(16)
+    for corner in range(len(corners)):
         for point in range(16):
-            x, y = corner[0] + 2 * (point % 4) - 3, corner[1] + 2 * (point // 4) - 3
+            x = corners[corner, 0] + 2 * (point % 4) - 3
+            y = corners[corner, 1] + 2 * (point // 4) - 3
             across = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]
             down = pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]
-            expected, seen = _level_at(model, x, y), _level_at(luma, across, down)
-            for k, level in enumerate((seen - expected, seen, expected)):
-                sums[k] += level / 16
-                squares[k] += level * level / 16
-        spreads = [abs(squares[k] - sums[k] ** 2) ** 0.5 for k in range(3)]
-        total += spreads[0] / (spreads[1] + spreads[2] + 1)
+            expected[point], seen[point] = _level_at(model, x, y), _level_at(luma, across, down)
+            left[point] = seen[point] - expected[point]
+        total += _spread(left) / (_spread(seen) + _spread(expected) + 1)
     return total / len(corners)
+
+
+@kernel
+def _spread(levels: Plane) -> float:
+    """numba's own `std` takes far longer to compile."""
+    mean = square = 0.0
+    for level in levels:
+        mean, square = mean + level / levels.size, square + level * level / levels.size
+    return float(abs(square - mean * mean) ** 0.5)
 
 
 @kernel

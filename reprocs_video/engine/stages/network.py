@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
-from reprocs_video.engine.stages.attention import TILE, boxes_around, tiles_of
+from reprocs_video.engine.stages.attention import BOLD_LEVEL, TILE, boxes_around, tiles_of
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
@@ -40,17 +40,18 @@ def refine(
     inputs: Inputs = fit.picture, fit.background, luma, fit.noise
     for box in boxes_around(busy):
         sizes = candidates.logits[box]
-        subject, ghost = _judge(inputs, box, above(sizes, 0))
+        subject, ghost = _judge(inputs, box, sizes)
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
         logits[box], ghosts[box] = subject + weight * math.log(sensitivity), above(ghost, 0)
     return Support(logits, candidates.shade, ghosts, busy)
 
 
-def _judge(inputs: Inputs, box: Box, candidates: Plane) -> Floats:
-    """Large things are judged at half the size, which costs less and shows more of each."""
-    thick = grown(cv2.erode(candidates, square(THICK)), THICK)
-    if cv2.countNonZero(thick & candidates) <= MIN_THICK_SHARE * cv2.countNonZero(candidates):
+def _judge(inputs: Inputs, box: Box, sizes: Floats) -> Floats:
+    """Large, bold things are judged at half the size, which costs less and shows more of each."""
+    candidates = above(sizes, 0)
+    thick = grown(cv2.erode(above(sizes, BOLD_LEVEL), square(THICK)), THICK)
+    if np.count_nonzero(thick & candidates) <= MIN_THICK_SHARE * np.count_nonzero(candidates):
         return _infer(inputs, box)
     inputs, (height, width) = tuple(planes[..., *box] for planes in inputs), candidates.shape
     halves = tuple(map(_halved, inputs))

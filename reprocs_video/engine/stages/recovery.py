@@ -103,11 +103,11 @@ def recover(
         # has followed a large object instead.
         unchanged = clear & _explained(target, basis, start)
         spoiled = unchanged & ~_explained(target, basis, coefficients)
-        if unchanged.mean() > MIN_UNCHANGED and 4 * spoiled.sum() > unchanged.sum():
+        if _share(unchanged) > MIN_UNCHANGED and 4 * _share(spoiled) > _share(unchanged):
             clear = unchanged
             coefficients, steps = fit_coefficients(target, basis, clear, start, max_steps)
     background, residual = predict(picture, mean, basis, coefficients)
-    seen = cells[clear] if clear.mean() > MIN_CLEAR else cells[:0]
+    seen = cells[clear] if _share(clear) > MIN_CLEAR else cells[:0]
     squares = residual[0].take(seen) ** 2
     gain = min(_variance(squares / (noise[0].take(seen) + noise[2].take(seen) + 2)), MAX_NOISE_GAIN)
     noise = noise * F(gain) if gain > 1.5 else noise
@@ -129,7 +129,7 @@ def fit_coefficients(
 ) -> tuple[list[Plane], int]:
     """Fit each channel of the sampled cells. As in Modified-CS, s is free outside `clear`."""
     start = start or [np.zeros(len(projector.basis)) for projector in basis.projectors]
-    if clear.mean() <= MIN_CLEAR:
+    if _share(clear) <= MIN_CLEAR:
         return start, 0
     fitted, steps = [], 0
     for projector, values, penalty, first in zip(
@@ -172,6 +172,10 @@ def with_rank(coefficients: list[Plane], rank: int) -> list[Plane]:
 def _explained(target: Floats, basis: Basis, coefficients: list[Plane]) -> Plane:
     fitted = [c.astype(F) @ p.basis for c, p in zip(coefficients, basis.projectors, strict=True)]
     return np.asarray((np.abs(target - fitted) < np.array(PENALTIES, F)[:, None]).all(0))
+
+
+def _share(chosen: Plane) -> float:
+    return np.count_nonzero(chosen) / chosen.size
 
 
 def _variance(squares: Floats) -> float:

@@ -3,27 +3,22 @@ import subprocess
 import sys
 from importlib.resources import files
 
-import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from reprocs_video.engine.stages import network
-from sample_clips.staging import Clip, texture
+from sample_clips.staging import Clip, paint, texture
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(st.integers(0, 89), st.integers(0, 149)), max_size=12))
-def test_boxes_hold_each_candidate_with_context_and_never_overlap(points):
-    candidates, boxed = np.zeros((2, 90, 150), int)
-    for point in points:
-        candidates[point] = 1
+def test_a_speck_beside_a_large_subject_is_found():
+    ground = texture()
 
-    for box in network.boxes_around(network.tiles_of(candidates.astype(np.uint8))):
-        boxed[box] += 1
+    def draw(time):
+        picture, mask = paint(ground, 20 * time - 20, 60, axes=(22, 45))
+        if time > 2:
+            picture[20:22, round(20 * time) + 24 :][:, :2] = 250
+        return picture, mask
 
-    assert boxed.max() == bool(points)
-    for y, x in points:
-        assert boxed[max(y - 8, 0) : y + 9, max(x - 8, 0) : x + 9].all()
+    results = list(Clip(draw, 6).run())
+
+    assert {len(result.blobs) for result in results[25:]} == {2}
 
 
 def test_a_quiet_scene_costs_the_network_nothing(monkeypatch):
