@@ -6,13 +6,13 @@ import numpy as np
 from reprocs_video.engine.drawing.detail import FLAT, detail_in_view, with_detail_of
 from reprocs_video.engine.grid import Plane, as_bytes, flat, grown
 from reprocs_video.engine.learning.directions import Subspace
-from reprocs_video.engine.learning.ghosts import is_ghost
 from reprocs_video.engine.learning.noise import learn_clutter, learn_mean_and_noise
 from reprocs_video.engine.learning.rest import advance_rest, has_rested, move_anchor
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import Camera, find_corners, has_left, warped
 from reprocs_video.engine.stages.attention import clutter_after
 from reprocs_video.engine.stages.components import MARGIN, Region, change_floor, mask_of
+from reprocs_video.engine.stages.ghosts import is_ghost
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import with_shadows
 from reprocs_video.engine.step import Split

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane, above, as_bytes, grown, square
-from reprocs_video.engine.learning.ghosts import is_ghost
 from reprocs_video.engine.learning.work import Work, each
 from reprocs_video.engine.stages.components import regions
+from reprocs_video.engine.stages.ghosts import is_ghost
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.sampling import spread
 

@@ -14,7 +14,9 @@ import numpy as np
 
 from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
 from reprocs_video.engine.stages.attention import BOLD_LEVEL, TILE, boxes_around, tiles_of
+from reprocs_video.engine.stages.components import regions
 from reprocs_video.engine.stages.features import features
+from reprocs_video.engine.stages.ghosts import is_ghost
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
 from reprocs_video.frame import Bytes, Floats
@@ -41,6 +43,7 @@ def refine(
     for box in boxes_around(busy):
         sizes = candidates.logits[box]
         subject, ghost = _judge(inputs, box, sizes)
+        _unmask_false_ghosts(subject, ghost, fit.picture[:, *box], fit.background[:, *box])
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
         logits[box], ghosts[box] = subject + weight * math.log(sensitivity), above(ghost, 0)
@@ -61,6 +64,17 @@ def _judge(inputs: Inputs, box: Box, sizes: Floats) -> Floats:
     for small in boxes_around(tiles_of(specks)):
         verdict[0][small] = np.maximum(verdict[0][small], _infer(inputs, small)[0])
     return verdict
+
+
+def _unmask_false_ghosts(subject: Floats, ghost: Floats, picture: Bytes, background: Bytes) -> None:
+    """A plain subject on rough ground looks like a ghost, but its outline is in the picture."""
+    if ghost.max() <= 0:
+        return
+    either = np.maximum(subject, ghost)
+    for region in regions(above(either, 0)):
+        box, inside = region.box, region.cells > 0
+        if ghost[box][inside].max() > 0 and is_ghost(region, background, picture):
+            subject[box][inside], ghost[box][inside] = either[box][inside], _NOTHING
 
 
 def _halved(planes: Plane) -> Plane:
