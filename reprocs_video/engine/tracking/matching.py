@@ -105,17 +105,30 @@ def _hosts(
 ) -> dict[int, int]:
     """For each subject that may have run into another, the component that covers its place.
 
-    What was alone only briefly may be a piece of the other, so it is told apart as briefly.
+    What was alone only briefly may be a piece of the other, so it is told apart as briefly,
+    unless the two go opposite ways.
     """
     cover = np.maximum(2 * MARGIN - gaps, 0).prod(2) / (boxes[1] - boxes[0]).prod(1)[:, None]
-    return {
+    hosts = {
         row: column
         for row, (track, column) in enumerate(zip(tracks, cover.argmax(1).tolist(), strict=True))
         if track.identity
-        and (limit or (track.alone_for > 0 and not track.misses))
+        and (limit or not track.misses)
         and cover[row, column] > 0.5
         and AREA_SLACK * components[column].area > track.component.area
     }
+    return {
+        row: column
+        for row, column in hosts.items()
+        if limit
+        or tracks[row].alone_for > 0
+        or any(_pass(tracks[row], tracks[other]) for other in hosts if hosts[other] == column)
+    }
+
+
+def _pass(this: Track, that: Track) -> bool:
+    are_opposed = (this.velocity * that.velocity.conjugate()).real < 0
+    return are_opposed and abs(this.velocity - that.velocity) * TRIAL > this.side + that.side
 
 
 def _assign(

@@ -3,6 +3,10 @@ import subprocess
 import sys
 from importlib.resources import files
 
+import numpy as np
+import pytest
+
+from reprocs_video import separate
 from reprocs_video.engine.stages import network
 from sample_clips.staging import Clip, paint, texture
 
@@ -19,6 +23,18 @@ def test_a_speck_beside_a_large_subject_is_found():
     results = list(Clip(draw, 6).run())
 
     assert {len(result.blobs) for result in results[25:]} == {2}
+
+
+@pytest.mark.parametrize("colour", [(30, 235, 30), (30, 90, 235), (90, 90, 235)])
+def test_a_plain_vivid_subject_is_no_ghost(colour):
+    ground, truth = texture(), np.zeros((30, *texture().shape[:2]), bool)
+    for index, mask in enumerate(truth):
+        mask[50:86, 4 * index : 4 * index + 36] = True
+    frames = np.where(truth[..., None], colour, ground).astype(np.uint8)
+
+    masks = np.array([result.mask for result in separate(frames)])
+
+    assert masks[truth].mean() > 0.85
 
 
 def test_a_quiet_scene_costs_the_network_nothing(monkeypatch):

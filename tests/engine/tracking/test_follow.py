@@ -88,6 +88,16 @@ def test_two_that_came_together_get_an_identity_each_once_they_part():
     assert len(found[0]) == 1 and len(set(found[-1])) == 2
 
 
+def test_one_that_has_just_appeared_keeps_its_identity_past_an_oncoming_one():
+    frames = [
+        [spot(190 - 2 * i, 30, 30), *[spot(56 + 2 * i, 60, 30)] * (i >= 22)] for i in range(55)
+    ]
+
+    found = identities(*frames)
+
+    assert set(found[22:]) == {(2, 1), (1, 2)} and found[-1] == (1, 2)
+
+
 def test_neighbours_stay_apart():
     frames = [[fish(30 + 2 * i, 50), fish(31 + 2 * i, 61)] for i in range(50)]
 
