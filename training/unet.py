@@ -15,7 +15,7 @@ def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) ->
 class UNet(nn.Module):
     """From features to three logits a cell: of a subject, of a ghost and of a shadow.
 
-    The engine does not use the last, but having to name shadows teaches the network to spare them.
+    Having to name shadows teaches the network to spare them.
 
     Widths are multiples of 16, which is what vector units work in. Sides must be too.
     """

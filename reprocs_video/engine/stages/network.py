@@ -42,7 +42,7 @@ def refine(
     inputs: Inputs = fit.picture, fit.background, luma, fit.noise
     for box in boxes_around(busy):
         sizes = candidates.logits[box]
-        subject, ghost = _judge(inputs, box, sizes)
+        subject, ghost, _ = _judge(inputs, box, sizes)
         _unmask_false_ghosts(subject, ghost, fit.picture[:, *box], fit.background[:, *box])
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
@@ -51,7 +51,10 @@ def refine(
 
 
 def _judge(inputs: Inputs, box: Box, sizes: Floats) -> Floats:
-    """Large, bold things are judged at half the size, which costs less and shows more of each."""
+    """Large, bold things are judged at half the size, which costs less and shows more of each.
+
+    Candidates that are then no subject and no shadow, such as specks, get a look at full size.
+    """
     candidates = above(sizes, 0)
     thick = grown(cv2.erode(above(sizes, BOLD_LEVEL), square(THICK)), THICK)
     if np.count_nonzero(thick & candidates) <= MIN_THICK_SHARE * np.count_nonzero(candidates):
@@ -60,8 +63,9 @@ def _judge(inputs: Inputs, box: Box, sizes: Floats) -> Floats:
     halves = tuple(map(_halved, inputs))
     coarse = _infer(halves, whole(halves[2]))
     verdict = np.array([cv2.resize(p, None, fx=2, fy=2)[:height, :width] for p in coarse])
-    specks = candidates & ~thick & ~grown(above(verdict[0], 0), TILE)
-    for small in boxes_around(tiles_of(specks)):
+    shadows = thick & grown(above(verdict[2], 0), TILE)
+    unexplained = candidates & ~shadows & ~grown(above(verdict[0], 0), TILE)
+    for small in boxes_around(tiles_of(unexplained)):
         verdict[0][small] = np.maximum(verdict[0][small], _infer(inputs, small)[0])
     return verdict
 
@@ -82,14 +86,14 @@ def _halved(planes: Plane) -> Plane:
 
 
 def _infer(inputs: Inputs, box: Box) -> Floats:
-    """The logits of a subject and of a ghost.
+    """The logits of a subject, of a ghost and of a shadow.
 
     The box is padded to whole strides: with the picture where there is more of it.
     """
     rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
     given = features(*(_in_strides(planes[..., rows, columns]) for planes in inputs))
     height, width = inputs[0][0][box].shape
-    return _session().run(None, {"features": given[None]})[0][0, :2, :height, :width]
+    return _session().run(None, {"features": given[None]})[0][0, :, :height, :width]
 
 
 def _in_strides(planes: Plane) -> Plane:

@@ -25,8 +25,8 @@ def test_a_speck_beside_a_large_subject_is_found():
     assert {len(result.blobs) for result in results[25:]} == {2}
 
 
-@pytest.mark.parametrize("colour", [(30, 235, 30), (30, 90, 235), (90, 90, 235)])
-def test_a_plain_vivid_subject_is_no_ghost(colour):
+@pytest.mark.parametrize("colour", [(30, 235, 30), (30, 90, 235), (90, 160, 90)])
+def test_a_plain_vivid_subject_is_found(colour):
     ground, truth = texture(), np.zeros((30, *texture().shape[:2]), bool)
     for index, mask in enumerate(truth):
         mask[50:86, 4 * index : 4 * index + 36] = True
