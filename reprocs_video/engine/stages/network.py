@@ -22,6 +22,7 @@ from reprocs_video.engine.stages.support import Support
 from reprocs_video.frame import Bytes, Floats
 
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
+GLARE = 200  # luma from which a patch may be plain because it is overexposed
 THICK = 15  # cells: what is this wide both ways is judged as well at half the size
 MIN_THICK_SHARE = 0.85  # of a box's candidates, that must be part of something so thick
 
@@ -77,7 +78,9 @@ def _unmask_false_ghosts(subject: Floats, ghost: Floats, picture: Bytes, backgro
     either = np.maximum(subject, ghost)
     for region in regions(above(either, 0)):
         box, inside = region.box, region.cells > 0
-        if ghost[box][inside].max() > 0 and is_ghost(region, background, picture):
+        if ghost[box][inside].max() <= 0 or picture[0][box][inside].mean() > GLARE:
+            continue
+        if is_ghost(region, background, picture):
             subject[box][inside], ghost[box][inside] = either[box][inside], _NOTHING
 
 
