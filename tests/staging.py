@@ -61,9 +61,9 @@ def write_clip(
     rng = np.random.default_rng(2)
     with av.open(f"file:{path}", "w") as container:
         container.metadata.update(tags or {})
-        video = container.add_stream(
-            "libx264", rate, {"crf": "14", "preset": "veryfast", "g": "20"}
-        )
+        # With its macroblock tree, x264 writes other bytes from run to run on some processors.
+        options = {"crf": "14", "preset": "veryfast", "g": "20", "mbtree": "0"}
+        video = container.add_stream("libx264", rate, options)
         video.width, video.height = size
         if sound:
             _add_sound(container, sound, seconds, beep)

@@ -13,7 +13,7 @@ import pytest
 from reprocs_video.video import open_video
 
 WIDTH, HEIGHT, RATE, BITS = 96, 64, 25, 12
-X264 = {"crf": "18", "preset": "veryfast", "g": "10"}
+X264 = {"crf": "18", "preset": "veryfast", "g": "10", "mbtree": "0"}
 SCENE = cv2.resize(
     np.random.default_rng(0).integers(70, 180, (8, 12, 3), np.uint8), (WIDTH, HEIGHT)
 )

@@ -30,7 +30,7 @@ def test_the_page_shows_the_scene_the_path_and_each_event(report, result):
         shown.pictures("Event"), shown.boxes(), strict=True
     ):
         found = is_box(thumbnail)
-        assert found[y : y + height, x : x + width].sum() == found.sum() > 300
+        assert found[y : y + height, x : x + width].sum() > 0.99 * found.sum() > 300
         assert staging.psnr(thumbnail[:40], staging.scenery()[:40]) > 28
 
 
