@@ -13,7 +13,7 @@ from reprocs_video.frame import Bytes
 
 CLIPS = Path(__file__).parent
 PICTURE = CLIPS.parent / "docs" / "images" / "separation.jpg"
-SHOWN_FRAMES = {"street": 140, "arena": 140}
+SHOWN_FRAMES = {"street": 150, "arena": 140}
 TITLES = {"overlay": "Tracks and counts", "background": "Background", "foreground": "Foreground"}
 
 
