@@ -3,6 +3,8 @@
 PYTHON ?= python3
 FOOTAGE ?= ../shared/footage
 CLIPS ?= ../shared/clips
+TROUBLES ?= ../shared/troubles
+ACCURACY = -m benchmarks.accuracy --footage "$(FOOTAGE)" --clips "$(CLIPS)" --troubles "$(TROUBLES)"
 VENV := .venv
 BENCH := .venv-benchmarks
 LOWEST := .venv-lowest
@@ -13,7 +15,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 PYTEST = -m pytest --dist loadfile --numprocesses $(WORKERS)
 WORKERS ?= 3
 
-.PHONY: demo test test-windows test-lowest lint accuracy stages speed papers samples network
+.PHONY: demo test test-windows test-lowest lint accuracy accuracy-quick stages speed papers samples network
 
 demo: $(VENV)/.product
 	$(VENV)/bin/reprocs-video separate sample_clips/courtyard/video.mp4 --out demo-output --overwrite
@@ -35,7 +37,10 @@ lint: $(VENV)/.tools
 	$(VENV)/bin/lint-imports
 
 accuracy: $(BENCH)/.peers
-	$(BENCH)/bin/python -m benchmarks.accuracy --footage "$(FOOTAGE)" --clips "$(CLIPS)" $(ARGS)
+	$(BENCH)/bin/python $(ACCURACY) $(ARGS)
+
+accuracy-quick: $(VENV)/.product
+	$(VENV)/bin/python $(ACCURACY) --quick $(ARGS)
 
 stages: $(BENCH)/.peers
 	$(BENCH)/bin/python -m benchmarks.stages --footage "$(FOOTAGE)" $(ARGS)

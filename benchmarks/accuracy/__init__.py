@@ -1,1 +1,1 @@
-"""F-measures on labelled scenes, for us and for OpenCV's subtractors."""
+"""How right our masks, backgrounds and tracks are, beside OpenCV's subtractors."""

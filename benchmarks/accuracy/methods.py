@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.accuracy.scenes import Scene
 from benchmarks.peers import PEERS, peer_masks
 from benchmarks.tools import COMMAND, FFMPEG, pictures
-from reprocs_video import Settings, open_video, separate
+from reprocs_video import Separator, Settings, open_video, separate
 
 WARM_UP_FRAMES = 200
 
@@ -29,6 +29,13 @@ def from_pipe(scene: Scene) -> float:
         return scene.f_measure(pictures(Path(out, "mask.mkv"), "gray"))
 
 
+def from_steps(scene: Scene) -> float:
+    """As `live` does it: each frame is separated before the next one is seen."""
+    separator = Separator()
+    with open_video(scene.video) as video:
+        return scene.f_measure(separator.step(frame).mask for frame in video)
+
+
 def from_peer(name: str, scene: Scene) -> float:
     """Where scoring starts at the first frame, the peer is shown the opening once beforehand."""
     opening = WARM_UP_FRAMES if scene.is_scored_from_the_start() else 0
@@ -44,6 +51,7 @@ def from_altered_file(alteration: str, scene: Scene) -> float:
 METHODS: dict[str, Callable[[Scene], float]] = {
     "file": from_file,
     "pipe": from_pipe,
+    "step": from_steps,
     "threshold": partial(from_file, settings=Settings(support="threshold")),
     **{name: partial(from_peer, name) for name in PEERS},
     "twice-the-size": partial(from_altered_file, "twice the size"),

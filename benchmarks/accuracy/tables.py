@@ -1,6 +1,8 @@
 """The tables of docs/accuracy.md. Each gives its header and its rows."""
 
-from collections.abc import Callable, Sequence
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, as_completed
 from itertools import product
 from pathlib import Path
@@ -10,8 +12,10 @@ from typing import Any
 from tqdm import tqdm
 
 from benchmarks.accuracy.disturbances import DISTURBANCES
+from benchmarks.accuracy.figures import Figure, Key
 from benchmarks.accuracy.methods import METHODS
 from benchmarks.accuracy.scenes import Scene
+from benchmarks.accuracy.scoreboard import AVERAGED, Case
 from benchmarks.accuracy.subjects import TREE_ROWS, count, read_boxes
 
 DISTURBED = ("highway", "office", "CAVIAR1", "HallAndMonitor", "CaVignal")
@@ -61,6 +65,28 @@ def subjects_table(pool: Executor, clips: Path) -> Table:
             ]
         )
     return ["method", *boxes, "subjects found", "frames with trees masked"], rows
+
+
+def measure(pool: Executor, cases: Iterable[Case]) -> list[Figure]:
+    cases = list(cases)
+    figures = _each(pool, operator.call, zip(cases))
+    return [figure for case in cases for figure in figures[case,]]
+
+
+def scoreboard_table(figures: list[Figure], recorded: dict[Key, float]) -> Table:
+    """A measure that many clips have also gets its mean."""
+    rows = []
+    for figure in figures:
+        before = recorded.get((figure.clip, figure.measure), math.nan)
+        values = (f"{value:.4g}" for value in (figure.value, before, figure.right))
+        verdict = "fell" if figure.has_fallen_from(before) else ""
+        rows.append([figure.clip, figure.measure, *values, verdict])
+    for name in AVERAGED:
+        if alike := [figure for figure in figures if figure.measure == name]:
+            now = mean(figure.value for figure in alike)
+            before = mean(recorded.get((figure.clip, name), math.nan) for figure in alike)
+            rows.append([f"mean of {len(alike)}", name, f"{now:.4g}", f"{before:.4g}", "", ""])
+    return ["clip", "measure", "result", "recorded", "right", "verdict"], rows
 
 
 def _score(scene: Scene, method: str) -> float:
