@@ -2,9 +2,10 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from filelock import lock_descriptor
 
@@ -15,6 +16,7 @@ if sys.platform == "darwin":
     import fcntl
 
 LOCK_NAME = ".reprocs-video.lock"
+T = TypeVar("T")
 
 
 class OutputDeleted(ReprocsError):
@@ -39,11 +41,12 @@ class FolderLock:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self.file, suppress(OSError, OutputDeleted):
-            path = self.folder / LOCK_NAME
-            if sys.platform == "win32":  # which removes no open file
+        with self.file, suppress(ReprocsError):
+            if sys.platform == "win32":  # which removes no open file, and renames no folder in use
                 self.file.close()
-            path.unlink()
+                _remove_lock(self._path.parent)
+            else:
+                self.follow(_remove_lock)
 
     @property
     def has_moved(self) -> bool:
@@ -65,6 +68,16 @@ class FolderLock:
                 return path.parent
         raise OutputDeleted(self._path.parent)
 
+    def follow(self, use: Callable[[Path], T]) -> T:
+        """Call `use` with the folder, and again if it failed because the folder was renamed."""
+        while True:
+            folder = self.folder
+            try:
+                return use(folder)
+            except ReprocsError:
+                if self.folder == folder:
+                    raise
+
     def _is_at(self, path: Path) -> bool:
         with suppress(OSError):
             return os.path.samestat(os.fstat(self.file.fileno()), path.stat())
@@ -74,3 +87,8 @@ class FolderLock:
         with suppress(OSError):  # some network shares have no locks, and must still be usable
             return lock_descriptor(self.file.fileno(), blocking=False)
         return True
+
+
+def _remove_lock(folder: Path) -> None:
+    with writing_to(folder):
+        (folder / LOCK_NAME).unlink()

@@ -1,6 +1,7 @@
 """The result folder, fed with true separations."""
 
 import threading
+from itertools import count
 
 import av
 import cv2
@@ -10,11 +11,13 @@ import pytest
 from reprocs_video.commands.report import write_report
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, QUALITIES, OutputOptions
 from reprocs_video.results.summary import Source
 from reprocs_video.results.writing.writer import ResultWriter
 from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
+from tests.tools import posix_only
 
 EVERYTHING = tuple(name for name in FILE_NAMES if name not in FROM_INPUT)
 VIDEOS = [FILE_NAMES[name] for name in EVERYTHING if FILE_NAMES[name][-3:] in ("mp4", "mkv", "mov")]
@@ -199,3 +202,27 @@ def test_a_page_of_the_users_is_not_taken_for_the_report(tmp_path):
     (write(tmp_path, outputs=("metrics",)) / "report.html").write_text("mine")
     write(tmp_path, outputs=("metrics",), overwrite=True)
     assert (tmp_path / "report.html").read_text() == "mine"
+
+
+@posix_only
+@pytest.mark.parametrize("lookup", range(1, 9))
+def test_a_folder_can_be_renamed_just_after_it_was_looked_up(tmp_path, monkeypatch, lookup):
+    monkeypatch.setattr("reprocs_video.results.writing.writer._CHECKPOINT_SECONDS", -1)
+    old, new, find, lookups = tmp_path / "old", tmp_path / "new", FolderLock.folder.fget, count(1)
+
+    def find_and_rename(lock):
+        folder = find(lock)
+        if next(lookups) == lookup:
+            old.rename(new)
+        return folder
+
+    with open_folder(old, ("mask", "foreground", "pngs", "plate")) as results:
+        monkeypatch.setattr(FolderLock, "folder", property(find_and_rename))
+        results.write(staging.true_separation(0, 0, [staging.pacing(0)], SIZE))
+        results.finish(plate=Frame.from_array(staging.scenery(SIZE)))
+
+    names = ["background.png", "foreground.mp4", "mask.mkv", "masks"]
+    summary = read_summary(new)
+    assert (summary["status"], sorted(summary["files"])) == ("complete", names)
+    assert sorted(path.name for path in new.iterdir()) == [*names, "summary.json"]
+    assert len(read_video(new / "mask.mkv")[0]) == len(list(new.glob("masks/*"))) == 1

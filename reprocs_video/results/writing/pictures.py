@@ -52,9 +52,13 @@ class MaskPictures:
             folder.mkdir(exist_ok=True)
 
     def write(self, entry: Entry) -> None:
-        path = mask_path(self._lock.folder, entry.frame)
-        with writing_to(path):
-            path.write_bytes(_png(entry.separation.mask_plane))
+        png = _png(entry.separation.mask_plane)
+
+        def store(folder: Path) -> None:
+            with writing_to(path := mask_path(folder, entry.frame)):
+                path.write_bytes(png)
+
+        self._lock.follow(store)
 
     def close(self) -> None:
         """Each picture is closed as it is written."""

@@ -1,6 +1,8 @@
 """One output, and a way to run it beside the engine."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 from queue import Queue
 from threading import Thread
 from typing import Protocol
@@ -8,6 +10,7 @@ from typing import Protocol
 import av
 from av.video.frame import PictureType
 
+from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.tables import Entry
 from reprocs_video.video.encoding.file import VideoFile
 
@@ -57,17 +60,34 @@ class ThreadedSink:
 
 
 class VideoSink:
-    """Draws one picture of each separation into a video."""
+    """Draws one picture of each separation into the video that `file_in(folder)` gives."""
 
-    def __init__(self, file: VideoFile, draw: Callable[[Entry], av.VideoFrame]) -> None:
-        self._file = file
-        self._draw = draw
+    def __init__(
+        self,
+        lock: FolderLock,
+        file_in: Callable[[Path], VideoFile],
+        draw: Callable[[Entry], av.VideoFrame],
+    ) -> None:
+        self._lock, self._file_in, self._draw = lock, file_in, draw
+        self._file: VideoFile | None = None
 
     def write(self, entry: Entry) -> None:
         picture = self._draw(entry)
         if entry.opens_event:
             picture.pict_type = PictureType.I
-        self._file.write(picture, entry.time)
+        if self._file:
+            self._file.write(picture, entry.time)
+        else:
+            self._file = self._lock.follow(lambda folder: self._begin(folder, picture, entry.time))
 
     def close(self) -> None:
-        self._file.close()
+        if self._file:
+            self._file.close()
+
+    def _begin(self, folder: Path, picture: av.VideoFrame, time: float) -> VideoFile:
+        file = self._file_in(folder)
+        with ExitStack() as on_failure:
+            on_failure.callback(file.close)
+            file.write(picture, time)
+            on_failure.pop_all()
+        return file

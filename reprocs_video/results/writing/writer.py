@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +148,7 @@ class ResultWriter:
         if time.monotonic() - self._checkpoint > _CHECKPOINT_SECONDS:
             self._checkpoint = time.monotonic()
             with suppress(FileInUse):  # the next one will do
-                self._so_far().write(self.path, wait=False)
+                self._lock.follow(partial(self._so_far().write, wait=False))
 
     def add_event(self, event: Event | None) -> None:
         """List an event among the frames that were written, once it is over."""
@@ -192,9 +193,10 @@ class ResultWriter:
     ) -> Summary:
         self.close_streams()
         if plate is not None and "plate" in self._options.outputs:
-            pictures.write_plate(self.path / FILE_NAMES["plate"], plate)
-        if status != "interrupted" and (missing := missing_outputs(self.path, self._so_far())):
-            raise OutputDeleted(self.path / missing[0])
+            name = FILE_NAMES["plate"]
+            self._lock.follow(lambda folder: pictures.write_plate(folder / name, plate))
+        if status != "interrupted":
+            self._lock.follow(self._check_outputs)
         return self._conclude(status, error)
 
     def video_file(self, path: Path, name: str, edits: Edits | None = None) -> VideoFile:
@@ -232,9 +234,12 @@ class ResultWriter:
         # At most a second of footage waits in a queue, where a killed run would lose it.
         depth = max(1, min(_QUEUE_FRAMES, int(self.source.frame_rate)))
         if name in _PICTURES or name == "overlay":
-            return ThreadedSink(
-                VideoSink(self.video_file(path, name), self._drawer(name)), name, depth
+            video = VideoSink(
+                self._lock,
+                lambda folder: self.video_file(folder / path.name, name),
+                self._drawer(name),
             )
+            return ThreadedSink(video, name, depth)
         if name == "pngs":
             return ThreadedSink(pictures.MaskPictures(self._lock), name, depth)
         if name == "metrics":
@@ -247,14 +252,21 @@ class ResultWriter:
         overlay = Overlay(self._zones)
         return lambda entry: codecs.colour_picture(overlay.draw(entry))
 
+    def _check_outputs(self, folder: Path) -> None:
+        if missing := missing_outputs(folder, self._so_far()):
+            raise OutputDeleted(folder / missing[0])
+
     def _conclude(self, status: Status, error: str | None) -> Summary:
-        with writing_to(self.path):
-            self._lock.file.truncate(1)
-        written = [name for name in self._summary.files if (self.path / name).exists()]
-        summary = replace(self._so_far(), status=status, error=error, files=written)
-        summary.write(self.path)
-        self._summary = summary
-        return summary
+        def summarise(folder: Path) -> Summary:
+            with writing_to(folder):
+                self._lock.file.truncate(1)
+            written = [name for name in self._summary.files if (folder / name).exists()]
+            summary = replace(self._so_far(), status=status, error=error, files=written)
+            summary.write(folder)
+            return summary
+
+        self._summary = self._lock.follow(summarise)
+        return self._summary
 
     def _so_far(self) -> Summary:
         seconds = max(time.time() - self._started, 1e-3)

@@ -83,6 +83,7 @@ class VideoFile:
             codec.color_primaries = codec.color_trc = _BT709
         if self._sound:
             self._track = self._closing.enter_context(self._sound.track(container, time))
+        container.start_encoding()  # makes the file now, since its folder may be renamed later
         self._stream, self._start = stream, time
         return stream
 
