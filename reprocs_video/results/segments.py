@@ -17,12 +17,14 @@ from reprocs_video.results.folder import own_files, remove_files
 from reprocs_video.results.lock import LOCK_NAME
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import SUMMARY_NAME
+from reprocs_video.video.cameras.redaction import public_names
 
 RECEIPT = ".live-segment.json"
 """Says that we wrote a folder, under which name, from which camera, and with which files."""
 CAMERA_LOST = "the camera was lost at the end of this segment"
 """The warning of a segment from which no event goes on into the next."""
 _DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
+_URL = re.compile(r"(\w+://[^/?#]*)(.*)")
 
 
 def make_segment(
@@ -65,6 +67,8 @@ def read_segment(folder: Path) -> Segment | None:
             return None
         source = receipt["source"]  # the first receipts have only this, with its hidden parts
         camera = receipt.get("camera", source if _DISTINCT_SOURCE.fullmatch(source) else None)
+        if url := _URL.fullmatch(camera or ""):  # earlier receipts have a secret path in the clear
+            _, camera = public_names(*url.groups())
         names = [
             name
             for name in (*FILE_NAMES.values(), SUMMARY_NAME, LOCK_NAME)

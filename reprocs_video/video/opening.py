@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from reprocs_video.video.stills.source import open_stills
 
 STANDARD_INPUT = "-"
 _TIFF_HEADS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
+_URL_SIGNS = re.compile(r"(rtsp|http)s?:/|://|\.\w+:\d+/|:[^\\/].*[@=]|\?.*=", re.IGNORECASE)
 _LATEST_START = 1e9  # seconds; containers count time in 64 bits
 
 
@@ -46,8 +48,9 @@ def open_video(
         watched = None if is_pipe(str(source)) else (file, fingerprint(file))
         return Video(_open_source(str(source), fps), span, watched)
     except FileNotFoundError as error:
-        advice = "use the live command for a URL" if ":/" in name else "check the path"
-        raise ReprocsError(f"{name}: no such file or folder; {advice}") from error
+        if resembles_url(name):
+            raise ReprocsError("the input is no file; use the live command for a URL") from None
+        raise ReprocsError(f"{name}: no such file or folder; check the path") from error
     except OSError as error:
         cause = f"cannot be read ({error.strerror or error})"
         raise ReprocsError(f"{name}: {cause}; check the path and its permissions") from error
@@ -55,6 +58,11 @@ def open_video(
 
 def name_of(source: str | Path) -> str:
     return "standard input" if str(source) == STANDARD_INPUT else str(source)
+
+
+def resembles_url(text: str) -> bool:
+    """Whether it may be a URL, even a mistyped one. No message repeats it: it can hold a secret."""
+    return bool(_URL_SIGNS.search(text))
 
 
 def open_descriptor(source: str) -> int:

@@ -9,6 +9,7 @@ from reprocs_video.commands.live.options import parse_size
 from reprocs_video.errors import SettingsError
 from reprocs_video.results.segments import RECEIPT, Retention
 from reprocs_video.results.segments import make_segment as make_folder
+from reprocs_video.video.cameras.address import Address
 
 SIZE = 10_000
 
@@ -50,6 +51,14 @@ def test_nothing_but_our_own_segments_is_deleted(tmp_path):
 
     copy = ["out/ours (copy)", f"out/ours (copy)/{RECEIPT}", "out/ours (copy)/mask.mkv"]
     assert contents(tmp_path) == sorted(before + copy)
+
+
+def test_a_receipt_that_names_its_camera_by_a_secret_path_is_still_that_cameras(tmp_path):
+    front, back = "rtsps://cam/5nPr7RCmueGTKMP7", "rtsps://cam/Xq3Lw9ZkT2bVn8Ha"
+    make_segment(tmp_path, "front", camera=front)
+    make_segment(tmp_path, "back", camera=back)
+    Retention(tmp_path, Address.parse(front).identity, limit=0).make_room(1)
+    assert [path.name for path in tmp_path.iterdir()] == ["back"]
 
 
 def test_what_the_user_put_into_a_segment_stays(tmp_path):

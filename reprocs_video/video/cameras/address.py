@@ -1,54 +1,62 @@
-"""A camera's URL, and a name for it that is safe to show."""
+"""A camera's URL, from the way that people type it."""
 
 import re
+import string
 from dataclasses import dataclass, field
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from reprocs_video.errors import SettingsError
+from reprocs_video.video.cameras.redaction import public_names
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 _HOST_AND_PORT = re.compile(r"(\[[^\]]+\]|[^:@\s]+)(:\d*)?")
-# Many cameras take their password in the path or the query, under all sorts of keys. So every
-# value is hidden, except the small numbers and plain names that tell streams apart.
-_PRIVATE_PART = re.compile(r"=.*|\?[^=]*$", re.DOTALL)
-_CHANNEL = re.compile(r"[^=]*\b(cam|ch|id|st|sub)\w*=\d{1,3}", re.IGNORECASE)
-_STREAM_NAME = re.compile(
-    r"([^=]*[?&])?(src|source|cam|camera|channel|monitor|profile|streamprofile|resolution|fps"
-    r"|action|codec|videocodec)=[\w.-]{1,40}",
-    re.IGNORECASE,
-)
-_LOGIN_FIELD = re.compile(
-    r"([^=]*[?&])?(u|usr|user|username|loginuse|p|pw|pwd|pass|passwd|password|loginpas)=[^&;=]*",
-    re.IGNORECASE,
-)
-_FIELD_START = re.compile(r"&(?=\w+=)")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-f]{2})", re.IGNORECASE)
+_QUERY_VALUE = re.compile(r"(?<==)[^&]+")
+_KEPT_IN_VALUES = string.punctuation.replace("#", "")
 
 
 @dataclass(frozen=True)
 class Address:
-    """Where a network camera is. Only `name` may be shown or stored."""
+    """Where a network camera is. Its `url` may be neither shown nor stored."""
 
     name: str
     url: str = field(repr=False)
-    is_distinct: bool
-    """Whether `name` hides only a login, so that no other camera can have the same."""
+    identity: str | None
+    """As safe to store as `name`, and no other camera's. None where nothing that is safe tells."""
 
     @classmethod
     def parse(cls, text: str) -> "Address":
-        """Accept a password as people type it, with its `@`, `#` or `/` unescaped."""
+        """Accept a password as people type it, with its `@`, `#`, `%` or `/` unescaped."""
         scheme, _, rest = text.strip().partition("://")
         scheme = scheme.lower()
         if scheme not in SCHEMES:
             raise SettingsError("a camera's URL starts with rtsp://, rtsps://, http:// or https://")
         login, place = _split_login(rest)
         host = _authority(place)
-        if not (found := _HOST_AND_PORT.fullmatch(host)) or int((found[2] or ":")[1:] or 0) > 65535:
+        if not _is_host(host):
             raise SettingsError("the URL has no valid host; write rtsp://USER:PASSWORD@HOST/PATH")
-        prefix = quote(login, safe=":%") + "@" if login else ""
-        fields = _FIELD_START.split(place[len(host) :])
-        path = "&".join(map(_without_secret, fields))
-        is_distinct = all(_without_secret(f) == f or _LOGIN_FIELD.fullmatch(f) for f in fields)
-        return cls(f"{scheme}://{host}{path}", f"{scheme}://{prefix}{place}", is_distinct)
+        path = place[len(host) :]
+        name, identity = public_names(f"{scheme}://{host}", path)
+        if scheme.startswith("http"):  # RTSP sends its path as it is
+            path = _QUERY_VALUE.sub(lambda value: _escaped(value[0], _KEPT_IN_VALUES), path)
+        prefix = ":".join(_escaped(part) for part in login.split(":", 1)) + "@" if login else ""
+        return cls(name, f"{scheme}://{prefix}{host}{path}", identity)
+
+
+def _is_host(text: str) -> bool:
+    try:
+        urlsplit(f"//{text}").port  # noqa: B018 (it raises for a bad port)
+    except ValueError:
+        return False
+    return bool(_HOST_AND_PORT.fullmatch(text))
+
+
+def _escaped(text: str, kept: str = ":") -> str:
+    """Escape a password, unless it is escaped already. "50%!off" and "100%cafe" cannot be."""
+    decoded = unquote(text, errors="surrogateescape")
+    if _STRAY_PERCENT.search(text) or not decoded.isprintable():
+        text = text.replace("%", "%25")
+    return quote(text, safe=f"{kept}%", errors="surrogateescape")
 
 
 def _authority(text: str) -> str:
@@ -69,9 +77,3 @@ def _split_login(text: str) -> tuple[str, str]:
         )
     login, _, place = text.rpartition("@")
     return login, place
-
-
-def _without_secret(part: str) -> str:
-    if _CHANNEL.fullmatch(part) or _STREAM_NAME.fullmatch(part):
-        return part
-    return _PRIVATE_PART.sub(lambda found: found[0][0] + "***", part)

@@ -10,7 +10,7 @@ from reprocs_video.video.cameras.playback import Playback
 from reprocs_video.video.cameras.stream import NetworkCamera, Pipe
 from reprocs_video.video.cameras.tls import parse_fingerprint
 from reprocs_video.video.cameras.webcam import Webcam
-from reprocs_video.video.opening import is_pipe
+from reprocs_video.video.opening import is_pipe, resembles_url
 
 _CAMERA_NUMBER = re.compile(r"(?:/dev/video)?(\d{1,2})")
 
@@ -29,7 +29,6 @@ def open_camera(text: str, trusted: str | None = None, loop: bool = False) -> Ca
         return NetworkCamera(Address.parse(text), trusted and parse_fingerprint(trusted))
     if text.startswith("/dev/v4l/") or re.fullmatch(r"/dev/video\d+", os.path.realpath(text)):
         return Webcam(text)
-    if not os.path.lexists(text) and re.search(r":.*[@=]|\?.*=", text):
-        # It is not repeated, because a mistyped URL can hold a password.
+    if not os.path.lexists(text) and resembles_url(text):
         raise ReprocsError("the source is no file; write a URL as rtsp://USER:PASSWORD@HOST/PATH")
     return Pipe(text) if is_pipe(text) else Playback(text, loop)

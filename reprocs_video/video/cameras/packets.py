@@ -4,7 +4,7 @@ import errno
 import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from threading import Condition, Event, Thread
 from typing import NamedTuple
@@ -103,15 +103,20 @@ class Undecodable(Exception):
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that no delay hides in the socket's buffer.
 
-    It owns the demuxer, and closes it.
+    It owns the demuxer, and closes it. `select` chooses the packets to pass on.
     """
 
-    def __init__(self, demuxer: Demuxer, pacer: Pacer | None) -> None:
+    def __init__(
+        self,
+        demuxer: Demuxer,
+        select: Callable[[Iterator[Coded]], Iterator[Coded]],
+        pacer: Pacer | None,
+    ) -> None:
         super().__init__(name="live receiver", daemon=True)
         self.backlog = Backlog()
         self.error: Exception | None = None
         self.stop = Event()
-        self._demuxer, self._pacer = demuxer, pacer
+        self._demuxer, self._select, self._pacer = demuxer, select, pacer
         self.note_picture()
 
     def note_picture(self) -> None:
@@ -121,7 +126,7 @@ class Receiver(Thread):
     def run(self) -> None:
         try:
             with closing(self._demuxer.source), closing(self._demuxer):
-                for coded in self._packets():
+                for coded in self._select(self._packets()):
                     if self.stop.wait(self._hold(coded)):
                         break
                     self._pass_on(coded, time.monotonic())

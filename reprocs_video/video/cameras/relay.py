@@ -2,7 +2,8 @@
 
 FFmpeg forgets its certificate options between the files of an HLS stream, and cannot be told to
 trust one certificate. So it speaks plain HTTP or RTSP to a port on 127.0.0.1 for each server, and
-is allowed no TLS of its own. It still does the logging in: a relay holds no secret.
+is allowed no TLS of its own. It still does the logging in: a relay holds no secret. A relay also
+keeps from FFmpeg the ways to log in that it cannot answer.
 """
 
 import re
@@ -18,32 +19,42 @@ from typing import Any
 from urllib.parse import SplitResult, urljoin, urlsplit
 from weakref import WeakSet
 
-from reprocs_video.video.cameras import tls
+from reprocs_video.video.cameras import rtsp, tls
+from reprocs_video.video.cameras.challenges import Challenges
 
-_PORTS = {"http": 80, "https": 443, "rtsps": 322}
+_PORTS = {"http": 80, "https": 443, "rtsp": rtsp.PORT, "rtsps": 322}
+_ENCRYPTED = ("https", "rtsps")
 _TIMEOUT_SECONDS = 30.0  # FFmpeg gives up sooner
 _CHUNK_BYTES = 1 << 18
 _MAX_PLAYLIST_BYTES = 32 << 20
 _PLAYLIST_URL = re.compile(r'(?:^|(?<=URI="))(?:https?:)?//[^\s"]+', re.IGNORECASE | re.MULTILINE)
-_PASSED_BACK = ("content-type", "content-encoding", "www-authenticate")
+_PASSED_BACK = ("content-type", "content-encoding")
 _PASSED_BACK_WITH_BODY = (*_PASSED_BACK, "content-length", "content-range", "accept-ranges")
 
 
 class Relays(ExitStack):
     """The relays of one connection to a camera, and to the servers that it refers to."""
 
-    def __init__(self, trusted: str | None) -> None:
+    def __init__(self, url: str, trusted: str | None) -> None:
         super().__init__()
         self.trusted = trusted
+        self.must_encrypt = urlsplit(url).scheme in _ENCRYPTED
+        self.has_rtsp_recording = False
         self.failure: str | None = None
         """Why a server could not be reached, of which FFmpeg sees only a closed connection."""
         self._relays: dict[tuple[str, str, int], _Relay] = {}
+
+    def answerable(self, headers: list[str]) -> list[str]:
+        """The challenges to pass on, from the values of a reply's WWW-Authenticate headers."""
+        challenges = Challenges(headers)
+        self.failure = challenges.obstacle or self.failure
+        return challenges.answerable
 
     def local_url(self, url: str, asker: "_Relay | None" = None) -> str:
         """Where FFmpeg finds `url`. For the asker's own server it is a path, to keep the login."""
         parts = urlsplit(url)
         if parts.scheme not in _PORTS:
-            return url
+            raise ConnectionError("it refers to a protocol that no relay speaks")
         origin = parts.scheme, parts.hostname or "", parts.port or _PORTS[parts.scheme]
         if origin not in self._relays:
             relay = _Relay(self, parts, origin[1:], is_referred=asker is not None)
@@ -61,7 +72,7 @@ class _Relay(ThreadingTCPServer):
     def __init__(
         self, relays: Relays, url: SplitResult, remote: tuple[str, int], is_referred: bool
     ) -> None:
-        super().__init__(("127.0.0.1", 0), _Tunnel if url.scheme == "rtsps" else _Forwarder)
+        super().__init__(("127.0.0.1", 0), _Tunnel if "rtsp" in url.scheme else _Forwarder)
         self.relays, self.scheme, self.remote = relays, url.scheme, remote
         login, _, self.host = url.netloc.rpartition("@")
         self.is_stranger = is_referred and not login
@@ -70,11 +81,15 @@ class _Relay(ThreadingTCPServer):
         Thread(target=self.serve_forever, args=(0.1,), name="relay", daemon=True).start()
 
     def connect(self) -> socket.socket:
+        if self.relays.must_encrypt and self.scheme not in _ENCRYPTED:
+            self.relays.failure = _refers_to(self, "is not encrypted")
+            raise ConnectionError
+        connection: socket.socket
         try:
-            if self.scheme == "http":
-                connection = socket.create_connection(self.remote, _TIMEOUT_SECONDS)
-            else:
+            if self.scheme in _ENCRYPTED:
                 connection = tls.connect(*self.remote, _TIMEOUT_SECONDS, self.relays.trusted)
+            else:
+                connection = socket.create_connection(self.remote, _TIMEOUT_SECONDS)
         except tls.UntrustedCertificate as error:
             self.relays.failure = str(error)
             raise ConnectionError from error
@@ -100,10 +115,18 @@ def cannot_connect(cause: str | None) -> str:
     return f"cannot connect ({cause}); check the URL, and that the camera is on"
 
 
+def _refers_to(relay: _Relay, flaw: str) -> str:
+    return (
+        f"it refers to {relay.scheme}://{relay.host}, which {flaw}; "
+        "if that is your camera, give its URL instead"
+    )
+
+
 class _Tunnel(BaseRequestHandler):
     server: _Relay
 
     def handle(self) -> None:
+        splitter = rtsp.Splitter()
         with self.server.connect() as camera:
             camera.settimeout(0.1)  # what makes it readable may be TLS's own business
             while True:
@@ -111,7 +134,26 @@ class _Tunnel(BaseRequestHandler):
                     with suppress(TimeoutError):
                         if not (data := ready.recv(_CHUNK_BYTES)):
                             return
-                        (self.request if ready is camera else camera).sendall(data)
+                        if ready is camera:
+                            self.request.sendall(b"".join(map(self._vetted, splitter.split(data))))
+                        else:
+                            camera.sendall(data)
+
+    def _vetted(self, message: rtsp.Reply | bytes) -> bytes:
+        if isinstance(message, bytes):
+            return message
+        relays = self.server.relays
+        if relays.must_encrypt and message.is_redirect:  # FFmpeg would go there by itself
+            target = urlsplit("".join(message.values("Location")[:1]))
+            relays.failure = (
+                f"it redirects to {target.scheme}://{target.netloc.rpartition('@')[2]}, and "
+                "rtsps:// follows no redirect; if that is your camera, give its URL instead"
+            )
+            raise ConnectionError
+        relays.has_rtsp_recording |= message.describes_recording
+        offered = message.values("WWW-Authenticate")
+        message.set_values("WWW-Authenticate", relays.answerable(offered))
+        return bytes(message)
 
 
 class _Forwarder(BaseHTTPRequestHandler):
@@ -125,10 +167,7 @@ class _Forwarder(BaseHTTPRequestHandler):
             connection.request("GET", self.path, headers=self._request_headers())
             response = stack.enter_context(connection.getresponse())
             if response.status == HTTPStatus.UNAUTHORIZED and relay.is_stranger:
-                relay.relays.failure = (
-                    f"it refers to {relay.scheme}://{relay.host}, which asks for a login; "
-                    "if that is your camera, give its URL instead"
-                )
+                relay.relays.failure = _refers_to(relay, "asks for a login")
             if response.peek(7).startswith(b"#EXTM3U"):
                 playlist = response.read(_MAX_PLAYLIST_BYTES).decode("latin-1")
                 playlist = _PLAYLIST_URL.sub(lambda found: self._local(found[0]), playlist)
@@ -161,6 +200,10 @@ class _Forwarder(BaseHTTPRequestHandler):
                 self.send_header(name, value.partition(";")[0])
             elif name.lower() in passed:
                 self.send_header(name, value)
+        if status == HTTPStatus.UNAUTHORIZED:
+            offered = response.headers.get_all("WWW-Authenticate", [])
+            for challenge in self.server.relays.answerable(offered):
+                self.send_header("WWW-Authenticate", challenge)
         self.send_header("Connection", "close")
         self.end_headers()
 

@@ -1,35 +1,27 @@
 """Compressed video that arrives as it is made: over the network, or through a pipe."""
 
-import errno
 import time
 from collections.abc import Iterator
+from functools import partial
 from threading import Event
 
 import av
-from av.container import InputContainer
+from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.cameras.address import Address
 from reprocs_video.video.cameras.capture import Capture, SourceLost
+from reprocs_video.video.cameras.connection import QUICK_START, Connection
 from reprocs_video.video.cameras.decoding import FreshPictures
 from reprocs_video.video.cameras.packets import Pacer, Receiver, Undecodable
-from reprocs_video.video.cameras.relay import Relays, cannot_connect
-from reprocs_video.video.coded.byte_sources import ByteSource, PipeBytes
+from reprocs_video.video.cameras.relay import Relays
+from reprocs_video.video.cameras.replays import ReplayFilter
+from reprocs_video.video.coded.byte_sources import PipeBytes
 from reprocs_video.video.coded.packets import Demuxer
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.opening import name_of, open_descriptor
 
-STALL_SECONDS = 5.0
-_OPENING_SECONDS = 15.0  # joining a stream means waiting for its next keyframe
 _LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
-_QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
-_NETWORK = {
-    "protocol_whitelist": "http,rtsp,tcp,rtp,udp,crypto",  # no TLS, which is the relays' job
-    "http_proxy": "none",  # or FFmpeg takes one from the environment
-    "http_persistent": "0",
-    "rtsp_flags": "prefer_tcp",  # UDP loses packets, and the smears look like motion
-    "allowed_media_types": "video",
-}
 
 
 class _Stream:
@@ -42,6 +34,7 @@ class _Stream:
         self.damage: str | None = None
         self.frame_rate: float | None = None
         self._converter: Converter | None = None
+        self._replays = ReplayFilter()
 
     def _play(self, demuxer: Demuxer, pacer: Pacer | None, stop: Event) -> Iterator[Capture]:
         """Raise whatever broke the connection, once all that came before it is decoded."""
@@ -50,7 +43,9 @@ class _Stream:
         declared = demuxer.stream.codec_context.framerate or demuxer.stream.average_rate
         if stamped and declared and declared < 1000:  # more is a clock's rate
             self.frame_rate = float(declared)
-        receiver = Receiver(demuxer, pacer if stamped else None)
+        keeps_stamps = stamped and demuxer.format != "rtsp"
+        select = partial(self._replays.new_packets, keeps_stamps=keeps_stamps)
+        receiver = Receiver(demuxer, select, pacer if stamped else None)
         pictures = FreshPictures(demuxer, stamped, self._converter)
         receiver.start()
         try:
@@ -73,15 +68,15 @@ class NetworkCamera(_Stream):
 
     def __init__(self, address: Address, trusted: str | None) -> None:
         """`trusted` is the fingerprint of the camera's own certificate."""
-        super().__init__(address.name, address.name if address.is_distinct else None)
+        super().__init__(address.name, address.identity)
         self._address, self._trusted = address, trusted
+        self._is_live = False
 
     def captures(self, stop: Event) -> Iterator[Capture]:
-        with Relays(self._trusted) as relays:
-            demuxer = Demuxer(_Connection(self._address, relays))
-            is_file = _is_file(demuxer.container)
+        with Relays(self._address.url, self._trusted) as relays:
+            demuxer = self._connect(Connection(self._address, relays))
             # What comes in bursts is paced. A camera is not, so that it is never behind.
-            pacer = Pacer(0) if is_file or demuxer.format == "hls" else None
+            pacer = Pacer(0) if not self._is_live or demuxer.format == "hls" else None
             cause = None
             try:
                 yield from self._play(demuxer, pacer, stop)
@@ -89,38 +84,26 @@ class NetworkCamera(_Stream):
                 stalled = isinstance(error, av.ExitError)
                 cause = "it has stalled" if stalled else "the connection broke"
             cause = relays.failure or cause
-        if is_file:
+        if not self._is_live:
             self.damage = cause and f"the download is not whole ({cause})"
         elif not stop.is_set():
             raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
 
-
-class _Connection(ByteSource):
-    seekable = reads_past_errors = False
-
-    def __init__(self, address: Address, relays: Relays) -> None:
-        self.name, self._url, self._relays = address.name, address.url, relays
-
-    def open(self) -> InputContainer:
-        options = _QUICK_START | _NETWORK
-        if self._url.startswith("rtsps:"):
-            options["rtsp_transport"] = "tcp"  # UDP would go around the encryption
+    def _connect(self, connection: Connection) -> Demuxer:
+        """What began as live stays live: any answer but a live stream is then an outage."""
         try:
-            container = av.open(
-                self._relays.local_url(self._url),
-                "r",
-                container_options=options,
-                timeout=(_OPENING_SECONDS, STALL_SECONDS),
-                metadata_errors="replace",
-            )
-        except av.FFmpegError as error:
-            # FFmpeg's own error repeats the URL, with its password.
-            raise SourceLost(f"{self.name}: {self._relays.failure or _explain(error)}") from None
-        if not container.streams.video:
-            container.close()
-            cause = self._relays.failure or "it sends no video; check the path of the URL"
-            raise SourceLost(f"{self.name}: {cause}")
-        return container
+            demuxer = Demuxer(connection)
+        except ReprocsError as error:
+            raise SourceLost(str(error)) from None
+        if not connection.is_recording(demuxer.container):
+            self._is_live = True
+        elif self._is_live:  # a finished playlist, or a picture that says "no signal"
+            demuxer.close()
+            raise SourceLost(f"{self.name}: the stream has stopped")
+        for stream in demuxer.container.streams:
+            if stream.index != demuxer.stream.index:  # or HLS downloads every variant
+                stream.discard = Discard.all
+        return demuxer
 
 
 class Pipe(_Stream):
@@ -132,7 +115,7 @@ class Pipe(_Stream):
         self._launched = time.monotonic() - _LAUNCH_SECONDS
 
     def captures(self, stop: Event) -> Iterator[Capture]:
-        demuxer = Demuxer(PipeBytes(self.name, open_descriptor(self._path), **_QUICK_START))
+        demuxer = Demuxer(PipeBytes(self.name, open_descriptor(self._path), **QUICK_START))
         pacer = Pacer(head_start=time.monotonic() - self._launched)
         try:
             yield from self._play(demuxer, pacer, stop)
@@ -142,21 +125,3 @@ class Pipe(_Stream):
             raise ReprocsError(
                 f"{self.name}: no video came; send a format that streams, as ffmpeg's -f mpegts"
             )
-
-
-def _is_file(container: InputContainer) -> bool:
-    if container.format.name == "mpjpeg":  # some cameras declare a huge length
-        return False
-    return bool(container.duration if container.format.name in ("hls", "rtsp") else container.size)
-
-
-def _explain(error: av.FFmpegError) -> str:
-    if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
-        return "the login was refused; check USER:PASSWORD@ in the URL"
-    if isinstance(error, av.HTTPClientError):
-        return f"no stream there ({error.strerror}); check the path of the URL"
-    if isinstance(error, av.ExitError):
-        return f"no answer in {_OPENING_SECONDS:g} s; check the address, and that the camera is on"
-    if isinstance(error, av.InvalidDataError | av.EOFError) or error.errno == errno.EIO:
-        return "it sends no video; the URL must be the stream's, not the camera's web page"
-    return cannot_connect(error.strerror)

@@ -10,6 +10,9 @@ import certifi
 
 from reprocs_video.errors import ReprocsError, SettingsError
 
+# Python's own list leaves out RSA key exchange and SHA-1 MACs, and many cameras have nothing else.
+_CIPHERS = "DEFAULT:!3DES:!RC4:!MD5"
+
 
 class UntrustedCertificate(ReprocsError):
     """Nothing was sent to the server."""
@@ -24,14 +27,17 @@ def parse_fingerprint(text: str) -> str:
 
 
 def connect(host: str, port: int, timeout: float, trusted: str | None) -> ssl.SSLSocket:
-    """`trusted` is the fingerprint of a certificate to accept whatever its signer, name or age."""
+    """`trusted` is the fingerprint of a certificate to accept whatever its signer, name or age.
+
+    Only its server may also use a short key, or a version of TLS before 1.2.
+    """
     try:
         return _handshake(_verifying(), host, port, timeout)
     except ssl.SSLCertVerificationError as error:
         cause = error.verify_message.rstrip(".")
-    anyone = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    anyone.check_hostname, anyone.verify_mode = False, ssl.CERT_NONE
-    connection = _handshake(anyone, host, port, timeout)
+    except (ssl.SSLError, ConnectionResetError):  # some hang up instead of refusing
+        cause = "its server refused a current version of TLS"
+    connection = _handshake(_unverifying(), host, port, timeout)
     fingerprint = hashlib.sha256(connection.getpeercert(binary_form=True) or b"").hexdigest()
     if fingerprint == trusted:
         return connection
@@ -49,6 +55,15 @@ def _verifying() -> ssl.SSLContext:
     """Trusts the system's authorities, and certifi's, since some systems give Python none."""
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
+    context.set_ciphers(f"{_CIPHERS}:@SECLEVEL=2")
+    return context
+
+
+def _unverifying() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+    context.set_ciphers(f"{_CIPHERS}:@SECLEVEL=0")
     return context
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
+from urllib.request import parse_http_list, parse_keqv_list
 
 import av
 import cv2
@@ -24,6 +25,24 @@ VISIT = (2.0, 3.6)
 CLIP_FRAMES = 5 * RATE
 USER, PASSWORD = "admin", "s3cr@t#word"
 LOGIN = f"{USER}:{quote(PASSWORD)}"
+BASIC = 'Basic realm="camera"'
+MD5, SHA256 = (f'Digest realm="camera", nonce="1", algorithm={name}' for name in ("MD5", "SHA-256"))
+
+
+def is_logged_in(method, authorization, challenges, password=PASSWORD):
+    """Whether a request answers the Basic or the MD5 challenge, if that one was made."""
+    scheme, _, answer = (authorization or "").partition(" ")
+    if scheme == "Basic" and BASIC in ", ".join(challenges):
+        return base64.b64decode(answer).decode() == f"{USER}:{password}"
+    if scheme == "Digest" and MD5 in ", ".join(challenges):
+        fields = parse_keqv_list(parse_http_list(answer))
+        login, request = _md5(f"{USER}:camera:{password}"), _md5(f"{method}:{fields['uri']}")
+        return fields["response"] == _md5(f"{login}:1:{request}")
+    return False
+
+
+def _md5(text):
+    return hashlib.md5(text.encode()).hexdigest()
 
 
 class Scene:
@@ -53,15 +72,21 @@ class Scene:
 
 
 class Certificate:
-    """A self-signed one for `name`, in the file `path` with its key."""
+    """A self-signed one for `name`, in the file `path` with its key.
 
-    def __init__(self, folder, name="IP:127.0.0.1", days=2):
+    With `ciphers` it has an RSA key of `bits`, and its server offers only those, up to `version`.
+    """
+
+    def __init__(
+        self, folder, name="IP:127.0.0.1", days=2, ciphers=None, bits=2048, version="TLSv1_2"
+    ):
+        self._ciphers, self._version = ciphers, ssl.TLSVersion[version]
         openssl = program("openssl", "to make certificates")
         folder = Path(tempfile.mkdtemp(dir=folder))
         (folder / "names").write_text(f"subjectAltName={name}")
         (folder / "config").write_text("[req]\ndistinguished_name=req")
         for step in (
-            "ecparam -genkey -name prime256v1 -noout -out key",
+            f"genrsa -out key {bits}" if ciphers else "ecparam -genkey -name prime256v1 -out key",
             "req -new -config config -key key -subj /CN=camera -out request",
             f"x509 -req -in request -signkey key -days {days} -extfile names -out signed",
         ):
@@ -70,6 +95,14 @@ class Certificate:
         self.path.write_text(signed + (folder / "key").read_text())
         self.fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(signed)).hexdigest()
 
+    def serve(self, listener):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        if self._ciphers:
+            context.set_ciphers(f"@SECLEVEL=0:{self._ciphers}")
+            context.minimum_version = context.maximum_version = self._version
+        context.load_cert_chain(self.path)
+        return context.wrap_socket(listener, server_side=True)
+
 
 class MjpegCamera(ThreadingHTTPServer):
     """Serves MJPEG behind a password. `mode` is "sending", "stalled" or "down".
@@ -77,19 +110,17 @@ class MjpegCamera(ThreadingHTTPServer):
     `pages` maps other paths to their bytes, or to the URL that they redirect to.
     """
 
-    def __init__(self, certificate=None, password=PASSWORD):
+    def __init__(self, certificate=None, password=PASSWORD, challenges=(BASIC,)):
         super().__init__(("127.0.0.1", 0), _MjpegHandler)
         self.scene = Scene()
-        self.mode, self.password = "sending", password
+        self.mode, self.password, self.challenges = "sending", password, challenges
         self.pages, self.heard = {}, []
         scheme, host = "https" if certificate else "http", f"127.0.0.1:{self.server_port}"
         self.place, self.origin = f"{host}/video", f"{scheme}://{host}"
         self.login_origin = f"{scheme}://{LOGIN}@{host}"
         self.url = f"{self.login_origin}/video"
         if certificate:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate.path)
-            self.socket = context.wrap_socket(self.socket, server_side=True)
+            self.socket = certificate.serve(self.socket)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -103,11 +134,12 @@ class MjpegCamera(ThreadingHTTPServer):
 
 class _MjpegHandler(BaseHTTPRequestHandler):
     def do_GET(self):
-        expected = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
+        password, challenges = self.server.password, self.server.challenges
         self.server.heard.append(f"{self.requestline}\n{self.headers}")
         page = self.server.pages.get(self.path)
-        if self.server.password and self.headers["Authorization"] != expected:
-            self._begin(401, "WWW-Authenticate", 'Basic realm="camera"')
+        answer = self.headers["Authorization"]
+        if password and not is_logged_in("GET", answer, challenges, password):
+            self._begin(401, "WWW-Authenticate", *challenges)
         elif self.server.mode == "down":
             self.send_error(503)
         elif isinstance(page, str):
@@ -123,9 +155,10 @@ class _MjpegHandler(BaseHTTPRequestHandler):
             with suppress(OSError):
                 self._send_pictures()
 
-    def _begin(self, status, header, value):
+    def _begin(self, status, header, *values):
         self.send_response(status)
-        self.send_header(header, value)
+        for value in values:
+            self.send_header(header, value)
         self.send_header("Set-Cookie", f"session{self.server.server_port}=1; Path=/")
         self.end_headers()
 
@@ -211,6 +244,12 @@ class RtspCamera:
                     ffmpeg.stdin.write(self.scene.picture().tobytes())
                     ffmpeg.stdin.flush()
                 time.sleep(1 / RATE)
+
+
+def playlist(*urls, is_finished=True):
+    entries = "".join(f"#EXTINF:1,\n{url}\n" for url in urls)
+    ending = "#EXT-X-ENDLIST\n" * is_finished
+    return f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{entries}{ending}".encode()
 
 
 def write_clip(path):

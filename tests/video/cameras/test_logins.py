@@ -1,10 +1,11 @@
 """A login reaches its camera alone, and over TLS only a camera that has proved who it is."""
 
-import socketserver
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
+from functools import partial
 from itertools import islice
+from urllib.parse import quote, unquote
 
 import av
 import pytest
@@ -12,13 +13,19 @@ import pytest
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.cameras import tls
 from reprocs_video.video.cameras.opening import open_camera
+from tests.video.cameras.scripted_rtsp import ScriptedRtsp
 from tests.video.cameras.stand_ins import (
+    BASIC,
     HEIGHT,
     LOGIN,
+    MD5,
+    SHA256,
+    USER,
     WIDTH,
     Certificate,
     MjpegCamera,
     RtspCamera,
+    playlist,
 )
 
 
@@ -46,11 +53,6 @@ def vouched(tmp_path, monkeypatch):
 
     yield make
     tls._verifying.cache_clear()
-
-
-def playlist(*urls):
-    entries = "".join(f"#EXTINF:5,\n{url}\n" for url in urls)
-    return f"#EXTM3U\n#EXT-X-TARGETDURATION:5\n{entries}#EXT-X-ENDLIST\n".encode()
 
 
 def test_a_valid_certificate_needs_no_option(vouched):
@@ -126,33 +128,80 @@ def test_an_http_redirect_keeps_the_login_only_on_the_camera():
         assert other.heard and "Authorization" not in "".join(other.heard)
 
 
-@contextmanager
-def rtsp_server(redirect=None):
-    """Asks for a login, and redirects whoever gives one. Yields its host and what it heard."""
-    heard = []
-
-    class Handler(socketserver.StreamRequestHandler):
-        def handle(self):
-            while lines := list(iter(lambda: self.rfile.readline().decode().strip(), "")):
-                heard.extend(lines)
-                answer = '401 Unauthorized\r\nWWW-Authenticate: Basic realm="camera"'
-                if redirect and any(line.startswith("Authorization") for line in lines):
-                    answer = f"302 Moved\r\nLocation: {redirect}"
-                (number,) = (line for line in lines if line.startswith("CSeq"))
-                self.wfile.write(f"RTSP/1.0 {answer}\r\n{number}\r\n\r\n".encode())
-
-    with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_address[1]}", heard
-        finally:
-            server.shutdown()
+def test_an_rtsp_redirect_drops_the_login(recording):
+    with ScriptedRtsp(recording) as other, ScriptedRtsp(recording) as camera:
+        camera.redirect = f"rtsp://{other.host}/1"
+        refusal(camera.url)
+    assert other.heard and "Authorization" not in "".join(other.heard), av.ffmpeg_version_info
 
 
-def test_an_rtsp_redirect_drops_the_login():
-    with rtsp_server() as (other, heard), rtsp_server(f"rtsp://{other}/1") as (camera, _):
-        refusal(f"rtsp://{LOGIN}@{camera}/1")
-    assert heard and "Authorization" not in "".join(heard), av.ffmpeg_version_info
+def test_rtsps_follows_no_redirect(recording, vouched):
+    with ScriptedRtsp(recording) as other, ScriptedRtsp(recording, vouched()) as camera:
+        camera.redirect = f"rtsp://{LOGIN}@{other.host}/s3cr3t"
+        assert f"redirects to rtsp://{other.host}," in refusal(camera.url)
+    assert other.heard == []
+
+
+@pytest.mark.parametrize("path", ["/a.m3u8", "/moved"])
+def test_https_never_leads_to_plain_http(recording, vouched, path):
+    with MjpegCamera(vouched()) as camera, MjpegCamera(password=None) as other:
+        plain = f"{other.origin}/1.ts"
+        camera.pages = {"/a.m3u8": playlist(plain), "/moved": plain}
+        other.pages["/1.ts"] = recording.read_bytes()
+        assert "which is not encrypted" in refusal(camera.login_origin + path)
+    assert other.heard == []
+
+
+@pytest.mark.parametrize("cipher", ["AES256-GCM-SHA384", "ECDHE-RSA-AES128-SHA", "AES128-SHA"])
+def test_older_ciphers_connect_and_the_certificate_is_still_checked(vouched, cipher):
+    certificate = vouched(ciphers=cipher)
+    with MjpegCamera(certificate) as camera:
+        assert_plays(camera.url)
+        vouched()  # so that the camera's is unknown again
+        assert certificate.fingerprint in refusal(camera.url)
+        assert_plays(camera.url, certificate.fingerprint)
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion.TLSv1 is deprecated")
+@pytest.mark.parametrize("flaw", [{"bits": 1024}, {"version": "TLSv1"}], ids=str)
+def test_outdated_tls_is_only_for_a_certificate_that_was_named(vouched, flaw):
+    certificate = vouched(ciphers="AES128-SHA", **flaw)
+    with MjpegCamera(certificate) as camera:
+        assert certificate.fingerprint in refusal(camera.url)
+        assert camera.heard == []
+        assert_plays(camera.url, certificate.fingerprint)
+
+
+@pytest.mark.parametrize("password", ["50%!off", "100%", "5%off+p#ss", "100%cafe", "grüß dich"])
+@pytest.mark.parametrize("escape", [str, quote])
+def test_a_password_arrives_as_it_was_meant(password, escape):
+    with MjpegCamera(password=password) as camera:
+        assert_plays(f"http://{USER}:{escape(password)}@{camera.place}")
+        camera.password = None
+        assert_plays(f"http://{camera.place}?password={escape(password)}&channel=1")
+    query = camera.heard[-1].split()[1].partition("?")[2]
+    assert unquote(query) == f"password={password}&channel=1"
+
+
+@pytest.fixture(params=["http", "rtsp", "rtsps"])
+def camera_with(request, recording, vouched):
+    if request.param == "http":
+        return MjpegCamera
+    return partial(ScriptedRtsp, recording, vouched() if request.param == "rtsps" else None)
+
+
+@pytest.mark.parametrize(
+    "challenges", [(MD5, SHA256), (SHA256, MD5), (SHA256, BASIC), (f"{MD5}, {SHA256}",)]
+)
+def test_a_camera_that_offers_sha_256_is_logged_into_another_way(camera_with, challenges):
+    with camera_with(challenges=challenges) as camera:
+        assert_plays(camera.url)
+        assert "login was refused" in refusal(camera.url.replace("word", "wrong"))
+
+
+def test_a_camera_that_offers_only_sha_256_is_not_said_to_refuse_the_password(camera_with):
+    with camera_with(challenges=(SHA256,)) as camera:
+        assert "only by Digest SHA-256" in refusal(camera.url)
 
 
 def test_a_proxy_hears_nothing(monkeypatch):

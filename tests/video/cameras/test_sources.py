@@ -110,6 +110,7 @@ REFUSED = (
         ("rtsp://{login}@127.0.0.1:{closed}/1", REFUSED),
         ("rtsp:/{login}@{place}", "write a URL as"),
         ("{login}@{place}", "write a URL as"),
+        ("{host}/s3cr3t", "write a URL as"),
     ],
 )
 def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
@@ -122,8 +123,23 @@ def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
     assert "s3cr" not in result.output
 
 
+def test_a_url_is_not_repeated_by_a_command_for_files(cli, tmp_path):
+    result = cli("separate", f"rtsp://{LOGIN}@127.0.0.1/1", "--out", tmp_path)
+    assert (result.exit_code, "s3cr" in result.output) == (1, False)
+    assert "use the live command" in result.stderr
+
+
+def test_a_secret_path_is_neither_printed_nor_stored(cli, tmp_path):
+    with MjpegCamera() as camera:
+        url = f"{camera.url}/5nPr7RCmueGTKMP7"
+        result = cli("live", url, "--no-browser", "--duration", 0.2, "--out", tmp_path)
+    stored = "".join(path.read_text() for path in tmp_path.rglob("*.json"))
+    for text in (stored, result.output):
+        assert f"{camera.place}/***" in text and "5nPr" not in text
+
+
 def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
-    monkeypatch.setattr("reprocs_video.video.cameras.stream.STALL_SECONDS", 1.0)
+    monkeypatch.setattr("reprocs_video.video.cameras.connection.STALL_SECONDS", 1.0)
     with RtspCamera(tmp_path) as camera:
         captures = open_camera(camera.url).captures(threading.Event())
         next(captures)

@@ -1,0 +1,45 @@
+"""Skip what a server sends again after a reconnection."""
+
+import zlib
+from collections import Counter, deque
+from collections.abc import Iterator
+
+from reprocs_video.video.coded.packets import Coded
+
+_REMEMBERED_PACKETS = 10_000  # minutes of video, where a retry goes back three HLS segments
+_MPEG_TS_RATE, _MPEG_TS_WRAP = 90_000, 1 << 33
+
+
+class ReplayFilter:
+    """Remembers a source's last packets, from one connection to the next.
+
+    An HLS playlist gives its last seconds again, with the same timestamps. Other servers start
+    each client at their last keyframe, with new timestamps. Further back than that, bytes alone
+    prove nothing, because a still picture can repeat them.
+    """
+
+    def __init__(self) -> None:
+        self._stamped: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_PACKETS)
+        self._since_keyframe: deque[int] = deque(maxlen=_REMEMBERED_PACKETS)
+
+    def new_packets(self, packets: Iterator[Coded], keeps_stamps: bool) -> Iterator[Coded]:
+        """Yield one connection's packets, but for those that an earlier connection gave.
+
+        `keeps_stamps` says that a picture has the same timestamp in every connection.
+        """
+        stamped, unrepeated = set(self._stamped), Counter(self._since_keyframe)
+        is_replaying = True
+        for coded in packets:
+            checksum = zlib.crc32(memoryview(coded.packet))
+            mark = round((coded.stamp or 0) * _MPEG_TS_RATE) % _MPEG_TS_WRAP, checksum
+            is_replaying |= coded.is_key and mark in stamped  # after a segment that we had missed
+            if is_replaying and (mark in stamped or unrepeated[checksum] > 0):
+                unrepeated[checksum] -= 1
+                continue
+            is_replaying = False
+            if keeps_stamps:
+                self._stamped.append(mark)
+            if coded.is_key:
+                self._since_keyframe.clear()
+            self._since_keyframe.append(checksum)
+            yield coded
