@@ -1,13 +1,18 @@
-"""How our inner loops are compiled."""
+"""How our inner loops are compiled, and kept for later runs."""
 
 import hashlib
+import pickle
+import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numba
+from numba.core import serialize
+from numba.core.caching import FunctionCache
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 _SOURCES = ("*.py", "engine/**/*.py", "algorithms/**/*.py")  # all that a kernel can import
@@ -15,23 +20,60 @@ _SOURCES = ("*.py", "engine/**/*.py", "algorithms/**/*.py")  # all that a kernel
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` at its first call, and keep the machine code for later runs."""
-    # numba renews its cache only when the kernel's own file changes, though it compiles in the
-    # constants and kernels of other files. It names the cached files after the function.
-    function.__qualname__ += f"-{_sources_digest()}"
-    try:
-        compiled = njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install folder nor the user's cache is writable
-        return njit(**_OPTIONS)(function)
-    if hasattr(compiled, "stats"):  # it has none where numba is switched off
-        _remove_outdated(compiled.stats.cache_path)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install folder nor the user's cache is writable
+        compiled._cache = _KernelCache(function)  # numba has no public way to choose a cache
     return compiled
+
+
+class _KernelCache(FunctionCache):
+    """numba's cache, in files of our own. One that cannot be written is done without."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(Path(self.cache_path), function)
+        _remove_outdated(self.cache_path)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+class _CheckedFiles:
+    """Keeps a file for each signature of a kernel, and takes a damaged one for missing.
+
+    numba's own have no checksum, so it raises or crashes on what a power cut leaves. zlib has one.
+    """
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self._folder, self._function = folder, function
+
+    def load(self, key: object) -> Any:
+        try:
+            return pickle.loads(zlib.decompress(self._path(key).read_bytes()))
+        except (OSError, zlib.error):
+            return None
+
+    def save(self, key: object, data: object) -> None:
+        self._path(key).write_bytes(zlib.compress(serialize.dumps(data), level=1))
+
+    def _path(self, key: object) -> Path:
+        """numba's `key` holds the arguments' types, the processor and the kernel's own bytecode."""
+        function = self._function
+        variant = function.__module__, function.__qualname__, key, numba.__version__, sys.version
+        digest = _digest(repr(variant).encode())
+        return self._folder / f"{function.__name__}-{_sources_digest()}-{digest}.nbc"
 
 
 @cache
 def _sources_digest() -> str:
-    """It covers the version, which is in one of those files."""
+    """Covers the constants and kernels that numba compiles in from other files, and our version."""
     paths = sorted(path for pattern in _SOURCES for path in Path(__file__).parent.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+    return _digest(b"".join(path.read_bytes() for path in paths))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 @cache
