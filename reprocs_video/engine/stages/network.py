@@ -5,6 +5,7 @@
 
 import math
 import os
+import sys
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -19,6 +20,7 @@ from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.ghosts import is_ghost
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import Support
+from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
@@ -115,7 +117,13 @@ def _mirrored(side: int) -> Plane:
 def _session() -> Any:
     # Unless told so before it loads, ONNX Runtime reports its use to Microsoft.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
+    try:
+        import onnxruntime
+    except (ImportError, OSError) as error:
+        needed = "Microsoft's Visual C++ runtime" if sys.platform == "win32" else "it again"
+        raise ReprocsError(
+            f"onnxruntime cannot be loaded ({error}); install {needed}, or use --support threshold"
+        ) from error
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
