@@ -11,6 +11,7 @@ from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.version import VERSION
 
 _COMMANDS = ("separate", "batch", "live", "report", "zones", "hotspots", "score")
+_INSTALL_OPENCV = "install one build of it, such as opencv-python-headless"
 
 
 class _Commands(click.Group):
@@ -29,6 +30,10 @@ class _Commands(click.Group):
             _leave(ctx, f"Error: {error}", 2 if isinstance(error, SettingsError) else 1)
         except MemoryError:
             _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
+        except ImportError as error:
+            if error.name != "cv2":  # on Linux, the user chooses its build
+                raise
+            _leave(ctx, f"Error: OpenCV cannot be loaded ({error}); {_INSTALL_OPENCV}", 1)
         except KeyboardInterrupt:
             _leave(ctx, "Interrupted.", exit_code("interrupted"))
 
