@@ -1,6 +1,7 @@
 """The `reprocs-video` command. Only this package prints or exits."""
 
 import os
+import re
 import signal
 from importlib import import_module
 from typing import Any, NoReturn
@@ -11,6 +12,7 @@ from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.version import VERSION
 
 _COMMANDS = ("separate", "batch", "live", "report", "zones", "hotspots", "score")
+_CAMERA_URL = re.compile(r"\s*(--[\w-]+=)?(rtsp|http)s?://", re.IGNORECASE)
 _INSTALL_OPENCV = "install one build of it, such as opencv-python-headless"
 
 
@@ -22,6 +24,12 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Refuse a camera's URL before it is taken for a path, which is printed and stored."""
+        if args[0] != "live" and any(map(_CAMERA_URL.match, args)):
+            raise ReprocsError("the input is no file; use the live command for a URL")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

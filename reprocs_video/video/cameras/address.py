@@ -37,8 +37,9 @@ class Address:
             raise SettingsError("the URL has no valid host; write rtsp://USER:PASSWORD@HOST/PATH")
         path = place[len(host) :]
         name, identity = public_names(f"{scheme}://{host}", path)
-        if scheme.startswith("http"):  # RTSP sends its path as it is
+        if scheme.startswith("http"):  # RTSP sends a # or a % as it is
             path = _QUERY_VALUE.sub(lambda value: _escaped(value[0], _KEPT_IN_VALUES), path)
+        path = path.replace(" ", "%20")
         prefix = ":".join(_escaped(part) for part in login.split(":", 1)) + "@" if login else ""
         return cls(name, f"{scheme}://{prefix}{host}{path}", identity)
 

@@ -52,7 +52,7 @@ class Relays(ExitStack):
 
     def local_url(self, url: str, asker: "_Relay | None" = None) -> str:
         """Where FFmpeg finds `url`. For the asker's own server it is a path, to keep the login."""
-        parts = urlsplit(url)
+        parts = urlsplit(url, allow_fragments=False)  # a password may end in #
         if parts.scheme not in _PORTS:
             raise ConnectionError("it refers to a protocol that no relay speaks")
         origin = parts.scheme, parts.hostname or "", parts.port or _PORTS[parts.scheme]

@@ -70,13 +70,13 @@ class NetworkCamera(_Stream):
         """`trusted` is the fingerprint of the camera's own certificate."""
         super().__init__(address.name, address.identity)
         self._address, self._trusted = address, trusted
-        self._is_live = False
+        self._live_format: str | None = None  # None until a live stream has come
 
     def captures(self, stop: Event) -> Iterator[Capture]:
         with Relays(self._address.url, self._trusted) as relays:
             demuxer = self._connect(Connection(self._address, relays))
             # What comes in bursts is paced. A camera is not, so that it is never behind.
-            pacer = Pacer(0) if not self._is_live or demuxer.format == "hls" else None
+            pacer = Pacer(0) if not self._live_format or demuxer.format == "hls" else None
             cause = None
             try:
                 yield from self._play(demuxer, pacer, stop)
@@ -84,7 +84,7 @@ class NetworkCamera(_Stream):
                 stalled = isinstance(error, av.ExitError)
                 cause = "it has stalled" if stalled else "the connection broke"
             cause = relays.failure or cause
-        if not self._is_live:
+        if not self._live_format:
             self.damage = cause and f"the download is not whole ({cause})"
         elif not stop.is_set():
             raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
@@ -95,11 +95,14 @@ class NetworkCamera(_Stream):
             demuxer = Demuxer(connection)
         except ReprocsError as error:
             raise SourceLost(str(error)) from None
-        if not connection.is_recording(demuxer.container):
-            self._is_live = True
-        elif self._is_live:  # a finished playlist, or a picture that says "no signal"
+        is_recording = connection.is_recording(demuxer.container)
+        # Sent without its length, a picture that says "no signal" shows only by its format.
+        is_picture = demuxer.format.endswith("_pipe") and demuxer.format != self._live_format
+        if self._live_format and (is_recording or is_picture):
             demuxer.close()
             raise SourceLost(f"{self.name}: the stream has stopped")
+        if not is_recording:
+            self._live_format = demuxer.format
         for stream in demuxer.container.streams:
             if stream.index != demuxer.stream.index:  # or HLS downloads every variant
                 stream.discard = Discard.all

@@ -114,7 +114,7 @@ class MjpegCamera(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _MjpegHandler)
         self.scene = Scene()
         self.mode, self.password, self.challenges = "sending", password, challenges
-        self.pages, self.heard = {}, []
+        self.pages, self.heard, self.gives_lengths = {}, [], True
         scheme, host = "https" if certificate else "http", f"127.0.0.1:{self.server_port}"
         self.place, self.origin = f"{host}/video", f"{scheme}://{host}"
         self.login_origin = f"{scheme}://{LOGIN}@{host}"
@@ -145,7 +145,7 @@ class _MjpegHandler(BaseHTTPRequestHandler):
         elif isinstance(page, str):
             self._begin(302, "Location", page)
         elif page is not None:
-            self._begin(200, "Content-Length", len(page))
+            self._begin(200, "Content-Length", *[len(page)] * self.server.gives_lengths)
             self.wfile.write(page)
         elif not self.path.startswith("/video"):
             self._begin(200, "Content-Type", "text/html")

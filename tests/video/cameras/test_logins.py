@@ -183,6 +183,15 @@ def test_a_password_arrives_as_it_was_meant(password, escape):
     assert unquote(query) == f"password={password}&channel=1"
 
 
+@pytest.mark.parametrize("is_encrypted", [False, True])
+@pytest.mark.parametrize("password", ["50%!off", "p#ss", "pass#", "my pass"])
+def test_a_password_in_an_rtsp_query_arrives_whole(recording, vouched, is_encrypted, password):
+    with ScriptedRtsp(recording, vouched() if is_encrypted else None) as camera:
+        assert_plays(f"{camera.url}?password={password}")
+    _, url, _ = next(line for line in camera.heard if line.startswith("DESCRIBE")).split()
+    assert unquote(url).endswith(f"/1?password={password}")
+
+
 @pytest.fixture(params=["http", "rtsp", "rtsps"])
 def camera_with(request, recording, vouched):
     if request.param == "http":

@@ -103,8 +103,10 @@ def test_only_one_variant_of_a_master_playlist_is_downloaded(segments):
     assert "/small/s3.ts" not in "".join(camera.heard)  # FFmpeg looks at the start of each
 
 
-def test_a_single_picture_in_place_of_a_stream_is_an_outage():
+@pytest.mark.parametrize("gives_lengths", [True, False])
+def test_a_single_picture_in_place_of_a_stream_is_an_outage(gives_lengths):
     with MjpegCamera() as camera:
+        camera.gives_lengths = gives_lengths
         source = open_camera(camera.url)
         assert until_lost(source, lambda: setattr(camera, "mode", "down"))
         camera.mode = "sending"
@@ -112,6 +114,15 @@ def test_a_single_picture_in_place_of_a_stream_is_an_outage():
         assert until_lost(source) == []
         camera.pages.clear()
         assert until_lost(source, lambda: setattr(camera, "mode", "down"))
+
+
+def test_a_stream_of_bare_pictures_comes_back():
+    with MjpegCamera() as camera:
+        camera.gives_lengths, source = False, open_camera(camera.url)
+        for _ in range(2):
+            jpegs = [cv2.imencode(".jpg", camera.scene.picture())[1].tobytes() for _ in range(5)]
+            camera.pages["/video"] = b"".join(jpegs)
+            assert len(until_lost(source)) == 5
 
 
 @pytest.mark.parametrize("span", ["clock=0-", "npt=now-", "npt=0-0.000", "clock=20260101T000000Z-"])

@@ -123,9 +123,11 @@ def test_a_wrong_url_gets_one_line_without_its_password(cli, url, cause):
     assert "s3cr" not in result.output
 
 
-def test_a_url_is_not_repeated_by_a_command_for_files(cli, tmp_path):
-    result = cli("separate", f"rtsp://{LOGIN}@127.0.0.1/1", "--out", tmp_path)
+@pytest.mark.parametrize("command", ["separate", "batch", "zones", "report", "score"])
+def test_a_url_is_not_repeated_by_a_command_for_files(cli, tmp_path, command):
+    result = cli(command, f"rtsps://{LOGIN}@127.0.0.1/s3cr3t", "--out", tmp_path)
     assert (result.exit_code, "s3cr" in result.output) == (1, False)
+    assert not any(tmp_path.iterdir())
     assert "use the live command" in result.stderr
 
 
