@@ -46,7 +46,8 @@ class _CheckedFiles:
     """
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder, self._function = folder, function
+        self._folder = folder
+        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
     def load(self, key: object) -> Any:
         try:
@@ -59,10 +60,8 @@ class _CheckedFiles:
 
     def _path(self, key: object) -> Path:
         """numba's `key` holds the arguments' types, the processor and the kernel's own bytecode."""
-        function = self._function
-        variant = function.__module__, function.__qualname__, key, numba.__version__, sys.version
-        digest = _digest(repr(variant).encode())
-        return self._folder / f"{function.__name__}-{_sources_digest()}-{digest}.nbc"
+        variant = _digest(repr((key, numba.__version__, sys.version)).encode())
+        return self._folder / f"{self._name}-{_sources_digest()}-{variant}.nbi"
 
 
 @cache

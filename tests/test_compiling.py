@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import reprocs_video
+from reprocs_video.engine.kernels import are_cached
 
 KERNEL = """
 from reprocs_video.compiling import kernel
@@ -62,6 +63,10 @@ def test_a_change_in_another_file_renews_a_kernel(engine):
     (engine.parent / "version.py").write_text('VERSION = "9.0"')
     assert value_and_cache_hits(engine) == ["2", "0"]
     assert len(cached_files(engine)) == 1
+
+
+def test_compiling_is_not_announced_again_after_a_run(result):
+    assert are_cached()
 
 
 def test_each_signature_has_its_own_machine_code(engine):
