@@ -1,6 +1,7 @@
 """The `reprocs-video` command. Only this package prints or exits."""
 
 import os
+import re
 import signal
 from importlib import import_module
 from typing import Any, NoReturn
@@ -11,6 +12,8 @@ from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.version import VERSION
 
 _COMMANDS = ("separate", "batch", "live", "report", "zones", "hotspots", "score")
+_CAMERA_URL = re.compile(r"\s*(--[\w-]+=)?(rtsp|http)s?://", re.IGNORECASE)
+_INSTALL_OPENCV = "install one build of it, such as opencv-python-headless"
 
 
 class _Commands(click.Group):
@@ -22,6 +25,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Refuse a camera's URL before it is taken for a path, which is printed and stored."""
+        if args[0] != "live" and any(map(_CAMERA_URL.match, args)):
+            raise ReprocsError("the input is no file; use the live command for a URL")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -29,6 +38,10 @@ class _Commands(click.Group):
             _leave(ctx, f"Error: {error}", 2 if isinstance(error, SettingsError) else 1)
         except MemoryError:
             _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
+        except ImportError as error:
+            if error.name != "cv2":  # on Linux, the user chooses its build
+                raise
+            _leave(ctx, f"Error: OpenCV cannot be loaded ({error}); {_INSTALL_OPENCV}", 1)
         except KeyboardInterrupt:
             _leave(ctx, "Interrupted.", exit_code("interrupted"))
 
