@@ -1,6 +1,7 @@
 """Write files so that a failure is one clear line and loses nothing."""
 
 import errno
+import hashlib
 import os
 import tempfile
 import time
@@ -82,3 +83,12 @@ def is_same_file(one: Path, other: Path) -> bool:
         return one.samefile(other)
     except OSError:
         return False
+
+
+def digest(path: Path) -> str | None:
+    """The SHA-256 of the whole file. None if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

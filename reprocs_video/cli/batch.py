@@ -153,6 +153,8 @@ def _tell(outcome: "Outcome", quiet: bool) -> None:
 
 
 def _closing_line(batch: "Batch", out: Path) -> str:
+    if batch.is_refused:
+        return f"Nothing was done. Give the earlier settings, or another --out than {out}."
     counts = Counter(
         "skipped as already complete" if o.skipped and o.status == "complete" else o.status
         for o in batch.outcomes.values()

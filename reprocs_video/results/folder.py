@@ -40,7 +40,7 @@ def find_results(top: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(top):
         subfolders.sort()
         if SUMMARY_NAME in files and Path(folder) != top:
-            subfolders.clear()
+            subfolders[:] = [name for name in subfolders if name not in _OURS_INSIDE]
             yield Path(folder)
 
 
@@ -61,13 +61,20 @@ def own_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
             yield from (p for p in path.iterdir() if _OURS_INSIDE[name].fullmatch(p.name))
 
 
+def holds_outputs(folder: Path) -> bool:
+    """Whether any file there has the name of an output, whoever made it."""
+    with suppress(OSError):  # writing there will fail too, and say why
+        return any(own_files(folder, [SUMMARY_NAME, *FILE_NAMES.values()]))
+    return False
+
+
 def missing_outputs(folder: Path, summary: Summary) -> list[str]:
     """The outputs of a finished result that are gone, wholly or in part."""
     asked = summary.settings.get("outputs", ())
     names = [name for key, name in FILE_NAMES.items() if key in asked or name in summary.files]
     counts = {_MASKS: summary.frames, _CLIPS: summary.events}
 
-    def is_whole(name: str) -> bool:
+    def is_there(name: str) -> bool:
         with suppress(OSError):
             if name in counts:
                 return sum(1 for _ in own_files(folder, [name])) >= counts[name]
@@ -76,7 +83,12 @@ def missing_outputs(folder: Path, summary: Summary) -> list[str]:
             return (folder / name).stat().st_size > 0
         return False
 
-    return [name for name in (*names, SUMMARY_NAME) if not is_whole(name)]
+    return [name for name in (*names, SUMMARY_NAME) if not is_there(name)]
+
+
+def is_whole(folder: Path, summary: Summary) -> bool:
+    """Whether the result is finished, and has all its outputs."""
+    return summary.finished and not missing_outputs(folder, summary)
 
 
 def remove_files(folder: Path, files: list[Path]) -> None:

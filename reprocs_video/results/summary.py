@@ -40,6 +40,8 @@ class Source:
     """Changes when the input does."""
     content_id: str | None = None
     """Tells this video from others, wherever it lies and however it has grown."""
+    digest: str | None = None
+    """Of all its bytes. Only a batch takes it, to tell a copy from a change."""
     joined: list["Source"] = field(default_factory=list)
     """The files, if it is made of several. It has no path of its own then."""
     offset: float = 0.0
@@ -84,6 +86,8 @@ class Summary:
     totals: dict[str, Any] | None = None
     watched: str | None = None
     """A small PNG in base64, white where objects count. None if they count everywhere."""
+    batch_folder: str | None = None
+    """Where a batch put it, from that batch's folder. Empty if none did; None up to 0.2.0."""
     input: Source
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""

@@ -7,10 +7,11 @@ from typing import Any
 from reprocs_video.commands.batch.outcome import Outcome
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.separate import Job
+from reprocs_video.files import digest
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.outputs import CHOICES, OutputOptions
 from reprocs_video.results.summary import Source, Summary
-from reprocs_video.video.identity import begins_with, fingerprint
+from reprocs_video.video.identity import begins_with, content_id, fingerprint
 
 # A result that took a default still fits a run that takes today's.
 _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -34,6 +35,15 @@ def is_same_video(path: Path, source: Source) -> bool:
     return source.fingerprint is not None and fingerprint(path) == source.fingerprint
 
 
+def has_changed(path: Path, source: Source) -> bool:
+    """Whether the file is there, and has other bytes than it had. A new date is no change."""
+    if fingerprint(path) in (None, source.fingerprint):
+        return False
+    if content_id(path) != source.content_id:
+        return True
+    return source.digest is not None and digest(path) != source.digest
+
+
 def changes_since(job: Job, summary: Summary) -> list[str]:
     """Name what differs from the run that wrote `summary`: "input", or settings."""
     defaults, former = Recipe().describe(), _FORMER_DEFAULTS.get(summary.version, {})
@@ -48,8 +58,7 @@ def changes_since(job: Job, summary: Summary) -> list[str]:
         if stored[name] != value
         and not (name in former and (stored[name], value) == (former[name], defaults[name]))
     ]
-    is_same = fingerprint(Path(job.input)) == summary.input.fingerprint
-    return changed if is_same else ["input", *changed]
+    return ["input", *changed] if has_changed(Path(job.input), summary.input) else changed
 
 
 def earlier_outcome(job: Job) -> Outcome | None:
@@ -57,6 +66,8 @@ def earlier_outcome(job: Job) -> Outcome | None:
     summary, path = Summary.find(job.out), Path(job.input)
     if summary is None or fingerprint(path) is None:
         return None  # if the input is gone, the reader will say so before anything is written
+    if summary.batch_folder not in (None, job.batch_folder):
+        return Outcome.failed(job, f"{path}: another run took its folder; run the batch again")
     if not is_same_video(path, summary.input):
         return Outcome.failed(job, f"{path}: replaced during the batch; run it again")
     if not summary.finished:
@@ -65,7 +76,8 @@ def earlier_outcome(job: Job) -> Outcome | None:
     if changes := changes_since(job, summary):
         names = ", ".join(c if c == "input" else "--" + c.replace("_", "-") for c in changes)
         cause = f"{path}: {names} changed since its result was made; add --overwrite to redo it"
-        return None if job.overwrite else replace(kept, status="changed", cause=cause)
+        changed = replace(kept, status="changed", cause=cause, settings_differ=changes != ["input"])
+        return None if job.overwrite else changed
     if missing_outputs(job.out, summary) or (job.overwrite and summary.is_outdated):
         return None
     return kept

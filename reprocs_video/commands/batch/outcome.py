@@ -30,6 +30,8 @@ class Outcome:
     skipped: bool = False
     """Whether the result is that of an earlier run."""
     summary: Summary | None = None
+    settings_differ: bool = False
+    """Whether it is `changed` because this run has other settings than its result."""
 
     @classmethod
     def failed(cls, job: Job, cause: str) -> "Outcome":

@@ -2,24 +2,23 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
 from reprocs_video.commands.batch.earlier import is_same_video
 from reprocs_video.commands.batch.finding import Input
-from reprocs_video.results.folder import find_results
+from reprocs_video.results.folder import holds_outputs
 from reprocs_video.results.summary import Source, Summary
 from reprocs_video.video.identity import content_id, fingerprint
 
 
-def place(inputs: Sequence[Input], out: Path) -> list[Path]:
-    """The folder of each input: the one that holds its result, or else its name under `out`.
+def place(inputs: Sequence[Input], out: Path, own: Mapping[Path, Summary]) -> list[Path]:
+    """The folder of each input: the one in `own` with its result, or else its name under `out`.
 
-    A name that holds any other video's result gets `~2`, even if that video is gone.
+    A name that holds any other result gets `~2`, even if that result's video is gone.
     """
-    found = {folder: Summary.find(folder) for folder in find_results(out)}
-    results = _Results({folder: summary.input for folder, summary in found.items() if summary})
+    results = _Results({folder: summary.input for folder, summary in own.items()})
     taken = set(map(_key, results.unclaimed))
     homes = [results.claim_by_path(item.path) for item in inputs]
     folders = []
@@ -70,7 +69,11 @@ class _Results:
 
 def _free(wanted: Path, taken: set[str]) -> Path:
     names = (Path(f"{wanted}~{number}") if number > 1 else wanted for number in count(1))
-    return next(name for name in names if _key(name) not in taken and not os.path.isfile(name))
+    return next(
+        name
+        for name in names
+        if not (_key(name) in taken or os.path.isfile(name) or holds_outputs(name))
+    )
 
 
 def _key(folder: Path) -> str:

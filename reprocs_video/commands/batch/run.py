@@ -10,15 +10,16 @@ from reprocs_video.commands.batch.carried import carried_over
 from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.finding import absolute, find_inputs
 from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
+from reprocs_video.commands.batch.ownership import own_results
 from reprocs_video.commands.batch.placing import place
 from reprocs_video.commands.common.recipe import parse_area
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
-from reprocs_video.results.batch_table import check_tables, write_table
+from reprocs_video.results.batch_table import check_tables, folder_cell, write_table
 from reprocs_video.results.batch_tracks import Member, write_tracks
-from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.folder import is_whole, missing_outputs
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.zones_file import read_zones
@@ -39,20 +40,30 @@ class Batch:
         self.jobs: list[Job] = []
         """Those that need a worker."""
         self._carried: list[Outcome] = []
-        for item, folder in zip(inputs, place(inputs, self.out), strict=True):
-            job = replace(template, input=item.path, out=folder)
+        folders = place(inputs, self.out, own_results(self.out))
+        for item, folder in zip(inputs, folders, strict=True):
+            cell = folder_cell(folder, self.out)
+            job = replace(template, input=item.path, out=folder, batch_folder=cell)
             outcome = Outcome.failed(job, item.problem) if item.problem else earlier_outcome(job)
             self.outcomes[folder] = outcome or Outcome(item.path, folder, "pending")
             if outcome is None:
                 self.jobs.append(job)
+        self.is_refused = any(outcome.settings_differ for outcome in self.outcomes.values())
+        """Other settings may be a slip, which must not mix two kinds of result in one study."""
+        if self.is_refused:
+            self.jobs.clear()
 
     def run(self, workers: Workers, stop: Stop) -> Updates:
         """Yield the outcomes that need no work, then the workers' updates, and keep the tables."""
         if self.out.is_file():
             raise ReprocsError(f"{self.out}: is a file; give --out a folder")
+        if self.is_refused:
+            yield from self.outcomes.values()
+            return
         with FolderLock(self.out), closing(workers.run(self.jobs, stop)) as updates:
             check_tables(self.out)
-            self._carried = list(carried_over(self.out, self.outcomes.values()))
+            own = own_results(self.out)
+            self._carried = list(carried_over(self.out, self.outcomes.values(), own))
             stale = not self._refresh_table()
             yield from (o for o in self.outcomes.values() if o.status != "pending")
             due = time.monotonic()
@@ -66,18 +77,18 @@ class Batch:
                 yield from self._lost_results()
             finally:
                 self._write_table(wait=True)
-            write_tracks(
-                [
-                    Member(outcome.input, outcome.folder, outcome.summary)
-                    for outcome in self._listed
-                    if outcome.summary and outcome.status in ("complete", "partial")
-                ],
-                self.out,
-            )
+            write_tracks(list(self._members()), self.out)
 
     @property
     def _listed(self) -> list[Outcome]:
         return [*self._carried, *self.outcomes.values()]
+
+    def _members(self) -> Iterator[Member]:
+        """Every whole result, also one that this run meant to replace and did not."""
+        own = own_results(self.out)
+        for outcome in self._listed:
+            if (summary := own.pop(outcome.folder, None)) and is_whole(outcome.folder, summary):
+                yield Member(outcome.input, outcome.folder, summary)
 
     def _lost_results(self) -> Iterator[Outcome]:
         """Take back the results that were deleted while the others were being made."""

@@ -19,8 +19,7 @@ def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outc
     try:
         if outcome := earlier_outcome(job):
             return outcome
-        if Summary.find(job.out):
-            job = replace(job, overwrite=True)
+        job = replace(job, overwrite=Summary.find(job.out) is not None)  # and no stranger's files
         return Outcome.of(job, run_job(job, progress=progress, stop=stop))
     except KeyboardInterrupt:
         return Outcome(Path(job.input), job.out, "interrupted")

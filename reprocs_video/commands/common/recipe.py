@@ -1,6 +1,5 @@
 """What shapes a result, be its footage a file or a camera. It loads nothing heavy."""
 
-import hashlib
 import math
 import re
 from dataclasses import asdict, dataclass, field, replace
@@ -9,6 +8,7 @@ from typing import Any
 
 from reprocs_video.analysis.scale import parse_scale
 from reprocs_video.errors import SettingsError
+from reprocs_video.files import digest
 from reprocs_video.results.outputs import WITH_ZONES, OutputOptions
 from reprocs_video.settings import Settings
 
@@ -73,8 +73,4 @@ def parse_area(text: str) -> tuple[int, int, int, int] | Path:
 def _identify(item: Path | tuple[int, ...]) -> str:
     if not isinstance(item, Path):
         return ",".join(map(str, item))
-    try:
-        with item.open("rb") as file:
-            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"
+    return digest(item) or "unreadable"

@@ -19,6 +19,8 @@ class Job(Recipe):
     join: tuple[Path, ...] = ()
     """Consecutive files, of which `input` is the first, to be read as one recording."""
     out: Path
+    batch_folder: str = ""
+    """In a batch: the path to `out` from the batch's own folder."""
     start: float | None = None
     end: float | None = None
     fps: float | None = None

@@ -143,6 +143,7 @@ def _writer(job: Job, source: Source, zones: Zones, started: float) -> ResultWri
         zones=zones,
         region=build_region(job, zones.size),
         settings=job.describe(),
+        batch_folder=job.batch_folder,
         overwrite=job.overwrite,
         inputs=job.files_read,
         threads=encoder_threads(job.cores or count_cores()),

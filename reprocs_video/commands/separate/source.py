@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.errors import ReprocsError
+from reprocs_video.files import digest
 from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.results.summary import Source
 from reprocs_video.video import Video, VideoInfo, open_video
@@ -41,7 +42,8 @@ def describe_source(job: Job, video: Input) -> Source:
         raise ReprocsError(
             f"{info.name}: {asked[0]} can't be cut from a pipe; save it to a file first"
         )
-    return _described(info, video.fingerprint if info.path else None)
+    source = _described(info, video.fingerprint if info.path else None)
+    return replace(source, digest=digest(info.path)) if info.path and job.batch_folder else source
 
 
 def check_same_input(source: Source) -> None:

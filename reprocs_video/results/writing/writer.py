@@ -51,7 +51,7 @@ class ResultWriter:
 
     A block that ends without `finish` closes the files too, and records that it failed or was
     interrupted. Frames are numbered from 0, and `time_offset` is taken off their times and events.
-    `settings` goes into the summary. No file in `inputs` is ever overwritten.
+    `settings` and `batch_folder` go into the summary. No file in `inputs` is ever overwritten.
     """
 
     def __init__(
@@ -63,6 +63,7 @@ class ResultWriter:
         zones: Zones | None = None,
         region: NDArray[np.bool_] | None = None,
         settings: dict[str, Any] | None = None,
+        batch_folder: str = "",
         overwrite: bool = False,
         inputs: Iterable[Path] = (),
         threads: int = 1,
@@ -82,6 +83,7 @@ class ResultWriter:
         self._totals = Totals(zones)
         self._summary = Summary(
             input=source,
+            batch_folder=batch_folder,
             settings=settings or {},
             files=options.file_names,
             unit=zones.scale.unit,

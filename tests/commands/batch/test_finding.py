@@ -37,7 +37,8 @@ def store_result(folder, source):
         frame_rate=1,
         content_id=content_id(Path(source)),
     )
-    Summary(input=given, files=["mask.mkv", "clips"]).write(Path(folder))
+    place = folder.partition("out/")[2]
+    Summary(input=given, files=["mask.mkv", "clips"], batch_folder=place).write(Path(folder))
 
 
 def plan(*named, out="out"):

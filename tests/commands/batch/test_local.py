@@ -85,7 +85,10 @@ def test_a_new_run_redoes_only_what_it_may(tree, out, cli):
     batch = "batch", tree, "--out", out, "--jobs", 1
     cli(*batch)
     kept, edited = read_summary(out / "kept.mp4"), read_summary(out / "edited.mp4")
-    os.utime(tree / "edited.mp4", (1e9, 1e9))
+    with (tree / "edited.mp4").open("ab") as file:
+        file.write(b"\0\0\0\x08free")
+    for name in ("edited.mp4", "kept.mp4"):
+        os.utime(tree / name, (1e9, 1e9))
     (out / "thinned.mp4" / "mask.mkv").unlink()
 
     result = cli(*batch)
@@ -98,8 +101,9 @@ def test_a_new_run_redoes_only_what_it_may(tree, out, cli):
     assert cli(*batch, "--overwrite").exit_code == 0
     assert read_summary(out / "edited.mp4")["input"]["fingerprint"].endswith(f":{10**18}")
 
-    assert cli(*batch, "--min-size", 9).exit_code == 1
-    assert all("--min-size changed" in row["cause"] for row in rows(out).values())
+    refused = cli(*batch, "--min-size", 9)
+    assert (refused.exit_code, refused.stderr.count("--min-size changed")) == (1, 3)
+    assert "Nothing was done" in refused.stderr
 
     (tree / "kept.mp4").unlink()
     assert cli("batch", tree / "kept.mp4", "--out", out, "--overwrite").exit_code == 1
@@ -142,7 +146,8 @@ def test_files_of_the_user_are_not_replaced(tree, out, cli):
     assert (out / "batch.csv").read_text() == "mouse,dose\n"
 
     (out / "batch.csv").unlink()
-    assert cli("batch", tree, "--out", out).exit_code == 1
+    assert cli("batch", tree, "--out", out, "--overwrite").exit_code == 0
+    assert statuses(out) == {"cam.mp4~2": "complete"}
     assert theirs.read_bytes() == content
 
 

@@ -39,7 +39,7 @@ def test_a_card_can_be_sorted_and_all_tracks_are_in_one_table(cli, tmp_path, mon
 
     write_zones(tmp_path / "zones.json", *ZONES[:2], size=(96, 64))
     assert "--zones changed" in cli(*arguments, "--outputs", "events").stderr
-    assert read_table(tmp_path / "out/batch-tracks.csv") == []
+    assert read_table(tmp_path / "out/batch-tracks.csv") == table
 
 
 def test_a_second_batch_keeps_the_inputs_of_the_first(cli, tmp_path):
