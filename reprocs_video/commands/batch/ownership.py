@@ -26,6 +26,8 @@ def _is_own(folder: Path, summary: Summary, out: Path, listed: set[str]) -> bool
     # Up to 0.2.0, only the nearest table tells whose a result is.
     if next((p for p in folder.parents if (p / TABLE_NAME).exists()), None) != out:
         return False
-    # The table of 0.1.0 forgot the inputs of earlier runs, but their folders have their names.
-    has_inputs_name = re.sub(r"~\d+$", "", folder.name) == PureWindowsPath(summary.input.name).name
-    return spelled(cell) in listed or (summary.version == "0.1.0" and has_inputs_name)
+    name, video = Path(re.sub(r"~\d+$", "", folder.name)), PureWindowsPath(summary.input.name)
+    # A table also listed what `separate` had made of its videos, in folders that users had named.
+    if spelled(cell) in listed:
+        return name.suffix.lower() == video.suffix.lower()
+    return summary.version == "0.1.0" and name.name == video.name  # its table forgot earlier runs

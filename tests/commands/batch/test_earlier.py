@@ -157,6 +157,7 @@ def test_a_batch_leaves_what_separate_made_alone(card, theirs, ours, release):
     run_job(Job(input=card / "cam.mp4", out=(folder := Path("study", theirs)), settings=KEEN))
     if release:
         as_of_release(release, folder)
+        Path("study/batch.csv").write_text("input,folder,status,cause\na,keen,changed,\n")
     before = contents(folder)
 
     assert batch(card, "study", overwrite=True) == {ours: DONE}
