@@ -52,13 +52,22 @@ def write_zones(path, *shapes, size=SIZE):
 
 
 def write_clip(
-    path, script, seconds, rate=10, size=SIZE, sound=None, beep=(0, 0), tags=None, scene=None
+    path,
+    script,
+    seconds,
+    rate=10,
+    size=SIZE,
+    sound=None,
+    beep=(0, 0),
+    tags=None,
+    scene=None,
+    seed=2,
 ):
     """Film `script(time) -> corners`. `sound` names a codec; it is silent but for `beep`.
 
-    `scene` may change each picture, as another light or camera would.
+    `scene` may change each picture, as another light or camera would. `seed` is that of the noise.
     """
-    rng = np.random.default_rng(2)
+    rng = np.random.default_rng(seed)
     with av.open(f"file:{path}", "w") as container:
         container.metadata.update(tags or {})
         # With its macroblock tree, x264 writes other bytes from run to run on some processors.

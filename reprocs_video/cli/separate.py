@@ -49,7 +49,7 @@ frame is written), 130 or 143 interrupted."""
     "--join",
     "joins",
     is_flag=True,
-    help="Take several INPUTs, in order, as one camera's recording.",
+    help="Take several INPUTs as one camera's recording.",
 )
 @run_options(
     out="The folder for the results.",

@@ -86,6 +86,8 @@ def _warning(earlier: Part, later: Part) -> str:
     name, other = later.info.name, earlier.info.name
     if later.seam.changes_view:
         return f"{name} shows another view than {other}, so its scene was learned anew"
+    if later.clock_gap < 0:
+        return f"by its time tag, {name} was recorded before {other}; check the files' order"
     if later.clock_gap:
         return f"by its time tag, {name} begins {later.clock_gap:.0f} s after {other} ends"
     return f"{name} does not carry on from {other}; footage may be missing between them"

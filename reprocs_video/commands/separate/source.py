@@ -26,7 +26,7 @@ def open_input(job: Job) -> Input:
 def open_again(job: Job, video: Input) -> Input:
     """The whole input, whatever `--start` and `--end` say."""
     if isinstance(video, JoinedVideo):
-        return JoinedVideo(video.parts, Span(), job.fps)
+        return JoinedVideo(video.recording, Span(), job.fps)
     return open_video(job.input, fps=job.fps)
 
 

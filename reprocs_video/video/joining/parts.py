@@ -1,26 +1,29 @@
 """Look at both ends of each file, to learn where it lies in the recording."""
 
-from collections import deque
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.frame import Floats, Frame
-from reprocs_video.video.info import VideoInfo
-from reprocs_video.video.joining.seams import EDGE_SECONDS, Seam, judge_seam, thumbnail
-from reprocs_video.video.opening import is_pipe, name_of, open_video
+from reprocs_video.video.info import TIME_TOLERANCE, VideoInfo
+from reprocs_video.video.joining.listing import (
+    CLOCK_TOLERANCE,
+    File,
+    Notes,
+    list_files,
+    seconds_between,
+)
+from reprocs_video.video.joining.overlaps import find_overlap
+from reprocs_video.video.joining.seams import EDGE_SECONDS, Seam, judge_seam
+from reprocs_video.video.joining.thumbnails import Thumbnail, read_ending, read_from
 
-_MIN_EDGE_FRAMES = 3  # in a time-lapse
-_CLOCK_TOLERANCE = 3.0  # seconds; tags hold whole seconds, and are written a little late
+_OVERLAP_SECONDS = 31.0  # that are searched on each side; recorders offer up to 30
 
 
 class Part(NamedTuple):
-    """One file of a recording. Times are the recording's."""
+    """One file of a recording, without any ending that the next repeats. Times are the whole's."""
 
     path: Path
     info: VideoInfo
@@ -29,7 +32,7 @@ class Part(NamedTuple):
     seam: Seam
     """With the file before it."""
     clock_gap: float
-    """Seconds that are missing before it, going by the time tags."""
+    """Seconds that are missing before it, going by the time tags. Negative if they go back."""
 
     @property
     def length(self) -> float:
@@ -45,68 +48,90 @@ class Part(NamedTuple):
         return not self.seam.jumps and (self.seam.is_crossed or not self.clock_gap)
 
 
-def survey(paths: Sequence[Path], fps: float | None) -> list[Part]:
-    """Each file starts where the last one's last frame ends, whatever their headers say."""
-    parts: list[Part] = []
-    ending: list[Floats] = []
-    tag = None
-    for path in paths:
-        info, beginning = _read_beginning(path, fps)
-        part = Part(path, info, 0.0, 0.0, Seam(), 0.0)
-        if parts:
-            _check_size(info, parts[0].info)
-            part = part._replace(start=parts[-1].end, seam=judge_seam(ending, beginning))
-            part = _dated(part, parts[-1], is_copied_tag=info.start_clock == tag)
-        length, ending = _read_ending(path, info, fps)
-        parts.append(part._replace(end=round(part.start + length, 9)))
-        tag = info.start_clock
-    return parts
+class Recording(NamedTuple):
+    parts: list[Part]
+    notes: Notes
 
 
-def _read_beginning(path: Path, fps: float | None) -> tuple[VideoInfo, list[Floats]]:
-    if is_pipe(str(path)) or str(path) == "-":
-        raise ReprocsError(f"{name_of(path)}: a pipe can't be joined; save it to a file first")
-    with open_video(path, fps=fps) as video:
-        seconds = _edge_seconds(video.info)
-        return video.info, [*map(thumbnail, takewhile(lambda f: f.time <= seconds, video))]
+class _Measured(NamedTuple):
+    file: File
+    """Its duration is the true one."""
+    length: float
+    beginning: list[Thumbnail]
+    ending: list[Thumbnail]
 
 
-def _read_ending(path: Path, info: VideoInfo, fps: float | None) -> tuple[float, list[Floats]]:
-    """A file that was cut short ends before its header says, and is then read whole."""
-    start = max((info.duration or 0) - _edge_seconds(info), 0)
-    with suppress(ReprocsError), open_video(path, start=start, fps=fps) as video:
-        return _last_of(video, info)
-    with open_video(path, fps=fps) as video:
-        return _last_of(video, info)
+def survey(paths: Sequence[Path], fps: float | None) -> Recording:
+    """Each file starts where the last one's last frame ends, or where it repeats that one."""
+    notes = Notes()
+    files = (_measure(file, fps) for file in list_files(paths, fps, notes))
+    earlier = next(files)
+    parts = [Part(*earlier.file, 0.0, round(earlier.length, 9), Seam(), 0.0)]
+    for later in files:
+        name, other = later.file.info.name, earlier.file.info.name
+        seam = judge_seam(earlier.ending, later.beginning)
+        cut = _start_of_overlap(earlier, later, seam, fps)
+        if cut is None:
+            parts.append(_dated(_after(parts[-1], later, seam), parts[-1], earlier.file.info))
+        elif cut + later.length <= earlier.length + TIME_TOLERANCE:
+            notes.warnings.append(f"all of {name} is also in {other}, so it was read only once")
+            continue
+        else:
+            seconds = f"{earlier.length - cut:.1f} s"
+            notes.warnings.append(f"{name} repeats the last {seconds} of {other}, which count once")
+            parts[-1:] = _overlapped(parts[-1], later, cut, earlier.file.info)
+        earlier = later
+    return Recording(parts, notes)
 
 
-def _last_of(frames: Iterable[Frame], info: VideoInfo) -> tuple[float, list[Floats]]:
-    last: deque[tuple[float, Floats]] = deque()
-    for frame in frames:
-        last.append((frame.time, thumbnail(frame)))
-        while frame.time - last[0][0] > _edge_seconds(info):
-            last.popleft()
-    return last[-1][0] + 1 / info.frame_rate, [picture for _, picture in last]
+def _measure(file: File, fps: float | None) -> _Measured:
+    """Whatever its header says, a file ends with its last frame."""
+    beginning, ending = read_from(file, 0, EDGE_SECONDS, fps), read_ending(file, EDGE_SECONDS, fps)
+    if not beginning:
+        raise ReprocsError(f"{file.info.name}: replaced or cut during the run; run again")
+    length = ending[-1].time + 1 / file.info.frame_rate
+    return _Measured(
+        File(file.path, replace(file.info, duration=length)), length, beginning, ending
+    )
 
 
-def _edge_seconds(info: VideoInfo) -> float:
-    return max(EDGE_SECONDS, _MIN_EDGE_FRAMES / info.frame_rate)
+def _start_of_overlap(
+    earlier: _Measured, later: _Measured, seam: Seam, fps: float | None
+) -> float | None:
+    """The time in `earlier` at which `later` begins, if they overlap. Tags say where to look."""
+    tagged = seconds_between(earlier.file.info, later.file.info)
+    if tagged and abs(tagged - earlier.length) <= CLOCK_TOLERANCE and not seam.jumps:
+        seconds = CLOCK_TOLERANCE + EDGE_SECONDS
+        edges = read_ending(earlier.file, seconds, fps), read_from(later.file, 0, seconds, fps)
+        if find_overlap(*edges) is None:
+            return None
+    beginning = read_from(later.file, 0, _OVERLAP_SECONDS, fps)
+    cut = find_overlap(read_ending(earlier.file, _OVERLAP_SECONDS, fps), beginning)
+    if cut is not None or not tagged or not 0 < tagged < earlier.length - _OVERLAP_SECONDS:
+        return cut
+    middle = read_from(earlier.file, max(tagged - CLOCK_TOLERANCE, 0), _OVERLAP_SECONDS, fps)
+    cut = find_overlap(middle, beginning)
+    return cut if cut is not None and abs(cut - tagged) <= CLOCK_TOLERANCE else None
 
 
-def _check_size(info: VideoInfo, first: VideoInfo) -> None:
-    if (info.width, info.height) != (first.width, first.height):
-        raise ReprocsError(
-            f"{info.name}: is {info.width}x{info.height}, but {first.name} is "
-            f"{first.width}x{first.height}; join the files of one camera, or use batch"
-        )
+def _after(earlier: Part, later: _Measured, seam: Seam) -> Part:
+    return Part(*later.file, earlier.end, round(earlier.end + later.length, 9), seam, 0.0)
 
 
-def _dated(part: Part, earlier: Part, is_copied_tag: bool) -> Part:
-    """A tool that splits a recording gives every piece the tag of the whole."""
-    if earlier.info.start_clock is None or part.info.start_clock is None:
+def _overlapped(earlier: Part, later: _Measured, cut: float, tags: VideoInfo) -> list[Part]:
+    """The earlier part up to `cut`, if anything is left of it, and then the later one."""
+    kept = earlier._replace(end=round(earlier.start + cut, 9))
+    part = _dated(_after(kept, later, Seam(is_crossed=True)), kept, tags)
+    return [kept, part] if cut else [part._replace(seam=kept.seam, clock_gap=kept.clock_gap)]
+
+
+def _dated(part: Part, earlier: Part, tags: VideoInfo) -> Part:
+    """`tags` are the earlier file's own. Tools that split a video copy them to each piece."""
+    since_start = seconds_between(tags, part.info)
+    if since_start is None or earlier.info.start_clock is None:
         return part
     expected = earlier.info.start_clock + timedelta(seconds=earlier.length)
-    if is_copied_tag:
+    if since_start == 0:
         return part._replace(info=replace(part.info, start_clock=expected))
-    gap = part.info.start_clock.timestamp() - expected.timestamp()
-    return part._replace(clock_gap=gap if gap > _CLOCK_TOLERANCE else 0.0)
+    gap = (seconds_between(earlier.info, part.info) or 0.0) - earlier.length
+    return part._replace(clock_gap=gap if gap > CLOCK_TOLERANCE or since_start < 0 else 0.0)

@@ -9,7 +9,7 @@ from typing import Self
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.video.info import TIME_TOLERANCE, Span, VideoInfo
-from reprocs_video.video.joining.parts import Part
+from reprocs_video.video.joining.parts import Part, Recording
 from reprocs_video.video.opening import open_video
 from reprocs_video.video.reader import Video
 
@@ -19,12 +19,12 @@ class JoinedVideo:
 
     seekable = True
 
-    def __init__(self, parts: Sequence[Part], span: Span, fps: float | None) -> None:
-        self.parts, self._fps = parts, fps
-        self.info = _joined_info(parts, span)
+    def __init__(self, recording: Recording, span: Span, fps: float | None) -> None:
+        self.recording, self.parts, self._fps = recording, recording.parts, fps
+        self.info = _joined_info(self.parts, span)
         self._open: tuple[Part, Video] | None = None
-        self._warnings: dict[str, None] = {}
-        self._damage: dict[str, None] = {}
+        self._warnings = dict.fromkeys(recording.notes.warnings)
+        self._damage = dict.fromkeys(recording.notes.damage)
         self._interrupted = False
         self.seek(span.start, span.end)
 

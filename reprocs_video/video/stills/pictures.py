@@ -102,16 +102,17 @@ def list_pictures(folder: Path) -> tuple[list[Path], list[Path]]:
         for path in folder.iterdir()
         if path.suffix.lower() in PICTURE_EXTENSIONS and path.name[0] != "." and not path.is_dir()
     ]
-    paths.sort(key=_natural_order)
+    paths.sort(key=lambda path: (natural_order(path.stem), path.name))
     strays = [path for path in paths if not re.search(r"\d", path.stem)]
     if 2 * len(strays) >= len(paths):
         return paths, []
     return [path for path in paths if re.search(r"\d", path.stem)], strays
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)], path.name
+def natural_order(name: str) -> list[str | int]:
+    """A key for sorting that puts 2 before 10: text and numbers in turn."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
 
 # Pillow warns of large pictures and bad tags. We report those that matter, in one line.

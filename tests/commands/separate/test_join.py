@@ -1,5 +1,7 @@
 """Several files as one recording, and the reel."""
 
+import os
+
 import av
 import numpy as np
 import pytest
@@ -126,8 +128,9 @@ LATER = {
 def test_a_missing_file_or_another_camera_is_no_event(cli, tmp_path, case):
     changes, warning = LATER[case]
     first = write_clip(tmp_path / "a.mp4", EMPTY, 2, tags=tag(0))
-    later = write_clip(tmp_path / "c.mp4", **{"script": EMPTY, "seconds": 3} | changes)
-    cli("separate", "--join", first, later, first, "--out", tmp_path, "--outputs", "events")
+    later = write_clip(tmp_path / "c.mp4", **{"script": EMPTY, "seconds": 3, "seed": 3} | changes)
+    last = write_clip(tmp_path / "d.mp4", EMPTY, 2, seed=4)
+    cli("separate", "--join", first, later, last, "--out", tmp_path, "--outputs", "events")
     summary = read_summary(tmp_path)
     assert (summary["status"], summary["frames"], summary["events"]) == ("complete", 70, 0)
     assert warning in summary["warnings"][0] if warning else not summary["warnings"]
@@ -146,10 +149,10 @@ def test_no_event_or_crossing_reaches_across_missing_footage(cli, tmp_path):
 
 
 def test_a_cut_file_is_named_and_the_next_follows_its_last_frame(cli, tmp_path):
-    files = [write_clip(tmp_path / name, EMPTY, 6) for name in ("a.mkv", "b.mkv")]
+    files = [write_clip(tmp_path / f"{n}.mkv", EMPTY, 6, seed=n) for n in (1, 2)]
     files[0].write_bytes(files[0].read_bytes()[: files[0].stat().st_size // 2])
     done = cli("separate", "--join", *files, "--out", tmp_path, "--outputs", "metrics")
-    assert done.exit_code == 3 and "a.mkv is cut short" in read_summary(tmp_path)["error"]
+    assert done.exit_code == 3 and "1.mkv is cut short" in read_summary(tmp_path)["error"]
     steps = np.diff(times(tmp_path, "time", table="metrics.csv")[:, 0])
     assert 60 < len(steps) < 110 and steps.min() > 0.09 and steps.max() < 0.5
 
@@ -165,6 +168,32 @@ def test_a_file_that_cannot_be_joined_is_refused_first(
     refused = cli("separate", "--join", clip, other, "--out", "out")
     assert refused.exit_code == 1 and says in refused.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_what_two_files_share_is_counted_and_heard_once(cli, tmp_path):
+    def from_4_s(time):
+        return staging.TWO_VISITS(round(4 + time, 3))
+
+    first = write_clip(tmp_path / "a.mp4", staging.TWO_VISITS, 9, sound="aac", beep=(7, 8))
+    later = write_clip(tmp_path / "b.mp4", from_4_s, 6, sound="aac", beep=(3, 4), seed=3)
+    cli("separate", "--join", first, later, "--out", tmp_path, "--outputs", "events,overlay")
+    summary = read_summary(tmp_path)
+    assert (summary["status"], summary["frames"]) == ("complete", 100)
+    assert summary["warnings"] == [f"{later} repeats the last 5.0 s of {first}, which count once"]
+    found = times(tmp_path, "start", "end", "file_time")
+    np.testing.assert_allclose(found, [(1, 3, 1), (6.5, 8.5, 2.5)], atol=0.21)
+    np.testing.assert_allclose(loud_spans(tmp_path / "overlay.mp4"), [(7, 8)], atol=0.06)
+
+
+@pytest.mark.parametrize("kept_share", [0, 0.5], ids=["empty", "no index"])
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_file_that_a_power_cut_spoiled_costs_only_itself(cli, tmp_path, kept_share, place):
+    files = [write_clip(tmp_path / f"{n}.mp4", EMPTY, 1, seed=n) for n in range(3)]
+    os.truncate(files[place], int(files[place].stat().st_size * kept_share))
+    done = cli("separate", "--join", *files, "--out", tmp_path, "--outputs", "events")
+    summary = read_summary(tmp_path)
+    assert (done.exit_code, summary["status"], summary["frames"]) == (3, "partial", 20)
+    assert summary["error"].startswith(f"{files[place]} was left out (")
 
 
 def test_several_inputs_need_join(cli, night, tmp_path):
