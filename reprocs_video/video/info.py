@@ -11,6 +11,7 @@ from reprocs_video.frame import Matrix
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
 SIZE_CHANGE = "the frames differ in size; each is scaled to the size of the first"
+ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"
 TIME_TOLERANCE = 1e-6  # times that are sums of floats still count as on a boundary
 
 

@@ -26,6 +26,7 @@ from reprocs_video.video.coded.seeking import Cursor, FileSampler
 from reprocs_video.video.coded.timeline import Timeline, true_rate
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.info import (
+    ASSUMED_RATE,
     SIZE_CHANGE,
     Diagnostics,
     Span,
@@ -184,7 +185,7 @@ class CodedSource:
         if not stamps:
             rate = fps or declared or Settings.frame_rate
             if fps is None:
-                self.diagnostics.warn(_ASSUMED_RATE.format(rate))
+                self.diagnostics.warn(ASSUMED_RATE.format(rate))
             return rate
         if fps is not None:
             self.diagnostics.warn("--fps was not used, since this video has timestamps of its own")
@@ -332,6 +333,3 @@ class CodedSource:
             whole = self.info.duration
             of_whole = f" of {whole:.2f} s" if whole and whole > self._time + 3 * self._step else ""
             self.diagnostics.cut(f"after {self._time:.2f} s{of_whole}")
-
-
-_ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"

@@ -2,8 +2,10 @@
 
 import math
 import re
+import statistics
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tifffile import TiffFile, TiffPageSeries
@@ -22,6 +24,16 @@ _UNITS = {
 _TIME_AXES = "TIQ"  # the last two are axes with no name
 _OTHER_AXES = {"Z": "slices", "C": "channels"}
 _MAX_CHANNELS = 8  # more are rather frames that were saved under the wrong name
+
+
+class Timing(NamedTuple):
+    rate: float | None = None
+    durations: tuple[float, ...] = ()
+    """Seconds from each moment to the next, if the time of every one was recorded."""
+
+
+class _UnknownUnit(ReprocsError):
+    """Its message is the unit."""
 
 
 def recording_in(file: TiffFile, name: str) -> TiffPageSeries | None:
@@ -47,6 +59,13 @@ def recording_in(file: TiffFile, name: str) -> TiffPageSeries | None:
     return first
 
 
+def page_axes(series: TiffPageSeries) -> tuple[str, tuple[int, ...]]:
+    """The names and sizes of the axes that count pages. One of length 1 may stand anywhere."""
+    axes = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
+    outer = axes[: len(axes) - sum(size > 1 for size in series.keyframe.shape)]
+    return "".join(axis for axis, _ in outer), tuple(size for _, size in outer)
+
+
 def time_axis(axes: str, sizes: tuple[int, ...], assume_time: bool, name: str) -> int | None:
     """The place of time among the axes that count pages, or None for a single moment."""
     if axes in ("", "C") and math.prod(sizes) <= _MAX_CHANNELS:
@@ -62,34 +81,67 @@ def time_axis(axes: str, sizes: tuple[int, ...], assume_time: bool, name: str) -
     )
 
 
-def frame_rate(file: TiffFile, warn: Callable[[str], None]) -> float | None:
-    """The rate that OME or ImageJ recorded, if one did."""
-    for read in (_ome_interval, _imagej_interval):
-        with suppress(KeyError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError):
-            interval, unit = read(file)
-            spelling = unit.strip(" .").casefold()
-            seconds = [s for unit, s in _UNITS.items() if re.fullmatch(f"({unit})s?", spelling)]
-            if not seconds:
-                warn(f"the stack's time unit, {unit!r}, is unknown; --fps sets the rate")
-            elif 1e-6 <= (rate := 1 / (interval * seconds[0])) <= 1e6:
-                return rate
-    return None
+def check_rows_are_not_pages(file: TiffFile, name: str) -> None:
+    """Saved as grey, an array of (time, height, width, channels) can become a page for each row."""
+    width, height = file.pages.first.imagewidth, file.pages.first.imagelength
+    if width <= _MAX_CHANNELS and height > _MAX_CHANNELS * width and len(file.pages) > 1:
+        raise ReprocsError(
+            f"{name}: its pages are {width}x{height}, as when an array is saved with its channels "
+            "last; save it with the axes TYX or TCYX"
+        )
 
 
-def _imagej_interval(file: TiffFile) -> tuple[float, str]:
+def timing(file: TiffFile, warn: Callable[[str], None]) -> Timing:
+    """What OME or ImageJ recorded. True times come first: an interval is only asked for."""
+    for read in (_ome_times, _ome_interval, _imagej_interval):
+        try:
+            found = read(file)
+        except _UnknownUnit as unit:
+            warn(f"the stack's time unit, {str(unit)!r}, is unknown; --fps sets the rate")
+        except (KeyError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError):
+            continue
+        else:
+            if found.rate and 1e-6 <= found.rate <= 1e6:
+                return found
+    return Timing()
+
+
+def _ome_times(file: TiffFile) -> Timing:
+    """Times that are missing or repeat, as rounded ones do, still give the mean rate."""
+    times = {
+        int(plane.attrib["TheT"]): _seconds(plane.attrib["DeltaT"], plane.get("DeltaTUnit", "s"))
+        for plane in _ome_pixels(file).findall("{*}Plane[@DeltaT]")
+        if plane.get("TheC", "0") == plane.get("TheZ", "0") == "0"
+    }
+    first, last = min(times), max(times)
+    steps = [times[later] - times[earlier] for earlier, later in pairwise(sorted(times))]
+    if len(steps) < last or not all(0 < step < math.inf for step in steps):
+        return Timing((last - first) / (times[last] - times[first]))
+    usual = statistics.median(steps)
+    return Timing(1 / usual, (*steps, usual))
+
+
+def _ome_interval(file: TiffFile) -> Timing:
+    tags = _ome_pixels(file).attrib
+    return Timing(1 / _seconds(tags["TimeIncrement"], tags.get("TimeIncrementUnit", "s")))
+
+
+def _imagej_interval(file: TiffFile) -> Timing:
     tags = file.imagej_metadata or {}
     if tags.get("finterval"):
-        return float(tags["finterval"]), str(tags.get("tunit", "s"))
-    return 1 / float(tags["fps"]), "s"
+        return Timing(1 / _seconds(tags["finterval"], str(tags.get("tunit", "s"))))
+    return Timing(float(tags["fps"]))
 
 
-def _ome_interval(file: TiffFile) -> tuple[float, str]:
+def _ome_pixels(file: TiffFile) -> ElementTree.Element:
     pixels = ElementTree.fromstring(file.ome_metadata or "").find(".//{*}Pixels")
     if pixels is None:
         raise ValueError("no picture is described")
-    if interval := float(pixels.get("TimeIncrement", 0)):
-        return interval, pixels.get("TimeIncrementUnit", "s")
-    planes = {int(plane.attrib["TheT"]): plane for plane in reversed(pixels.findall("{*}Plane"))}
-    first, last = min(planes), max(planes)
-    elapsed = float(planes[last].attrib["DeltaT"]) - float(planes[first].attrib["DeltaT"])
-    return elapsed / (last - first), planes[first].get("DeltaTUnit", "s")
+    return pixels
+
+
+def _seconds(amount: str | float, unit: str) -> float:
+    for spelling, seconds in _UNITS.items():
+        if re.fullmatch(f"({spelling})s?", unit.strip(" .").casefold()):
+            return float(amount) * seconds
+    raise _UnknownUnit(unit)

@@ -1,6 +1,5 @@
 """Read a folder of stills, or a TIFF stack, as a video."""
 
-import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -8,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, depth_warning
 from reprocs_video.errors import ReprocsError
@@ -17,7 +17,14 @@ from reprocs_video.settings import Settings
 from reprocs_video.video.convert import fitted, frame_from_pixels
 from reprocs_video.video.deep import fit_curves
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
-from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Diagnostics, Span, VideoInfo
+from reprocs_video.video.info import (
+    ASSUMED_RATE,
+    SIZE_CHANGE,
+    TIME_TOLERANCE,
+    Diagnostics,
+    Span,
+    VideoInfo,
+)
 from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
 from reprocs_video.video.stills.tiff import TiffStack
 
@@ -58,6 +65,7 @@ class ImageSequence:
         self._assume_time = assume_time
         self._listed: set[str] = set()
         self.frame_rate: float | None = None
+        self._durations: dict[tuple[Path, int | None], float] = {}
         self._diagnostics, self._lock = diagnostics, threading.Lock()
         self._open: tuple[Path, TiffStack] | None = None
         self._pages = self._pages_of(paths[0])
@@ -72,6 +80,12 @@ class ImageSequence:
     def name(self, index: int) -> str:
         path, page = self._pages[index]
         return f"page {page + 1} of {path.name}" if page else path.name
+
+    def recorded_times(self, rate: float) -> NDArray[np.float64] | None:
+        """When each picture begins, and the last one ends. None if no stack has a time for each."""
+        if not self._durations:
+            return None
+        return np.cumsum([0.0, *(self._durations.get(page, 1 / rate) for page in self._pages)])
 
     def read(self, index: int) -> Deep:
         path, page = self._pages[index]
@@ -92,18 +106,20 @@ class ImageSequence:
     def _pages_of(self, path: Path) -> list[tuple[Path, int | None]]:
         if _is_tiff(path):
             with suppress(UnreadablePicture), closing(TiffStack(path, self._assume_time)) as stack:
-                self.frame_rate = self.frame_rate or stack.frame_rate
+                self.frame_rate = self.frame_rate or stack.timing.rate
                 if stack.is_cut:
                     self._diagnostics.cut(f"after page {len(stack.pages)} of {path.name}")
                 for warning in stack.warnings:
                     self._diagnostics.warn(warning)
                 self._listed |= stack.file_names
-                return [(path, page) for page in stack.pages]
+                pages: list[tuple[Path, int | None]] = [(path, page) for page in stack.pages]
+                self._durations.update(zip(pages, stack.timing.durations, strict=False))
+                return pages
         return [(path, None)]
 
 
 class StillsSource:
-    """A `Source` whose frames are evenly spaced. An unreadable picture leaves a gap."""
+    """A `Source` of pictures, at their recorded times or evenly spaced. A bad one leaves a gap."""
 
     seekable = True
 
@@ -114,6 +130,8 @@ class StillsSource:
         self._interrupted = False
         self._curves: dict[np.dtype[np.generic], Curve] = {}
         rate = fps or images.frame_rate or Settings.frame_rate
+        recorded = None if fps else images.recorded_times(rate)
+        self._times = np.arange(len(images) + 1) / rate if recorded is None else recorded
         first = self._first_picture()
         self.info = VideoInfo(
             name=str(path),
@@ -121,12 +139,14 @@ class StillsSource:
             width=first.shape[1],
             height=first.shape[0],
             frame_rate=rate,
-            duration=len(images) / rate,
+            duration=float(self._times[-1]),
             expected_frames=len(images),
             bit_depth=8 * first.itemsize,
         )
         if first.dtype != np.uint8:
             self._curve_for(first)
+        if len(images) > 1 and not (fps or images.frame_rate):
+            diagnostics.warn(ASSUMED_RATE.format(rate))
 
     def frames(self, span: Span) -> Iterator[tuple[Frame, None]]:
         for index in self._indices(span):
@@ -136,7 +156,7 @@ class StillsSource:
                 yield self._frame(index, self._images.read(index)), None
             except UnreadablePicture:
                 cause = f"{self._images.name(index)} cannot be read"
-                self.diagnostics.fault(index / self.info.frame_rate, cause)
+                self.diagnostics.fault(float(self._times[index]), cause)
 
     def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
         for index, pixels in self._readable(spread(self._indices(span), count)):
@@ -163,11 +183,8 @@ class StillsSource:
                     yield index, self._images.read(index)
 
     def _indices(self, span: Span) -> range:
-        start, end = (
-            math.ceil(min((time - TIME_TOLERANCE) * self.info.frame_rate, len(self._images)))
-            for time in (span.start, span.end)
-        )
-        return range(max(0, start), end)
+        limits = span.start - TIME_TOLERANCE, span.end - TIME_TOLERANCE
+        return range(*np.searchsorted(self._times[:-1], limits))
 
     def _frame(self, index: int, pixels: Deep) -> Frame:
         if pixels.dtype != np.uint8:
@@ -175,7 +192,7 @@ class StillsSource:
         size = self.info.width, self.info.height
         if pixels.shape[1::-1] != size:
             self.diagnostics.warn(SIZE_CHANGE)
-        return frame_from_pixels(fitted(pixels, size), index / self.info.frame_rate)
+        return frame_from_pixels(fitted(pixels, size), float(self._times[index]))
 
     def _curve_for(self, example: Deep) -> Curve:
         if example.dtype not in self._curves:

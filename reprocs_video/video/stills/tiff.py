@@ -41,9 +41,10 @@ class TiffStack:
             try:
                 self._first = self._file.pages.first
                 check_size(str(path), self._first.imagewidth, self._first.imagelength)
-                self.frame_rate = microscopy.frame_rate(self._file, self.warnings.append)
+                microscopy.check_rows_are_not_pages(self._file, str(path))
+                self.timing = microscopy.timing(self._file, self.warnings.append)
                 self.is_cut = self._next_page_is_missing()
-                self.pages = self._frame_pages(assume_time or self.frame_rate is not None)
+                self.pages = self._frame_pages(assume_time or self.timing.rate is not None)
             except BaseException:
                 self.close()
                 raise
@@ -90,12 +91,11 @@ class TiffStack:
         if series is None:
             return self._full_size_pages()
         self._series = series
-        outer = series.ndim - series.keyframe.ndim
-        axes, sizes = series.axes[:outer], series.shape[:outer]
+        axes, sizes = microscopy.page_axes(series)
         if series.is_multifile:
             self.warnings.append("the stack goes on in other files, which were read with it")
         time = microscopy.time_axis(axes, sizes, assume_time, str(self._path))
-        if outer > (time is not None):
+        if len(axes) > (time is not None):
             self.warnings.append("only the first channel and slice of the stack was read")
         if time is None:
             return range(1)

@@ -52,11 +52,72 @@ def test_an_unknown_time_unit_is_named(tmp_path):
         {"TimeIncrement": 500, "TimeIncrementUnit": "ms"},
         {"TimeIncrement": 500_000, "TimeIncrementUnit": "µs"},
         {"Plane": {"DeltaT": [3 + n / 2 for n in ALL]}},
+        {"TimeIncrement": 0.1, "Plane": {"DeltaT": [n / 2 for n in ALL]}},
+        {
+            "TimeIncrement": 1,
+            "Plane": {"DeltaT": [500 * n for n in ALL], "DeltaTUnit": ["ms"] * 12},
+        },
+        {"TimeIncrement": 0.5, "Plane": {"DeltaT": [0] * 12}},
+        {"TimeIncrement": 0.5, "Plane": {"ExposureTime": [1] * 12}},
+        {"TimeIncrement": 0.1, "Plane": {"DeltaT": [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5.5]}},
     ],
 )
 def test_ome_times(tmp_path, tags):
-    frames, _ = read(stack(tmp_path, ome=True, metadata={"axes": "TYX"} | tags))
+    frames, video = read(stack(tmp_path, ome=True, metadata={"axes": "TYX"} | tags))
     assert [frame.time for frame in frames] == pytest.approx([n / 2 for n in ALL])
+    assert video.warnings == []
+
+
+def test_a_pause_in_the_acquisition_is_kept_unless_a_rate_is_given(tmp_path):
+    times = [n + 44 * (n >= 6) for n in ALL]
+    planes = {"DeltaT": [7 + time + delay for time in times for delay in (0, 0.3)]}
+    tags = {"axes": "TCYX", "TimeIncrement": 0.1, "Plane": planes}
+    path = stack(tmp_path, np.stack([GREY, GREY[::-1]], 1), ome=True, metadata=tags)
+    frames, video = read(path)
+    assert [frame.time for frame in frames] == pytest.approx(times)
+    assert (video.info.frame_rate, video.info.duration) == pytest.approx((1, 56))
+    assert numbers(read(path, start=5, end=52)[0]) == [5, 6, 7]
+    assert [frame.time for frame in read(path, fps=2)[0]] == [n / 2 for n in ALL]
+
+
+def test_each_stack_of_a_folder_keeps_its_own_times(tmp_path):
+    for name, times in (("1.tif", [0, 1, 2, 3, 4, 9]), ("2.tif", [0, 2, 4, 6, 8, 10])):
+        tags = {"axes": "TYX", "Plane": {"DeltaT": times}}
+        stack(tmp_path, GREY[:6], name, ome=True, metadata=tags)
+    found = [frame.time for frame in read(tmp_path)[0]]
+    assert found == pytest.approx([0, 1, 2, 3, 4, 9, 10, 12, 14, 16, 18, 20])
+
+
+def test_an_assumed_rate_is_named(tmp_path):
+    (stills := tmp_path / "stills").mkdir()
+    for n in ALL:
+        stack(stills, GREY[n], f"{n}.tif")
+    for path in (stills, stack(tmp_path)):
+        (warning,) = read(path)[1].warnings
+        assert "25 frames a second is assumed" in warning
+        assert read(path, fps=25)[1].warnings == []
+    assert read(stills / "0.tif")[1].warnings == []
+
+
+@pytest.mark.parametrize("axes", [{}, {"axes": "TYXC"}, {"axes": "TYXS"}])
+def test_a_last_axis_of_one_channel_is_no_axis(tmp_path, axes):
+    frames, video = read(stack(tmp_path, GREY[..., None], metadata=axes), fps=2)
+    assert (numbers(frames), video.warnings) == (ALL, [])
+
+
+@pytest.mark.parametrize("shape", [(1, 12, 64, 96), (12, 1, 64, 96), (1, 12, 64, 96, 1, 1)])
+def test_nor_is_any_other_of_length_one(tmp_path, shape):
+    frames, video = read(stack(tmp_path, GREY.reshape(shape)), fps=2)
+    assert (numbers(frames), video.warnings) == (ALL, [])
+
+
+@pytest.mark.parametrize(
+    ("channels", "options"), [(1, {"metadata": None}), (1, {"ome": True}), (2, {})]
+)
+def test_rows_that_were_saved_as_pages_are_refused(tmp_path, channels, options):
+    path = stack(tmp_path, np.stack([GREY] * channels, -1), **options)
+    with pytest.raises(ReprocsError, match=f"pages are {channels}x96.*channels last"):
+        open_video(path, fps=2)
 
 
 @pytest.mark.parametrize("axes", ["TCYX", "CTYX", "TZYX"])
@@ -75,7 +136,7 @@ def test_thumbnails_are_no_frames(tmp_path, marked, places):
     with tifffile.TiffWriter(tmp_path / "a.tif") as file:
         for page in pages:
             file.write(page, subfiletype=marked * (page.size < GREY[0].size), metadata=None)
-    frames, video = read(tmp_path / "a.tif")
+    frames, video = read(tmp_path / "a.tif", fps=2)
     assert (numbers(frames), frames[0].size, video.warnings) == (ALL, (96, 64), [])
 
 
