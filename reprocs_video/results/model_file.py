@@ -15,7 +15,10 @@ from reprocs_video.model import Model
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2 << 30  # unpacked; an 8K scene at the default working size takes 55 MB
-_DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    *(ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
+    *(MemoryError, OverflowError),  # NumPy allocates whatever shape an array's header claims
+)
 
 
 def save_model(model: Model, path: str | Path) -> None:

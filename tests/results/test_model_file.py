@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,19 @@ def test_wrong_content_is_refused(saved, change, message):
         arrays = dict(stored)
     np.savez(saved, **arrays | change)
     with pytest.raises(ReprocsError, match=message):
+        load_model(saved)
+
+
+@pytest.mark.parametrize("name", ["format_version", "y", "basis"])
+@pytest.mark.parametrize("shape", [(10**6,) * 3, (10**30,), (2**32, 2**32), (0, 10**12)])
+def test_a_header_that_claims_a_giant_shape_is_damage(saved, name, shape):
+    with np.load(saved) as stored:
+        arrays = dict(stored)
+    header = {"descr": arrays.pop(name).dtype.str, "fortran_order": False, "shape": shape}
+    np.savez(saved, **arrays)
+    with zipfile.ZipFile(saved, "a") as archive, archive.open(f"{name}.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, header)
+    with pytest.raises(ReprocsError, match="damaged, or not a model"):
         load_model(saved)
 
 
