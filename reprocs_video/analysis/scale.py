@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reprocs_video.errors import SettingsError
 
 _LENGTH = re.compile(r"\s*(\d{1,9}(?:[.,]\d{1,20})?|\.\d{1,20})\s*([^\W\d_]{1,20})\s*")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PIXELS = ("px", "pixel", "pixels")
 
 
@@ -31,11 +31,18 @@ def parse_scale(text: str) -> Scale:
 
 def parse_length(text: str) -> tuple[float, str]:
     """Read `40cm` or `2,5 m`, or raise a `ValueError` that says what is wrong."""
-    if not (match := _LENGTH.fullmatch(text)):
+    if not (match := _LENGTH.fullmatch(text)) or not match[2].isalpha():
         raise ValueError(f"{text.strip()!r} is not a number with a unit")
-    if _THOUSANDS_OR_DECIMALS.fullmatch(match[1]):
-        raise ValueError(f"the comma in {match[1]} could mark thousands or decimals")
-    if not (length := float(match[1].replace(",", "."))):
+    if not (length := parse_number(match[1])):
         raise ValueError("a length must be more than 0")
     unit = match[2].lower()
     return length, "px" if unit in _PIXELS else unit
+
+
+def parse_number(text: str) -> float:
+    """Read `2.5` or `2,5`. Raise a `ValueError` for `1.000`, which depends on the country."""
+    decimal = text.replace(",", ".")
+    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        choices = f"{decimal.replace('.', '')} or {decimal}0"
+        raise ValueError(f"{text} could have thousands or decimals (use {choices})")
+    return float(decimal)

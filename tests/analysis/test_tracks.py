@@ -153,8 +153,19 @@ def test_a_scale_as_people_type_it(text):
     assert parse_scale(text) == Scale("cm", pytest.approx(0.16))
 
 
+@pytest.mark.parametrize("text", ["1000px=2m", "1.0000px=0.002m", "1000.000px=2,0m"])
+def test_a_mark_that_cannot_be_for_thousands_is_for_decimals(text):
+    assert parse_scale(text) == Scale("m", pytest.approx(0.002))
+
+
+@pytest.mark.parametrize("text", ["1.250px=4m", "1,250px=4m", "9px=1.250mm"])
+def test_a_mark_that_could_be_for_thousands_is_refused(text):
+    with pytest.raises(SettingsError, match=r"thousands.*1250 or 1\.2500"):
+        parse_scale(text)
+
+
 @pytest.mark.parametrize(
-    "text", ["", "40cm", "250=40", "0px=4cm", "25px=-4cm", "25px=4px", "2m=4cm", "1,250px=4m"]
+    "text", ["", "40cm", "250=40", "0px=4cm", "25px=-4cm", "25px=4px", "2m=4cm", "9px=1½m"]
 )
 def test_a_scale_that_could_mean_anything_is_refused(text):
     with pytest.raises(SettingsError, match="250px=40cm"):

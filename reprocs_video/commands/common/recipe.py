@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from reprocs_video.analysis.scale import parse_scale
+from reprocs_video.analysis.scale import parse_number, parse_scale
 from reprocs_video.errors import SettingsError
 from reprocs_video.files import digest
 from reprocs_video.results.outputs import WITH_ZONES, OutputOptions
@@ -61,13 +61,22 @@ class Recipe:
 def parse_area(text: str) -> tuple[int, int, int, int] | Path:
     """Read `x,y,w,h`, or else the name of a picture."""
     if match := _BOX.fullmatch(text):
-        x, y, width, height = (round(float(number)) for number in match.groups())
-        if min(x, y) < 0 or min(width, height) < 1:
-            raise SettingsError(f"area {text}: x and y must be at least 0, and w and h at least 1")
-        return x, y, width, height
-    if re.fullmatch(r"[-+\d\s.,;:x()\[\]]*", text) and not Path(text).is_file():
+        try:
+            return _box(*map(parse_number, match.groups()))
+        except ValueError as error:
+            raise SettingsError(f"area {text}: {error}") from error
+    if re.fullmatch(r"[-+\d\s.,;:x%()\[\]]*", text) and not Path(text).is_file():
         raise SettingsError(f"area {text!r}: give x,y,w,h in pixels, or a picture")
     return Path(text)
+
+
+def _box(*numbers: float) -> tuple[int, int, int, int]:
+    if all(0 <= number <= 1 for number in numbers):
+        raise ValueError("give x,y,w,h in pixels, not in fractions of the picture")
+    x, y, width, height = map(round, numbers)
+    if min(x, y) < 0 or min(width, height) < 1:
+        raise ValueError("x and y must be at least 0, and w and h at least 1")
+    return x, y, width, height
 
 
 def _identify(item: Path | tuple[int, ...]) -> str:

@@ -33,6 +33,10 @@ def assert_refused(run, code, words):
         ("--fps 0", "from 1e-06"),
         ("--fps 1/0", "not a rate"),
         ("--region 1,2,3", "x,y,w,h"),
+        ("--region 0.1,0.1,0.8,0.8", "not in fractions"),
+        ("--ignore 0,0,1,1", "not in fractions"),
+        ("--region 10%,10%,80%,80%", "in pixels"),
+        ("--region 0,0,1.280,720", "1280 or 1.2800"),
         ("--ignore 5,5,0,9", "at least 1"),
     ],
 )
