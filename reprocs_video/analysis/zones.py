@@ -14,8 +14,17 @@ from numpy.typing import NDArray
 from reprocs_video.analysis.scale import Scale, parse_length
 
 Direction = Literal["left", "right"]
+Role = Literal["area", "line", "ignore", "scale", "point"]
 
-_SCALE_LABEL = re.compile(r"scale[\s:=_-]*([.\d].*|)", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]+")
+_ROLE_WORDS: dict[str, Role] = {
+    "ignore": "ignore",
+    "ignored": "ignore",
+    "scale": "scale",
+    "scalebar": "scale",
+}
+# From the first number on. The stop in "ca.4m" may be the word's or the number's, so neither fits.
+_LENGTH_IN_LABEL = re.compile(r"\D*?((?:(?<![^\W_])[.,]|(?<![.,]))\d.*?)[\s.)\]]*")
 _CIRCLE_CORNERS = 128  # which misses the radius by 0.03%
 _SUBPIXEL_BITS = 4
 _SHAPE_TOLERANCE = 0.02  # of a scaled copy's proportions, for rounding
@@ -26,20 +35,26 @@ class Shape(NamedTuple):
 
     label: str
     kind: str
-    """A polygon, rectangle (two corners), circle (centre, rim), line or linestrip."""
+    """A polygon, rectangle (two corners), circle (centre, rim), line, linestrip or point."""
     points: tuple[tuple[float, float], ...]
+    was_counted: bool = False
+    """Whether a stored result has counts for it, which overrule what its label means today."""
 
     @property
     def is_line(self) -> bool:
         return self.kind in ("line", "linestrip")
 
     @property
-    def role(self) -> Literal["area", "line", "ignore", "scale"]:
-        if self.label.casefold() == "ignore":
-            return "ignore"
-        if _SCALE_LABEL.fullmatch(self.label):
-            return "scale"
-        return "line" if self.is_line else "area"
+    def named_roles(self) -> list[Role | None]:
+        """For each word of the label, the role that it names."""
+        return [_ROLE_WORDS.get(word) for word in _WORD.findall(self.label.casefold())]
+
+    @property
+    def role(self) -> Role:
+        """The one that the label's first word names, or else the one of its kind."""
+        if not self.was_counted and (named := next(iter(self.named_roles), None)):
+            return named
+        return "line" if self.is_line else "point" if self.kind == "point" else "area"
 
     @property
     def outline(self) -> NDArray[np.float32]:
@@ -56,7 +71,9 @@ class Shape(NamedTuple):
 
     def scale(self) -> Scale:
         """What a shape in the role of scale says. Raise a `ValueError` if its label is wrong."""
-        length, unit = parse_length(_SCALE_LABEL.sub(r"\1", self.label))
+        if not (match := _LENGTH_IN_LABEL.fullmatch(self.label)):
+            raise ValueError("it names no clear length")
+        length, unit = parse_length(match[1])
         return Scale(unit, length / cv2.arcLength(self.outline, closed=False))
 
 
@@ -126,6 +143,11 @@ class Zones:
     @cached_property
     def lines(self) -> list[Line]:
         return [Line(*named) for named in self._outlines("line").items()]
+
+    @property
+    def warnings(self) -> list[str]:
+        names = [repr(shape.label) for shape in self.shapes if shape.role == "point"]
+        return [f"points among the zones were left out: {len(names)}, as {n}" for n in names[:1]]
 
     @property
     def scale(self) -> Scale:

@@ -1,7 +1,8 @@
 """The zones file, in LabelMe's format."""
 
-import base64
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unicodedata import category, normalize
@@ -12,10 +13,10 @@ import numpy as np
 from reprocs_video.analysis.zones import Shape, Zones, is_scaled_copy
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing
+from reprocs_video.results.tables import as_text
 
 MAX_BYTES = 200_000_000  # LabelMe embeds the picture
 MAX_SHAPES, MAX_POINTS, MAX_LABEL = 2000, 100_000, 200
-_LABELME_VERSION = "5.5.0"
 _MAX_COORDINATE = 1e6
 _POINTS = {
     "polygon": (3, MAX_POINTS),
@@ -23,7 +24,9 @@ _POINTS = {
     "circle": (2, 2),
     "line": (2, 2),
     "linestrip": (2, MAX_POINTS),
+    "point": (1, 1),
 }
+_FOUR_CORNERS = ("rectangle", "rotation", "quadrilateral")
 
 
 def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
@@ -42,14 +45,13 @@ def read_document(path: Path) -> Any:
         raise ReprocsError(f"{path}: is past the limit of {MAX_BYTES // 10**6} MB for a zones file")
     try:
         return json.loads(content)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ReprocsError(
+            f"{path}: line {line} is not UTF-8 text; give a LabelMe file that is saved as UTF-8"
+        ) from error
     except (ValueError, RecursionError) as error:
         raise ReprocsError(f"{path}: is not JSON ({error}); give a LabelMe file") from error
-
-
-def blank_document(size: tuple[int, int], jpeg: bytes) -> dict[str, Any]:
-    """One with no shapes. It holds its picture, without which LabelMe would not open it."""
-    picture = {"imagePath": "scene.jpg", "imageData": base64.b64encode(jpeg).decode()}
-    return {"version": _LABELME_VERSION, "flags": {}, **document_of(Zones(size)), **picture}
 
 
 def write_document(path: Path, document: dict[str, Any]) -> None:
@@ -75,8 +77,9 @@ def document_of(zones: Zones) -> dict[str, Any]:
 
 def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) -> Zones:
     """Check parsed JSON, and fit it to `size`. A fault is a `ReprocsError` that starts `name`."""
-    try:
+    with _faults_of(name):
         zones = Zones(_picture_size(document, size), _shapes(document["shapes"]))
+        _check_meaning(zones.shapes)
         if size is None:
             return zones
         if not is_scaled_copy(zones.size, size):
@@ -85,8 +88,32 @@ def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) ->
                 "draw it on a picture of this video".format(*zones.size, *size)
             )
         return _within_picture(zones.resized(size))
+
+
+def stored_zones(document: Any, totals: dict[str, Any], name: str) -> Zones:
+    """A result's zones. Earlier releases read labels otherwise, so its totals say what counted."""
+    with _faults_of(name):
+        size, shapes = _picture_size(document, None), _shapes(document["shapes"])
+    counted = [s.label in totals["lines" if s.is_line else "areas"] for s in shapes]
+    return Zones(
+        size, tuple(s._replace(was_counted=c) for s, c in zip(shapes, counted, strict=True))
+    )
+
+
+@contextmanager
+def _faults_of(name: str) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
         raise ReprocsError(f"{name}: {error}") from error
+
+
+@contextmanager
+def _faults_of_shape(number: int, label: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"shape {number}, {label!r}: {error}") from error
 
 
 def _picture_size(document: Any, video_size: tuple[int, int] | None) -> tuple[int, int]:
@@ -110,14 +137,10 @@ def _shapes(entries: list[Any]) -> tuple[Shape, ...]:
     shapes = []
     for number, entry in enumerate(entries, 1):
         label = _label(entry, number)
-        try:
-            shapes.append(_checked(_shape(label, entry)))
-        except ValueError as error:
-            raise ValueError(f"shape {number}, {label!r}: {error}") from error
+        with _faults_of_shape(number, label):
+            shapes.append(_with_extent(_shape(label, entry)))
     if sum(len(shape.points) for shape in shapes) > MAX_POINTS:
         raise ValueError(f"is past the limit of {MAX_POINTS} points")
-    if sum(shape.role == "scale" for shape in shapes) > 1:
-        raise ValueError("has more than one scale line; keep one")
     return tuple(shapes)
 
 
@@ -135,7 +158,7 @@ def _shape(label: str, entry: dict[str, Any]) -> Shape:
         points = np.array(entry.get("points"), float)
     except (ValueError, TypeError, OverflowError):
         points = np.empty(0)
-    if kind.endswith("rectangle") and points.shape == (4, 2):
+    if kind.endswith(_FOUR_CORNERS) and points.shape == (4, 2):
         kind = "polygon"
     if kind not in _POINTS:
         raise ValueError(f"a {kind[:40]!r} is no area or line; use {', '.join(_POINTS)}")
@@ -148,25 +171,54 @@ def _shape(label: str, entry: dict[str, Any]) -> Shape:
     return Shape(label, kind, tuple((x, y) for x, y in points.tolist()))
 
 
-def _checked(shape: Shape) -> Shape:
+def _with_extent(shape: Shape) -> Shape:
     if shape.is_line and not cv2.arcLength(shape.outline, closed=False):
         raise ValueError("it has no length; draw it again")
-    if not shape.is_line and not cv2.contourArea(cv2.convexHull(shape.outline)):
+    if (
+        not shape.is_line
+        and shape.kind != "point"
+        and not cv2.contourArea(cv2.convexHull(shape.outline))
+    ):
         raise ValueError("it encloses nothing; draw it again")
-    if shape.role == "ignore" and shape.is_line:
-        raise ValueError("only an area can be ignored, not a line")
+    return shape
+
+
+def _check_meaning(shapes: tuple[Shape, ...]) -> None:
+    """Refuse what could be meant in another way than it would be read."""
+    labels_by_cell: dict[str, str] = {}
+    for number, shape in enumerate(shapes, 1):
+        with _faults_of_shape(number, shape.label):
+            _check_role(shape)
+            if shape.role != "point" and np.abs(shape.points).max() <= 1:
+                raise ValueError("its points must be in pixels, not in fractions of the picture")
+            if (
+                other := labels_by_cell.setdefault(as_text(shape.label), shape.label)
+            ) != shape.label:
+                raise ValueError(f"the CSV files could not tell it from {other!r}; rename it")
+    if sum(shape.role == "scale" for shape in shapes) > 1:
+        raise ValueError("has more than one scale line; keep one")
+
+
+def _check_role(shape: Shape) -> None:
+    if shape.role == "area" and "ignore" in shape.named_roles:
+        raise ValueError("to ignore it, begin its label with 'ignore'; to count it, drop that word")
+    has_number = any(character.isdecimal() for character in shape.label)
+    if shape.role == "line" and "scale" in shape.named_roles and has_number:
+        raise ValueError("label a scale like 'scale 40cm'; to count at it, drop the word 'scale'")
+    if shape.role == "ignore" and (shape.is_line or shape.kind == "point"):
+        raise ValueError(f"only an area can be ignored, not a {shape.kind}")
     if shape.role == "scale":
         if not shape.is_line:
-            raise ValueError("a scale must be a line along the known length")
+            raise ValueError("a scale must be a line along the known length; redraw or rename it")
         try:
             shape.scale()
         except ValueError as error:
             raise ValueError(f"{error}; label it like 'scale 40cm'") from error
-    return shape
 
 
 def _within_picture(zones: Zones) -> Zones:
     for shape in zones.shapes:
-        if (shape.outline.min(0) > zones.size).any() or (shape.outline.max(0) < 0).any():
+        is_outside = (shape.outline.min(0) > zones.size).any() or (shape.outline.max(0) < 0).any()
+        if is_outside and shape.role != "point":
             raise ValueError("{!r} lies outside the {}x{} picture".format(shape.label, *zones.size))
     return zones

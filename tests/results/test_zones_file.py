@@ -27,6 +27,46 @@ def test_each_shape_gets_its_role(path):
     assert np.argwhere(zones.ignored())[[0, -1]].tolist() == [[0, 100], [30, 159]]
 
 
+@pytest.mark.parametrize("label", ["ignore hedge", "Ignore_2", "ignore2", "__ignore__", "ignored"])
+def test_a_label_that_begins_with_ignore_is_ignored(path, label):
+    zones = read_zones(staging.write_zones(path, (label, *HEDGE[1:])), SIZE)
+    assert zones.areas == [] and zones.ignored()[10, 120]
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["scale bar 0.4m", "scale about 0,4 m", "Scalebar (0.4 m)", "scale_.4m", "scale ca. 0.4 m."],
+)
+def test_a_scale_may_have_words_before_its_length(path, label):
+    zones = read_zones(staging.write_zones(path, (label, *RULER[1:])), SIZE)
+    assert (zones.lines, zones.scale) == ([], Scale("m", pytest.approx(0.004)))
+
+
+@pytest.mark.parametrize("label", ["scales 2", "signore", "truck scale", "100 m", "7"])
+def test_any_other_label_is_counted(path, label):
+    zones = read_zones(staging.write_zones(path, (label, *NEST[1:]), (label, *GATE[1:])), SIZE)
+    assert [zone.name for zone in (*zones.areas, *zones.lines)] == [label, label]
+
+
+def test_names_that_would_share_a_cell_are_refused(path):
+    staging.write_zones(path, ("=a", *GATE[1:]), ("=a", *GATE[1:]), ("'=a", *GATE[1:]))
+    with pytest.raises(ReprocsError, match=r"shape 3, .* could not tell it from '=a'"):
+        read_zones(path, SIZE)
+
+
+@pytest.mark.parametrize("kind", ["rotation", "quadrilateral", "oriented_rectangle"])
+def test_four_corners_under_any_name_are_a_polygon(path, kind):
+    corners = [[50, 10], [90, 50], [50, 90], [10, 50]]
+    (area,) = read_zones(staging.write_zones(path, ("a", kind, corners)), SIZE).areas
+    assert (50 + 50j in area, 15 + 15j in area) == (True, False)
+
+
+def test_a_file_in_a_windows_code_page_is_told_so(path):
+    path.write_text('{"shapes": [\n{"label": "Küche"}]}', "cp1252")
+    with pytest.raises(ReprocsError, match="line 2 is not UTF-8"):
+        read_zones(path, SIZE)
+
+
 def test_a_file_that_was_drawn_on_a_scaled_picture_is_scaled(path):
     zones = read_zones(path, (640, 480))
     assert zones.shapes[1].points == ((320, 480), (320, 0))
@@ -57,7 +97,17 @@ def test_a_typed_file_needs_no_size_and_a_rectangle_may_have_four_corners(path):
 @pytest.mark.parametrize(
     ("shape", "says"),
     [
-        (("nose", "point", [[1, 2]]), "'nose': a 'point' is no area or line"),
+        (("nest", "mask", [[1, 2], [9, 9]]), "'nest': a 'mask' is no area or line"),
+        (("ignore", "point", [[1, 2]]), "only an area"),
+        (("a", "rectangle", [[0.1, 0.1], [0.8, 1]]), "not in fractions"),
+        (("hedge (ignore)", *NEST[1:]), "begin its label with 'ignore'"),
+        (("do not ignore", *NEST[1:]), "begin its label with 'ignore'"),
+        (("40cm scale", *GATE[1:]), "like 'scale 40cm'"),
+        (("scale bar", *GATE[1:]), "no clear length"),
+        (("scale ca.4m", *GATE[1:]), "no clear length"),
+        (("scale 2 x 40cm", *GATE[1:]), "like 'scale 40cm'"),
+        (("scale 1 000 mm", *GATE[1:]), "like 'scale 40cm'"),
+        (("scale 1.000mm", *GATE[1:]), "thousands"),
         (("a", "polygon", [[1, 2], [3, 4]]), "needs 3 to"),
         (("a", "line", [[1, 2], [1, 2]]), "no length"),
         (("a", "circle", [[1, 2], [1, 2]]), "encloses nothing"),

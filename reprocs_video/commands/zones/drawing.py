@@ -1,23 +1,31 @@
 """The zones file while it is drawn. Whatever else LabelMe has put into it is kept."""
 
+import base64
 import hashlib
 import json
 import os
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from threading import Lock
 from typing import Any
+
+import cv2
+import imageio.v3 as iio
+import numpy as np
 
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import check_writable, writing_to
+from reprocs_video.frame import Bytes
 from reprocs_video.results.zones_file import (
-    blank_document,
     document_of,
     read_document,
     read_zones,
     write_document,
     zones_from,
 )
+from reprocs_video.video.info import check_size
+
+_LABELME_FIELDS: dict[str, Any] = {"version": "5.5.0", "flags": {}, "imageData": None}
 
 
 def check_target(path: Path, size: tuple[int, int]) -> None:
@@ -27,12 +35,16 @@ def check_target(path: Path, size: tuple[int, int]) -> None:
         read_zones(path, size)
 
 
+def as_jpeg(scene: Bytes) -> bytes:
+    return iio.imwrite("<bytes>", scene, extension=".jpg", quality=92)
+
+
 class Drawing:
     """Shapes are in the pixels of the file's own picture, which may be a scaled copy."""
 
-    def __init__(self, path: Path, size: tuple[int, int], jpeg: bytes) -> None:
-        self.path, self._size = path, size
-        self._blank = blank_document(size, jpeg)
+    def __init__(self, path: Path, scene: Bytes) -> None:
+        self.path, self._scene, self._size = path, scene, (scene.shape[1], scene.shape[0])
+        self._blank = document_of(Zones(self._size))
         self._lock = Lock()
 
     def load(self) -> dict[str, Any]:
@@ -58,12 +70,25 @@ class Drawing:
             zones_from(document, self.path.name, self._size)
             with writing_to(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_document(self.path.resolve(), document)
+            write_document(self.path.resolve(), self._for_labelme(document))
             return _revision(self._document())
 
     def saved(self) -> Zones | None:
         with self._lock:  # so that a save under way is finished
             return read_zones(self.path, self._size) if self.path.exists() else None
+
+    def _for_labelme(self, document: dict[str, Any]) -> dict[str, Any]:
+        """LabelMe needs a named picture of the stated size, inside the file or beside it."""
+        size = zones_from(document, self.path.name).size
+        name = str(document.get("imagePath") or "")
+        stated = {"imagePath": name or "scene.jpg", "imageWidth": size[0], "imageHeight": size[1]}
+        document = _LABELME_FIELDS | document | stated
+        beside = self.path.resolve().parent / PureWindowsPath(name).as_posix()
+        if document["imageData"] or os.path.isfile(beside):  # noqa: PTH113 (it never raises)
+            return document
+        check_size(self.path.name, *size)
+        scene = np.asarray(cv2.resize(self._scene, size, interpolation=cv2.INTER_AREA), np.uint8)
+        return document | {"imageData": base64.b64encode(as_jpeg(scene)).decode()}
 
     def _document(self) -> Any:
         document = read_document(self.path) if self.path.exists() else self._blank

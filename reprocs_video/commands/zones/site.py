@@ -5,10 +5,8 @@ from http import HTTPStatus
 from importlib.resources import files
 from pathlib import Path
 
-import imageio.v3 as iio
-
 from reprocs_video.commands.common.pages.server import Reply, Request
-from reprocs_video.commands.zones.drawing import Drawing
+from reprocs_video.commands.zones.drawing import Drawing, as_jpeg
 from reprocs_video.frame import Bytes
 
 
@@ -16,8 +14,8 @@ class ZonesSite:
     folder = files(__package__) / "page"
 
     def __init__(self, path: Path, scene: Bytes) -> None:
-        self._jpeg = iio.imwrite("<bytes>", scene, extension=".jpg", quality=92)
-        self.drawing = Drawing(path, (scene.shape[1], scene.shape[0]), self._jpeg)
+        self._jpeg = as_jpeg(scene)
+        self.drawing = Drawing(path, scene)
         self.is_done = False
 
     def answer(self, request: Request) -> Reply | None:

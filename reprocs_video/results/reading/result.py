@@ -15,7 +15,7 @@ from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.reading.tables import Activity, StoredTable
 from reprocs_video.results.summary import SUMMARY_NAME, Summary
-from reprocs_video.results.zones_file import zones_from
+from reprocs_video.results.zones_file import stored_zones
 
 Part = TypeVar("Part")
 
@@ -132,7 +132,9 @@ class Result:
         summary, size = self.summary, (self.summary.input.width, self.summary.input.height)
         totals = summary.totals or {"areas": {}, "lines": {}}
         try:
-            self.zones = zones_from(summary.zones, SUMMARY_NAME) if summary.zones else Zones(size)
+            self.zones = (
+                stored_zones(summary.zones, totals, SUMMARY_NAME) if summary.zones else Zones(size)
+            )
         except ReprocsError as error:
             self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
         crossed = sum(line["left"] + line["right"] for line in totals["lines"].values())

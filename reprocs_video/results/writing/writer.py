@@ -93,7 +93,7 @@ class ResultWriter:
         )
         self._active_seconds, self._largest_area = 0.0, 0
         self._first_index, self._in_event = 0, False
-        self._warnings: dict[str, None] = {}
+        self._warnings = dict.fromkeys(zones.warnings)
         self._start = self.end = self._engine_seconds = 0.0
         self._sinks: list[Sink] = []
         self._events_table: EventsTable | None = None

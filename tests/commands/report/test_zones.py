@@ -55,6 +55,14 @@ def test_paths_stays_and_crossings_are_shown_where_and_when_they_were(report, re
     assert found == pytest.approx([20, 140, 60, 60], abs=5)
 
 
+def test_a_result_keeps_the_roles_that_its_release_gave_the_labels(report, result):
+    for path in (result / name for name in ("summary.json", "visits.csv", "crossings.csv")):
+        text = path.read_text().replace(f"'{AREA}", AREA).replace(AREA, "ignore hedge")
+        path.write_text(text.replace("gate", "scale bar"))
+    shown = report(result).text
+    assert "ignore hedge 2.0 s 2 visits" in shown and "scale bar 1 left ← 1 right →" in shown
+
+
 def test_a_folder_of_results_adds_them_up(report, result, tmp_path):
     shutil.copytree(result, tmp_path / "second")
     assert f"{AREA} 4.0 s inside gate 2 left 2 right" in report(tmp_path).text

@@ -89,6 +89,18 @@ def test_the_option_overrules_the_drawn_scale_and_the_totals_are_told(cli, folde
     assert sum(distances) == pytest.approx(10, rel=0.03)
 
 
+def test_a_point_among_the_zones_is_left_out_with_a_warning(cli, clip, tmp_path):
+    shapes = ("nose", "point", [[5, 5]]), ("gate", "line", [[80, 110], [80, 10]])
+    zones, out = staging.write_zones(tmp_path / "zones.json", *shapes), tmp_path / "out"
+    done = cli("separate", clip, "--zones", zones, "--outputs", "overlay", "--end", 1, "--out", out)
+    assert (
+        done.exit_code == 0 and "points among the zones were left out: 1, as 'nose'" in done.stderr
+    )
+    totals = staging.read_summary(out)["totals"]
+    assert (totals["areas"], list(totals["lines"])) == ({}, ["gate"])
+    assert cli("report", out).exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("options", "code"),
     [(["--zones", "absent.json"], 1), (["--scale", "40cm"], 2), (["--outputs", "visits"], 2)],

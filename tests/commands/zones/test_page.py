@@ -153,6 +153,7 @@ def test_shapes_are_drawn_named_moved_deleted_and_opened_again(page, server, pat
 def test_a_labelme_file_keeps_its_size_and_its_other_fields(page, server, path):
     path.parent.mkdir()
     path.write_text(json.dumps(FROM_LABELME), "utf-16")
+    iio.imwrite(path.with_name(FROM_LABELME["imagePath"]), staging.scenery((320, 240)))
     open_editor(page, server.url)
     page.resize(340, 700)
     assert not page.scrolls_sideways
@@ -161,6 +162,41 @@ def test_a_labelme_file_keeps_its_size_and_its_other_fields(page, server, path):
     stored = json.loads(path.read_text())
     stored["shapes"][0]["points"] = FROM_LABELME["shapes"][0]["points"]
     assert stored == FROM_LABELME
+
+
+def test_shapes_from_other_programs_are_shown_in_their_roles_and_kept(page, server, path):
+    path.parent.mkdir()
+    corners = [[50, 10], [90, 50], [50, 90], [10, 50]]
+    ruler = "scale bar 4 m", "line", [[0, 100], [90, 100]]
+    staging.write_zones(
+        path, ("nose", "point", [[140, 20]]), ("Ignore hedge", "rotation", corners), ruler
+    )
+    open_editor(page, server.url)
+    rows = "[...document.querySelectorAll('li .role')].map((role) => role.textContent)"
+    assert page.evaluate(rows) == ["point", "ignore", "scale"]
+    drag(page, (140, 20), (120, 30))
+    assert saved(page, path) == {
+        "nose": ("point", [[120, 30]]),
+        "Ignore hedge": ("polygon", corners),
+        ruler[0]: ruler[1:],
+    }
+    assert page.errors == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"imageWidth": "320", "imageHeight": 240}, {"imagePath": "gone.png", "imageData": None}],
+)
+def test_a_saved_file_has_the_picture_that_labelme_needs(server, path, fields):
+    path.parent.mkdir()
+    path.write_text(json.dumps({"shapes": []} | fields))
+    revision = server.site.drawing.load()["revision"]
+    server.site.drawing.save(FROM_LABELME["shapes"], revision)
+    stored = json.loads(path.read_text())
+    picture = iio.imread(base64.b64decode(stored["imageData"]))
+    assert picture.shape == (stored["imageHeight"], stored["imageWidth"], 3)
+    assert stored["imagePath"] == fields.get("imagePath", "scene.jpg")
+    assert stored["imageHeight"] == fields.get("imageHeight", 120)
 
 
 def test_what_cannot_be_saved_is_said_and_spoils_nothing(page, server, path):

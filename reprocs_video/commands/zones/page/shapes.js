@@ -1,6 +1,7 @@
 // Shapes as LabelMe stores them. A label decides the role, as in analysis/zones.py.
 
-const SCALE = /^scale[\s:=_-]*([.\d].*|)$/i;
+const IGNORE = /^\P{L}*ignored?(?!\p{L})/iu;
+const SCALE = /^\P{L}*scale(?:bar)?(?!\p{L})[\s:=_-]*(.*)$/iu;
 
 export const isLine = (shape) => ["line", "linestrip"].includes(shape.shape_type);
 export const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
@@ -8,8 +9,9 @@ export const lengthOnScale = (shape) => shape.label.trim().match(SCALE)?.[1];
 
 export function roleOf(shape) {
   const label = shape.label.trim();
-  if (label.toLowerCase() === "ignore") return "ignore";
+  if (IGNORE.test(label)) return "ignore";
   if (SCALE.test(label)) return "scale";
+  if (shape.shape_type === "point") return "point";
   return isLine(shape) ? "line" : "area";
 }
 

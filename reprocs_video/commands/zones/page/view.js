@@ -29,7 +29,8 @@ export function drawShape(shape, index, isSelected, unit) {
 }
 
 function outline({ shape_type: kind, points }, className) {
-  const [[x, y], [u, v]] = points;
+  const [[x, y], [u, v] = []] = points;
+  if (kind === "point") return svg("circle", { cx: x, cy: y, r: 1, class: className });
   if (kind === "circle") return svg("circle", { cx: x, cy: y, r: distance(...points), class: className });
   const corners = kind === "rectangle" ? [[x, y], [u, y], [u, v], [x, v]] : points;
   const name = isLine({ shape_type: kind }) ? "polyline" : "polygon";
