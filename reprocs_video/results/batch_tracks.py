@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from reprocs_video.errors import ReprocsError
 from reprocs_video.results.batch_table import TRACKS_NAME, folder_cell, write_rows
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.reading.tables import StoredTable
@@ -29,7 +28,7 @@ def write_tracks(members: Sequence[Member], out: Path) -> None:
     if not members and not (out / TRACKS_NAME).exists():
         return
     measures = list(dict.fromkeys(key for member in members for key in _measures(member.summary)))
-    names = (f"{zone}:{measure}" for zone, measure in measures)
+    names = (f"{as_text(zone)}:{measure}" for zone, measure in measures)
     rows = (row for member in members for row in _rows(member, measures, out))
     write_rows(out / TRACKS_NAME, ("input", "folder", *TRACK_COLUMNS, "unit", *names), rows)
 
@@ -37,7 +36,7 @@ def write_tracks(members: Sequence[Member], out: Path) -> None:
 def _measures(summary: Summary) -> list[tuple[str, str]]:
     totals = summary.totals or {}
     return [
-        (as_text(zone), measure)
+        (zone, measure)
         for kind, measures in _MEASURES.items()
         for zone in totals.get(kind, ())
         for measure in measures
@@ -52,25 +51,20 @@ def _rows(member: Member, measures: list[tuple[str, str]], out: Path) -> Iterato
         database.execute("CREATE TABLE amounts (track, zone, measure, amount)")
         database.execute("CREATE INDEX by_track ON amounts (track)")
         if zeros:
-            database.executemany("INSERT INTO amounts VALUES (?, ?, ?, ?)", _amounts(member.folder))
-        for figures in StoredTable(member.folder / FILE_NAMES["tracks"]).rows(*TRACK_COLUMNS):
+            database.executemany("INSERT INTO amounts VALUES (?, ?, ?, ?)", _amounts(member))
+        for figures in StoredTable(member.folder / FILE_NAMES["tracks"]).numerals(*TRACK_COLUMNS):
             sums = database.execute(
                 "SELECT zone, measure, sum(amount) FROM amounts WHERE track = ? GROUP BY 1, 2",
-                figures[:1],
+                [float(figures[0])],
             )
             found = zeros | {(zone, measure): round(total, 6) for zone, measure, total in sums}
             yield [*lead, *figures, member.summary.unit, *map(found.get, measures)]
 
 
-def _amounts(folder: Path) -> Iterator[tuple[str, str, str, float]]:
-    visits, crossings = (StoredTable(folder / FILE_NAMES[name]) for name in ("visits", "crossings"))
-    for track, zone, start, end in visits.rows("track", "zone", "start", "end"):
-        yield track, zone, "visits", 1
-        try:
-            yield track, zone, "seconds", float(end) - float(start)
-        except ValueError as error:
-            raise ReprocsError(
-                f"{visits.path}: a time is no number; delete it, and run again"
-            ) from error
-    for track, line, direction in crossings.rows("track", "line", "direction"):
-        yield track, line, direction, 1
+def _amounts(member: Member) -> Iterator[tuple[int, str, str, float]]:
+    totals = member.summary.totals or {}
+    for visit in StoredTable(member.folder / FILE_NAMES["visits"]).visits(totals["areas"]):
+        yield visit.track, visit.zone, "visits", 1
+        yield visit.track, visit.zone, "seconds", visit.end - visit.start
+    for crossing in StoredTable(member.folder / FILE_NAMES["crossings"]).crossings(totals["lines"]):
+        yield crossing.track, crossing.line, crossing.direction, 1

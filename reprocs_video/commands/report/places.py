@@ -11,7 +11,6 @@ from reprocs_video.analysis.zones import Shape, Zones
 from reprocs_video.commands.report.timeline import Timeline, outline
 from reprocs_video.results.reading.result import Result
 from reprocs_video.results.summary import Summary
-from reprocs_video.results.tables import as_text
 
 _ARROWS = "→↘↓↙←↖↑↗"
 
@@ -76,7 +75,7 @@ def area_figures(result: Result, timeline: Timeline) -> Iterator[AreaFigures]:
     for visit in result.visits or ():
         visits[visit.zone].append(visit)
     for area in result.zones.areas if result.visits is not None else ():
-        spans = [(visit.start, visit.end) for visit in visits[as_text(area.name)]]
+        spans = [(visit.start, visit.end) for visit in visits[area.name]]
         inside = timeline.overlap(spans)
         top = float(max(1, np.ceil(inside.max() - 1e-3)))
         seconds = sum(end - start for start, end in spans)
@@ -88,7 +87,7 @@ def line_figures(result: Result, timeline: Timeline) -> Iterator[LineFigures]:
     for crossing in result.crossings or ():
         crossings[crossing.line].append(crossing)
     for line in result.zones.lines if result.crossings is not None else ():
-        own = crossings[as_text(line.name)]
+        own = crossings[line.name]
         times = {side: [c.time for c in own if c.direction == side] for side in ("left", "right")}
         bars = {side: timeline.histogram(moments) for side, moments in times.items()}
         top = int(max(1, *(values.max() for values in bars.values())))

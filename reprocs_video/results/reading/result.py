@@ -140,9 +140,12 @@ class Result:
         crossed = sum(line["left"] + line["right"] for line in totals["lines"].values())
         stayed = sum(area["seconds"] for area in totals["areas"].values())
         self.distances = self._counted("tracks", StoredTable.distances, len, summary.tracks or 0)
-        self.crossings = self._counted("crossings", StoredTable.crossings, len, crossed)
+        areas, lines = [a.name for a in self.zones.areas], [line.name for line in self.zones.lines]
+        self.crossings = self._counted(
+            "crossings", lambda table: [*table.crossings(lines)], len, crossed
+        )
         self.visits = self._counted(
-            "visits", StoredTable.visits, _seconds_of, stayed, "seconds of visits"
+            "visits", lambda table: [*table.visits(areas)], _seconds_of, stayed, "seconds of visits"
         )
 
     def _counted(

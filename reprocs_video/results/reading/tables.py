@@ -3,12 +3,13 @@
 import csv
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import Crossing, Visit, Waypoint
 from reprocs_video.analysis.zones import Direction
 from reprocs_video.errors import ReprocsError
+from reprocs_video.results.tables import as_text
 
 _SEPARATORS = ",;\t"  # a spreadsheet saves a table again with its own
 _MIN_GAP_SECONDS, _MIN_GAP_FRAMES = 0.25, 3
@@ -76,27 +78,29 @@ class StoredTable(NamedTuple):
             track, leg, time, x, y = self._numbers(row)
             yield Waypoint(int(track), int(leg), time, x, y)
 
-    def visits(self) -> list[Visit]:
-        visits = []
-        for zone, *row in self.rows("zone", "track", "start", "end"):
-            track, start, end = self._numbers(row)
-            visits.append(Visit(zone, int(track), start, end, start))
-        return visits
+    def numerals(self, *columns: str) -> Iterator[list[str]]:
+        """Yield the named numbers of each row with the digits they have, and a decimal point."""
+        for row in self.rows(*columns):
+            self._numbers(row)
+            yield [cell.strip().replace(",", ".") for cell in row]
 
-    def crossings(self) -> list[Crossing]:
-        crossings = []
-        for line, direction, *row in self.rows("line", "direction", "track", "time"):
-            track, time = self._numbers(row)
+    def visits(self, areas: Iterable[str]) -> Iterator[Visit]:
+        for zone, row in self._rows_by_zone(areas, "zone", "track", "start", "end"):
+            track, start, end = self._numbers(row)
+            yield Visit(zone, int(track), start, end, start)
+
+    def crossings(self, lines: Iterable[str]) -> Iterator[Crossing]:
+        for line, row in self._rows_by_zone(lines, "line", "direction", "track", "time"):
+            direction, (track, time) = row[0].strip(), self._numbers(row[1:])
             if direction not in ("left", "right"):
                 raise self._altered(f"{direction[:20]!r} is no direction")
             side: Direction = "left" if direction == "left" else "right"
-            crossings.append(Crossing(line, int(track), time, side))
-        return crossings
+            yield Crossing(line, int(track), time, side)
 
     def row_count(self) -> int:
         """The rows of a table of numbers, many times faster than they can be parsed."""
         with self._reading(), self.path.open("rb") as file:
-            return max(0, sum(1 for line in file if line.strip(b",;\t\r\n")) - 1)
+            return max(0, sum(1 for line in file if line.strip(b",;\t\r\n ")) - 1)
 
     def rows(self, *columns: str) -> Iterator[list[str]]:
         """Yield the named cells of each row."""
@@ -108,8 +112,9 @@ class StoredTable(NamedTuple):
             first = next(lines, "")
             separator = max(_SEPARATORS, key=first.count)
             cells = csv.reader(chain([first], lines), delimiter=separator, strict=True)
-            rows = (row for row in cells if any(row))
-            header = next(rows, columns if self.is_unfinished else ())
+            rows = (row for row in cells if any(map(str.strip, row)))
+            titles = next(rows, columns if self.is_unfinished else ())
+            header = [title.strip().lower() for title in titles]
             if missing := [name for name in columns if name not in header]:
                 raise self._altered(f"no column is called {missing[0]}")
             places = [header.index(name) for name in columns]
@@ -117,6 +122,14 @@ class StoredTable(NamedTuple):
                 if len(row) != len(header):
                     raise self._altered(f"a row has {len(row)} cells, not {len(header)}")
                 yield [row[place] for place in places]
+
+    def _rows_by_zone(self, names: Iterable[str], *columns: str) -> Iterator[tuple[str, list[str]]]:
+        """Yield the one of `names` that the first column holds, and the other cells."""
+        by_cell = {as_text(name): name for name in names}
+        for cell, *row in self.rows(*columns):
+            if (name := by_cell.get(normalize("NFC", cell.strip()))) is None:
+                raise self._altered(f"no {columns[0]} is called {cell[:40]!r}")
+            yield name, row
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

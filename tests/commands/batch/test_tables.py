@@ -1,5 +1,6 @@
 """The figures in a batch's two tables."""
 
+import re
 import shutil
 
 import pytest
@@ -40,6 +41,27 @@ def test_a_card_can_be_sorted_and_all_tracks_are_in_one_table(cli, tmp_path, mon
     write_zones(tmp_path / "zones.json", *ZONES[:2], size=(96, 64))
     assert "--zones changed" in cli(*arguments, "--outputs", "events").stderr
     assert read_table(tmp_path / "out/batch-tracks.csv") == table
+
+
+def test_tables_that_a_spreadsheet_saved_again_give_the_same_figures_or_none(cli, tmp_path):
+    clip, out = write_clip(tmp_path / "in/a.mp4", 4), tmp_path / "out"
+    zones = write_zones(tmp_path / "zones.json", ("Küche", *ZONES[0][1:]), ZONES[1], size=(96, 64))
+    arguments = "batch", clip, "--out", out, "--jobs", 1, "--zones", zones, "--outputs", "tracks"
+    cli(*arguments)
+    table = read_table(out / "batch-tracks.csv")
+    assert (table[0]["Küche:visits"], table[0]["gate:left"]) == ("1", "1")
+    for path in (out / "a.mp4" / f"{name}.csv" for name in ("tracks", "visits", "crossings")):
+        header, body = path.read_text("utf-8").split("\n", 1)
+        text = header.title() + "\n \n" + re.sub(r"e,(\d+),", r"e,\1.0,", body)  # a name's track
+        path.write_text(text.replace(",", "; ").replace(".", ","), "utf-8")
+
+    assert cli(*arguments).exit_code == 0 and read_table(out / "batch-tracks.csv") == table
+
+    visits = out / "a.mp4/visits.csv"
+    visits.write_text(visits.read_text("utf-8"), "cp1252")
+    refused = cli(*arguments)
+    assert refused.exit_code == 1 and "no zone is called 'K" in refused.stderr
+    assert read_table(out / "batch-tracks.csv") == table
 
 
 def test_a_second_batch_keeps_the_inputs_of_the_first(cli, tmp_path):

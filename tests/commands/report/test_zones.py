@@ -63,6 +63,12 @@ def test_a_result_keeps_the_roles_that_its_release_gave_the_labels(report, resul
     assert "ignore hedge 2.0 s 2 visits" in shown and "scale bar 1 left ← 1 right →" in shown
 
 
+def test_a_renamed_line_is_not_shown_as_never_crossed(report, result):
+    (path := result / "crossings.csv").write_text(path.read_text().replace("gate", "door"))
+    shown = report(result).text
+    assert "no line is called 'door'" in shown and "gate 0 left" not in shown
+
+
 def test_a_folder_of_results_adds_them_up(report, result, tmp_path):
     shutil.copytree(result, tmp_path / "second")
     assert f"{AREA} 4.0 s inside gate 2 left 2 right" in report(tmp_path).text
