@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.errors import ReprocsError
+from reprocs_video.files import digest
 from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.results.summary import Source
 from reprocs_video.video import Video, VideoInfo, open_video
@@ -25,7 +26,7 @@ def open_input(job: Job) -> Input:
 def open_again(job: Job, video: Input) -> Input:
     """The whole input, whatever `--start` and `--end` say."""
     if isinstance(video, JoinedVideo):
-        return JoinedVideo(video.parts, Span(), job.fps)
+        return JoinedVideo(video.recording, Span(), job.fps)
     return open_video(job.input, fps=job.fps)
 
 
@@ -41,7 +42,8 @@ def describe_source(job: Job, video: Input) -> Source:
         raise ReprocsError(
             f"{info.name}: {asked[0]} can't be cut from a pipe; save it to a file first"
         )
-    return _described(info, video.fingerprint if info.path else None)
+    source = _described(info, video.fingerprint if info.path else None)
+    return replace(source, digest=digest(info.path)) if info.path and job.batch_folder else source
 
 
 def check_same_input(source: Source) -> None:
