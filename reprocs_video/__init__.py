@@ -8,10 +8,11 @@ from reprocs_video.settings import Settings
 from reprocs_video.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reprocs_video.api import separate
+    from reprocs_video.api import process, separate
     from reprocs_video.engine.separator import Separator
     from reprocs_video.model import Model
     from reprocs_video.results.model_file import load_model, save_model
+    from reprocs_video.results.reading.result import Result, read_result
     from reprocs_video.separation import Separation
     from reprocs_video.subtractor import BackgroundSubtractor
     from reprocs_video.video import open_video
@@ -20,12 +21,15 @@ __all__ = [
     "BackgroundSubtractor",
     "Model",
     "ReprocsError",
+    "Result",
     "Separation",
     "Separator",
     "Settings",
     "__version__",
     "load_model",
     "open_video",
+    "process",
+    "read_result",
     "save_model",
     "separate",
 ]
@@ -34,10 +38,13 @@ __all__ = [
 _HOMES = {
     "BackgroundSubtractor": "subtractor",
     "Model": "model",
+    "Result": "results.reading.result",
     "Separation": "separation",
     "Separator": "engine.separator",
     "load_model": "results.model_file",
     "open_video": "video",
+    "process": "api",
+    "read_result": "results.reading.result",
     "save_model": "results.model_file",
     "separate": "api",
 }

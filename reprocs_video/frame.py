@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Literal, Protocol, runtime_checkable
 
 import cv2
@@ -16,6 +17,23 @@ Matrix = Literal["bt601", "bt709"]
 
 BLACK, WHITE, NEUTRAL = 16, 235, 128  # limited-range levels: luma's ends, and colourless chroma
 _RED_AND_BLUE_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722)}
+
+
+class Gap(IntEnum):
+    """What lies between a frame and the one before it, from the mildest to the worst."""
+
+    NONE = 0
+    SEAM = 1
+    """A new file begins, and the footage carries on."""
+    MISSING = 2
+    """Footage is missing."""
+    CHANGED_SCENE = 3
+    """Footage is missing, and objects came or went meanwhile."""
+    OTHER_VIEW = 4
+
+    def needs_relearning(self, has_model: bool) -> bool:
+        """Whether the scene must be learned again. A saved model holds until the view changes."""
+        return self >= (Gap.OTHER_VIEW if has_model else Gap.CHANGED_SCENE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +53,7 @@ class Frame:
     matrix: Matrix = "bt601"
     original: Bytes | None = field(default=None, repr=False)
     """The RGB or grey array that the planes were made from, if there was one."""
+    gap: Gap = Gap.NONE
 
     @property
     def size(self) -> tuple[int, int]:

@@ -28,6 +28,11 @@ class Blob(NamedTuple):
     track: int
     """Who it is, counted from 1. No two blobs of a frame share a number."""
 
+    @property
+    def xyxy(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom. The last two are exclusive, as in a slice."""
+        return self.x, self.y, self.x + self.width, self.y + self.height
+
 
 class Figures(NamedTuple):
     """The engine's own measurements of one frame."""
@@ -90,17 +95,20 @@ class Separation:
         return self.mask_plane > 0
 
     @cached_property
+    def image(self) -> Bytes:
+        """The input picture: RGB, or grey for a grey array."""
+        return self._like_input(self.frame.rgb())
+
+    @cached_property
     def background(self) -> Bytes:
         """The scene without its objects and their shadows: RGB, or grey for a grey array."""
-        rgb = self.background_frame.rgb()
-        return np.ascontiguousarray(rgb[..., 1]) if self._is_grey_array else rgb
+        return self._like_input(self.background_frame.rgb())
 
     @cached_property
     def foreground(self) -> Bytes:
         """The objects in their own colours, on black: RGB, or grey for a grey array."""
-        rgb = self.frame.rgb() * self.mask[..., None]
-        return np.ascontiguousarray(rgb[..., 1]) if self._is_grey_array else rgb
+        return self._like_input(self.frame.rgb() * self.mask[..., None])
 
-    @property
-    def _is_grey_array(self) -> bool:
-        return self.frame.original is not None and self.frame.original.ndim == 2
+    def _like_input(self, rgb: Bytes) -> Bytes:
+        is_grey = self.frame.original is not None and self.frame.original.ndim == 2
+        return np.ascontiguousarray(rgb[..., 1]) if is_grey else rgb

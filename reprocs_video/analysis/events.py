@@ -30,12 +30,6 @@ class Event:
     start_clock: datetime | None = field(default=None, kw_only=True)
     end_clock: datetime | None = field(default=None, kw_only=True)
 
-    @property
-    def clock_texts(self) -> list[str | None]:
-        """When it starts and ends by the wall clock, in ISO 8601, where that is known."""
-        clocks = self.start_clock, self.end_clock
-        return [clock.isoformat("T", "milliseconds") if clock else None for clock in clocks]
-
 
 _AnyEvent = TypeVar("_AnyEvent", bound=Event)
 

@@ -1,30 +1,36 @@
 """One track's stays in areas and crossings of lines.
 
-A passage over an edge is pending until the subject is clear of it, and a passage back cancels
-it. So dithering counts once, and the time is still that of the passage itself.
+Passing an edge counts only once the subject is clear of it, and going back before then cancels
+it. So a subject that hovers on an edge counts once, at the time when it passed the edge.
 """
 
 from collections.abc import Iterator
 
-from reprocs_video.analysis.findings import Crossing, Entrance, Visit
+from reprocs_video.analysis.findings import Crossing, Entrance, Exit, Finding, Visit
 from reprocs_video.analysis.odometer import Sighting
 from reprocs_video.analysis.zones import Area, Line
 
-_SETTLE_SECONDS = 1.0  # after which a subject that is barely over an area's edge is over it
+_SETTLE_SECONDS = 1.0  # a subject that stays barely over an area's edge this long has passed it
 
 
 class Stays:
+    """One track's visits to the areas."""
+
     def __init__(self, track: int, areas: list[Area]) -> None:
         self._track, self._areas = track, areas
-        self._open: dict[Area, Visit] = {}
+        self._entered: dict[Area, float] = {}
+        self._part_start: dict[Area, float] = {}
+        """When each visit began, or was last cut."""
         self._pending: dict[Area, float] = {}
 
-    def begin(self, first: Sighting) -> list[Entrance | Visit]:
-        return [self._pass(area, first.time) for area in self._areas if first.place in area]
-
-    def follow(self, last: Sighting, now: Sighting) -> Iterator[Entrance | Visit]:
+    def begin(self, first: Sighting) -> Iterator[Finding]:
         for area in self._areas:
-            if (now.place in area) == (area in self._open):
+            if first.place in area:
+                yield from self._pass(area, first.time)
+
+    def follow(self, last: Sighting, now: Sighting) -> Iterator[Finding]:
+        for area in self._areas:
+            if (now.place in area) == (area in self._entered):
                 self._pending.pop(area, None)
                 continue
             depth = abs(area.depth(now.place))
@@ -33,27 +39,34 @@ class Stays:
                 self._pending[area] = now.time - share * (now.time - last.time)
             is_clear = depth >= min(now.jitter, area.thickness / 2)
             if is_clear or now.time - self._pending[area] >= _SETTLE_SECONDS:
-                yield self._pass(area, self._pending.pop(area))
+                yield from self._pass(area, self._pending.pop(area))
 
     def cut(self, time: float) -> list[Visit]:
-        """The parts of the open visits up to `time`. The visits go on."""
-        parts = [v._replace(end=self._pending.get(area, time)) for area, v in self._open.items()]
-        for area, part in zip(self._open, parts, strict=True):
-            self._open[area] = part._replace(part_start=part.end)
-        return parts
+        """Return the parts of the open visits up to `time`. The visits go on."""
+        return [self._end_part(area, self._pending.get(area, time)) for area in self._entered]
 
-    def finish(self, time: float) -> list[Entrance | Visit]:
-        settled = [self._pass(*pending) for pending in self._pending.items()]
-        return settled + [self._pass(area, time) for area in list(self._open)]
+    def finish(self, time: float) -> Iterator[Finding]:
+        for area, passed in self._pending.items():
+            yield from self._pass(area, passed)
+        for area in list(self._entered):
+            yield from self._pass(area, time)
 
-    def _pass(self, area: Area, time: float) -> Entrance | Visit:
-        if visit := self._open.pop(area, None):
-            return visit._replace(end=time)
-        self._open[area] = Visit(area.name, self._track, time, time, time)
-        return Entrance(area.name, self._track, time)
+    def _pass(self, area: Area, time: float) -> list[Finding]:
+        """Enter the area, or leave it if the track is inside."""
+        if area in self._entered:
+            start = self._entered.pop(area)
+            return [self._end_part(area, time), Exit(area.name, self._track, start, time)]
+        self._entered[area] = self._part_start[area] = time
+        return [Entrance(area.name, self._track, time)]
+
+    def _end_part(self, area: Area, end: float) -> Visit:
+        start, self._part_start[area] = self._part_start[area], end
+        return Visit(area.name, self._track, start, end)
 
 
 class Crossings:
+    """One track's crossings of the lines."""
+
     def __init__(self, track: int, lines: list[Line], first: Sighting) -> None:
         self._track, self._lines = track, lines
         self._pending: dict[Line, Crossing] = {}
@@ -72,5 +85,5 @@ class Crossings:
                 yield self._pending.pop(line)
 
     def finish(self) -> list[Crossing]:
-        """One that vanishes just over a line has crossed it, unless it only ever sat there."""
+        """Count the pending crossings of a track that ends, unless it never left its place."""
         return list(self._pending.values()) if self._has_travelled else []

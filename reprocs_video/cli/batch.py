@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import PATH, SectionedCommand, build_job, job_options, run_options
+from reprocs_video.cli.options import PATH, SectionedCommand, job_options, run_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.errors import ReprocsError, SettingsError
 
@@ -71,12 +71,14 @@ def command(
     """
     from reprocs_video.commands.batch import Batch
     from reprocs_video.commands.common.stop import Stop
+    from reprocs_video.commands.separate import Job
 
     if Path("-") in sources:
         raise SettingsError("batch reads files; give standard input to `separate -`")
     if jobs and scheduler is not None:
         raise SettingsError("--jobs counts local processes; leave it out with --scheduler")
-    batch, stop = Batch(sources, build_job(sources[0], out, values)), Stop()
+    template = Job.from_values(values | {"input": sources[0], "out": out})
+    batch, stop = Batch(sources, template), Stop()
     with (
         _workers(jobs, scheduler, silent=quiet or not batch.jobs) as workers,
         stop.on_signals(),
@@ -91,13 +93,9 @@ def command(
             say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
     statuses = {outcome.status for outcome in batch.outcomes.values()}
-    worst = (
-        "failed"
-        if statuses - {"complete", "partial"}
-        else "partial"
-        if "partial" in statuses
-        else "complete"
-    )
+    worst = "partial" if "partial" in statuses else "complete"
+    if statuses - {"complete", "partial"}:
+        worst = "failed"
     ctx.exit(exit_code("interrupted" if stop.requested else worst, stop.signal_number))
 
 

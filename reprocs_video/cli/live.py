@@ -4,7 +4,6 @@ import json
 import math
 import os
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +12,9 @@ import click
 
 from reprocs_video.cli import exit_code, say
 from reprocs_video.cli.options import (
-    PATH,
+    OUT_FOLDER,
     SECONDS,
     SectionedCommand,
-    build_output,
-    build_settings,
     output_options,
     scene_options,
     settings_options,
@@ -25,7 +22,7 @@ from reprocs_video.cli.options import (
 from reprocs_video.cli.pages import invite, page_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.commands.live.options import LiveOptions, parse_size
-from reprocs_video.results.outputs import CHOICES, FROM_INPUT
+from reprocs_video.results.outputs import CHOICES, FROM_INPUT, parse_outputs
 
 if TYPE_CHECKING:
     from reprocs_video.commands.common.stop import Stop
@@ -54,7 +51,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     "-o",
     "--out",
     metavar="DIR",
-    type=PATH,
+    type=OUT_FOLDER,
     help="Record here, a result folder for each segment. Without it nothing is stored.",
 )
 @click.option(
@@ -122,17 +119,15 @@ command.params = [param for param in command.params if param.name not in _FOR_FI
 
 
 def _build_options(values: dict[str, Any]) -> LiveOptions:
-    output = build_output(values)
-    if output.outputs == CHOICES:  # "all" means all that a camera can give
-        output = replace(output, outputs=tuple(name for name in CHOICES if name not in FROM_INPUT))
-    return LiveOptions(
-        settings=build_settings(values),
-        output=output,
-        duration=math.inf if values["duration"] is None else values["duration"],
-        keep=None if values["keep"] is None else parse_size(values["keep"]),
-        **{name: values[name] for name in ("regions", "ignores", "model", "zones", "scale")},
-        **{name: values[name] for name in ("out", "segment", "name")},
-    )
+    outputs = parse_outputs(values["outputs"])
+    if set(outputs) == set(CHOICES):  # "all" means all that a camera can give
+        outputs = tuple(name for name in CHOICES if name not in FROM_INPUT)
+    parsed = {
+        "outputs": outputs,
+        "duration": math.inf if values["duration"] is None else values["duration"],
+        "keep": None if values["keep"] is None else parse_size(values["keep"]),
+    }
+    return LiveOptions.from_values(values | parsed)
 
 
 def _closing_line(seen: "Readout", out: Path | None) -> str:

@@ -1,56 +1,40 @@
-"""Options that several commands share, and the records that their values become."""
+"""Options that several commands share."""
 
-import re
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from reprocs_video.commands.common.recipe import parse_rate, parse_seconds
+from reprocs_video.errors import SettingsError
 from reprocs_video.results.outputs import CHOICES, QUALITIES, OutputOptions
 from reprocs_video.settings import SUPPORTS, Settings
 
-if TYPE_CHECKING:
-    from reprocs_video.commands.separate import Job
-
 Decorator = Callable[[Any], Any]
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 
 
-class Seconds(click.ParamType):
-    """Seconds, mm:ss or hh:mm:ss."""
+class _Parsed(click.ParamType):
+    """A value that `parse` reads from its text."""
 
-    name = "seconds"
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        match = _CLOCK.fullmatch(str(value).strip())
-        if match and not (match[1] and int(match[2]) > 59):
-            return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return float(value)
-        except ValueError:
-            self.fail(f"{value!r} is not a time; write seconds (90.5) or hh:mm:ss", param, ctx)
+            return self._parse(str(value))
+        except SettingsError as error:
+            self.fail(str(error), param, ctx)
 
 
-class _Rate(click.ParamType):
-    """A number or a ratio, such as 30000/1001, or 1/60 for a picture a minute."""
-
-    name = "rate"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        frames, slash, seconds = str(value).partition("/")
-        try:
-            return float(frames) / float(seconds if slash else 1)
-        except (ValueError, ZeroDivisionError):
-            self.fail(f"{value!r} is not a rate; write 25, 0.5 or 1/60", param, ctx)
+def _parse_folder(text: str) -> Path:
+    if text == "-":
+        raise SettingsError("only separate can write to standard output; name a folder")
+    return Path(text)
 
 
-SECONDS = Seconds()
+SECONDS = _Parsed("seconds", parse_seconds)
+OUT_FOLDER = _Parsed("folder", _parse_folder)
 PATH = click.Path(path_type=Path, readable=False)
 """Unchecked, since our own errors say more than click's."""
 
@@ -94,10 +78,12 @@ def _field(section: str, record: type, name: str, text: str, **kwargs: Any) -> D
     return _option(section, flag, default=default, show_default=True, help=text, **kwargs)
 
 
-def run_options(*, out: str, overwrite: str, json: str) -> Decorator:
+def run_options(
+    *, out: str, overwrite: str, json: str, out_type: click.ParamType = OUT_FOLDER
+) -> Decorator:
     """The options of a command that fills a folder, each with its help."""
     return _together(
-        click.option("-o", "--out", required=True, metavar="DIR", type=PATH, help=out),
+        click.option("-o", "--out", required=True, metavar="DIR", type=out_type, help=out),
         click.option("--overwrite", is_flag=True, help=overwrite),
         quiet_option,
         click.option("--json", "as_json", is_flag=True, help=json),
@@ -105,16 +91,6 @@ def run_options(*, out: str, overwrite: str, json: str) -> Decorator:
 
 
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
-
-
-def _split_outputs(
-    _: click.Context, __: click.Parameter, lists: tuple[str, ...]
-) -> tuple[str, ...]:
-    names = re.findall(r"[^\s,]+", ",".join(lists).lower())
-    if not names:
-        raise click.BadParameter("name at least one output")
-    groups = {"default": OutputOptions.outputs, "all": CHOICES}
-    return tuple(output for name in names for output in groups.get(name, (name,)))
 
 
 _FINDING, _SCENE, _WRITING, _READING = "Finding objects", "Areas and models", "Outputs", "Input"
@@ -155,7 +131,6 @@ settings_options = _together(
 
 output_options = _together(
     _option(_WRITING, "--outputs", metavar="NAMES", multiple=True, default=["default"],
-            callback=_split_outputs,
             help=f"What to write, with commas between: {', '.join(CHOICES)}; or default, or "
                  f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
@@ -194,7 +169,7 @@ span_options = _together(
     _option(_READING, "--start", type=SECONDS, metavar="TIME",
             help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
     _option(_READING, "--end", type=SECONDS, metavar="TIME", help="Stop before this time."),
-    _option(_READING, "--fps", type=_Rate(),
+    _option(_READING, "--fps", type=_Parsed("rate", parse_rate),
             help="Frames a second of stills, such as 10 or 1/60.  "
                  f"[default: {Settings.frame_rate:g}]"),
 )
@@ -202,25 +177,4 @@ span_options = _together(
 # fmt: on
 
 job_options = _together(output_options, span_options, settings_options, scene_options)
-"""All that `build_job` needs."""
-
-
-def build_settings(values: dict[str, Any]) -> Settings:
-    rate = {} if values.get("fps") is None else {"frame_rate": values["fps"]}
-    return Settings(**_pick(Settings, values) | rate)
-
-
-def build_output(values: dict[str, Any]) -> OutputOptions:
-    return OutputOptions(**_pick(OutputOptions, values))
-
-
-def build_job(source: str | Path, out: Path, values: dict[str, Any]) -> "Job":
-    """Make a job from a command's keyword arguments. Those that are not a job's are ignored."""
-    from reprocs_video.commands.separate import Job
-
-    records = {"settings": build_settings(values), "output": build_output(values)}
-    return Job(**_pick(Job, values | records | {"input": source, "out": out}))
-
-
-def _pick(record: type, values: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: values[field.name] for field in fields(record) if field.name in values}
+"""The options of a `Job`, for `Job.from_values`."""

@@ -1,5 +1,6 @@
 """`reprocs-video separate`."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,12 +11,11 @@ import click
 from reprocs_video.cli import exit_code, say
 from reprocs_video.cli.options import (
     SectionedCommand,
-    build_job,
     job_options,
     run_options,
     save_model_option,
 )
-from reprocs_video.errors import SettingsError
+from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job, Progress
@@ -31,10 +31,12 @@ Examples:
   reprocs-video separate empty.mp4 --out empty --save-model arena.npz
   reprocs-video separate mouse.mp4 --out mouse --model arena.npz --freeze
   ffmpeg -i door.mp4 -c copy -f matroska - | reprocs-video separate - --out door
+  reprocs-video separate door.mp4 --out - --outputs overlay | ffplay -
 
 \b
 Exit codes: 0 complete, 1 failed, 2 wrong command line, 3 damaged input (every readable
 frame is written), 130 or 143 interrupted."""
+_SIGPIPE = 13  # Windows' signal module lacks it
 
 
 @click.command("separate", cls=SectionedCommand, epilog=_EXAMPLES)
@@ -52,7 +54,8 @@ frame is written), 130 or 143 interrupted."""
     help="Take several INPUTs as one camera's recording.",
 )
 @run_options(
-    out="The folder for the results.",
+    out="The folder for the results, or - to write one video to standard output.",
+    out_type=click.STRING,
     overwrite="Replace results that are already there.",
     json="Print the summary on standard output.",
 )
@@ -63,7 +66,7 @@ def command(
     ctx: click.Context,
     sources: tuple[str, ...],
     joins: bool,
-    out: Path,
+    out: str,
     quiet: bool,
     as_json: bool,
     **values: Any,
@@ -73,15 +76,14 @@ def command(
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
     """
     from reprocs_video.commands.common.stop import Stop
-    from reprocs_video.commands.separate import run_job
+    from reprocs_video.commands.separate import Job, input_values, run_job
 
-    if len(sources) > 1 and not joins:
-        raise SettingsError(
-            f"{len(sources)} inputs were given; add --join if they are one recording, use batch "
-            "if they are not, and put a name with spaces in quotes"
-        )
-    files = tuple(map(Path, sources)) if joins else ()
-    job, stop = build_job(sources[0], out, values | {"join": files}), Stop()
+    if out == "-" and as_json:
+        raise SettingsError("--out - and --json both need standard output; leave one out")
+    if out == "-" and sys.stdout.isatty():
+        raise SettingsError("--out - writes a video; pipe it to a program, or into a file")
+    place = {"out": Path(out), "to_stdout": out == "-"}
+    job, stop = Job.from_values(values | input_values(sources, joins) | place), Stop()
     with stop.on_signals():
         try:
             with _progress_display(quiet) as show:
@@ -89,6 +91,10 @@ def command(
         except KeyboardInterrupt:
             say("Interrupted before the first frame; nothing was written.")
             ctx.exit(exit_code("interrupted", stop.signal_number))
+        except ReprocsError as error:
+            if isinstance(error.__cause__, BrokenPipeError):  # the reader has had enough
+                ctx.exit(exit_code("interrupted", _SIGPIPE))
+            raise
         _tell(job, summary, quiet)
         if as_json:
             click.echo(summary.to_json())
@@ -138,20 +144,21 @@ def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
 
 
 def _zone_lines(summary: "Summary") -> Iterator[str]:
-    if summary.totals:
-        for name, area in summary.totals["areas"].items():
-            yield f"{name}: {_count(area['visits'], 'visit')}, {area['seconds']:.1f} s in all"
-        for name, line in summary.totals["lines"].items():
-            yield f"{name}: {line['left']} crossed to the left, {line['right']} to the right"
+    for name, area in summary.zone_totals.areas.items():
+        yield f"{name}: {_count(area.visits, 'visit')}, {area.seconds:.1f} s in all"
+    for name, line in summary.zone_totals.lines.items():
+        yield f"{name}: {line.left} crossed to the left, {line.right} to the right"
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:
     verb = "Interrupted after" if summary.status == "interrupted" else "Separated"
     line = (
-        f"{verb} {_count(summary.frames, 'frame')} in {summary.timings['seconds']:.1f} s, "
-        f"with {_count(summary.events, 'event')}. "
-        f"Wrote {', '.join([*summary.files, 'summary.json'])} to {job.out}"
+        f"{verb} {_count(summary.frames, 'frame')} in {summary.timings.seconds:.1f} s, "
+        f"with {_count(summary.events, 'event')}."
     )
+    if job.to_stdout:
+        return line
+    line += f" Wrote {', '.join([*summary.files, 'summary.json'])} to {job.out}"
     return f"{line}, and {job.save_model}" if job.save_model and summary.finished else line
 
 

@@ -106,6 +106,8 @@ class Separator:
 
     def _split(self, frame: Frame, footage: Footage | None) -> tuple[_Undrawn, Tracks]:
         began, settings = perf_counter(), self.settings
+        if frame.gap.needs_relearning(has_model=self._model is not None):
+            self.relearn()
         scenes = self._scenes = self._scenes or self._begin(frame)
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0

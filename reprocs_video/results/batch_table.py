@@ -1,30 +1,56 @@
-"""`batch.csv`: a row for each input."""
+"""A batch's tables: `batch.csv` has a row for each input, and `batch-tracks.csv` for each track."""
 
 import codecs
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypedDict
 
+from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
-from reprocs_video.results.reading.tables import StoredTable
-from reprocs_video.results.tables import FORMULA_STARTS, as_text
+from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.summary import Summary
+from reprocs_video.results.tables import FORMULA_STARTS, StoredTable, as_text, cells_of
+
+
+class BatchRow(TypedDict):
+    """A row of `batch.csv`, and a line of `batch --json`."""
+
+    input: str
+    folder: str
+    status: str
+    cause: str | None
+    skipped: bool
+    frames: int | None
+    events: int | None
+    seconds: float | None
+    active_seconds: float | None
+    largest_area: int | None
+    tracks: int | None
+
+
+class BatchResult(NamedTuple):
+    input: Path
+    folder: Path
+    summary: Summary
+
 
 TABLE_NAME, TRACKS_NAME = "batch.csv", "batch-tracks.csv"
-COLUMNS = (
-    *("input", "folder", "status", "cause", "skipped", "frames", "events", "seconds"),
-    *("active_seconds", "largest_area", "tracks"),
-)
+COLUMNS = tuple(BatchRow.__annotations__)
 _HEADERS = {TABLE_NAME: COLUMNS[:4], TRACKS_NAME: ("input", "folder", "track", "distance")}
+_MAX_HEADER_BYTES = 1000
 
 
-def write_table(rows: Iterable[dict[str, Any]], out: Path, wait: bool = True) -> None:
+def write_table(rows: Iterable[Mapping[str, object]], out: Path, wait: bool = True) -> None:
     cells = ([_cell(row[column]) for column in COLUMNS] for row in rows)
-    write_rows(out / TABLE_NAME, COLUMNS, cells, wait)
+    _write_rows(out / TABLE_NAME, COLUMNS, cells, wait)
 
 
-def write_rows(
+def _write_rows(
     path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], wait: bool = True
 ) -> None:
     with replacing(path, wait) as file:
@@ -34,7 +60,7 @@ def write_rows(
 
 
 def spelled(name: str) -> str:
-    """As the tables hold a name that is not UTF-8."""
+    """Return a name as the tables store it, with escapes for bytes that are not UTF-8."""
     return name.encode(errors="backslashreplace").decode()
 
 
@@ -45,7 +71,7 @@ def read_table(out: Path) -> Iterator[list[str]]:
 
 
 def folder_cell(folder: Path, out: Path) -> str:
-    """A path from `out` that still leads there, but is no formula."""
+    """Return the path from `out`, with "./" in front if it would look like a formula."""
     name = folder.relative_to(out).as_posix()
     return f"./{name}" if name.startswith(FORMULA_STARTS) else name
 
@@ -57,7 +83,7 @@ def check_tables(out: Path) -> None:
             if not path.exists():
                 continue
             with path.open("rb") as file:
-                header = file.readline(1000)
+                header = file.readline(_MAX_HEADER_BYTES)
         # A spreadsheet may have saved ours again, with other quotes and separators.
         if not all(column.encode() in header for column in columns):
             raise ReprocsError(f"{path}: is not a table of ours; move it, or choose another --out")
@@ -67,3 +93,58 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return as_text(value) if isinstance(value, str) else value
+
+
+def write_tracks(results: Sequence[BatchResult], out: Path) -> None:
+    """Write `batch-tracks.csv`. A zone's cells are empty for a video measured without it."""
+    results = [result for result in results if FILE_NAMES["tracks"] in result.summary.files]
+    if not results and not (out / TRACKS_NAME).exists():
+        return
+    measures = list(dict.fromkeys(key for result in results for key in _measures(result.summary)))
+    names = (f"{as_text(zone)}:{measure}" for zone, measure in measures)
+    rows = (row for result in results for row in _rows(result, measures, out))
+    _write_rows(out / TRACKS_NAME, ("input", "folder", *TrackFigures._fields, "unit", *names), rows)
+
+
+def _measures(summary: Summary) -> list[tuple[str, str]]:
+    """Each zone's name with each of its totals' names, such as ("door", "left")."""
+    zones = asdict(summary.zone_totals).values()
+    return [(zone, name) for kind in zones for zone, totals in kind.items() for name in totals]
+
+
+def _rows(
+    result: BatchResult, measures: list[tuple[str, str]], out: Path
+) -> Iterator[list[object]]:
+    zeros = dict.fromkeys(_measures(result.summary), 0)
+    lead = as_text(str(result.input)), folder_cell(result.folder, out)
+    # A temporary database on disk, since a week of traffic has a million tracks.
+    with closing(sqlite3.connect("")) as database:
+        database.execute("CREATE TABLE amounts (track, zone, measure, amount)")
+        database.execute("CREATE INDEX by_track ON amounts (track)")
+        if zeros:
+            database.executemany("INSERT INTO amounts VALUES (?, ?, ?, ?)", _amounts(result))
+        for figures in StoredTable(result.folder / FILE_NAMES["tracks"]).records(TrackFigures):
+            sums = database.execute(
+                "SELECT zone, measure, sum(amount) FROM amounts WHERE track = ? GROUP BY 1, 2",
+                [figures.track],
+            )
+            found = zeros | {(zone, measure): round(total, 6) for zone, measure, total in sums}
+            yield [
+                *lead,
+                *cells_of(figures).values(),
+                result.summary.unit,
+                *map(found.get, measures),
+            ]
+
+
+def _amounts(result: BatchResult) -> Iterator[tuple[int, str, str, float]]:
+    totals = result.summary.zone_totals
+    for visit in StoredTable(result.folder / FILE_NAMES["visits"]).zone_records(
+        Visit, totals.areas
+    ):
+        yield visit.track, visit.zone, "visits", 1
+        yield visit.track, visit.zone, "seconds", visit.end - visit.start
+    for crossing in StoredTable(result.folder / FILE_NAMES["crossings"]).zone_records(
+        Crossing, totals.lines
+    ):
+        yield crossing.track, crossing.line, crossing.direction, 1

@@ -45,13 +45,13 @@ def find_results(top: Path) -> Iterator[Path]:
 
 
 def listed_names(folder: Path) -> list[str]:
-    """The outputs that the summary there lists, if there is one. It can only name our own."""
+    """The outputs that the folder's summary lists. Names that are not ours are ignored."""
     summary = Summary.find(folder)
     return [name for name in FILE_NAMES.values() if name in summary.files] if summary else []
 
 
 def own_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
-    """What is there of the outputs with these names, without what a user has put among them."""
+    """The existing files of the named outputs, without any that a user has put among them."""
     for name in dict.fromkeys(names):
         path = folder / name
         if name not in _OURS_INSIDE:
@@ -70,7 +70,7 @@ def holds_outputs(folder: Path) -> bool:
 
 def missing_outputs(folder: Path, summary: Summary) -> list[str]:
     """The outputs of a finished result that are gone, wholly or in part."""
-    asked = summary.settings.get("outputs", ())
+    asked = summary.options.outputs
     names = [name for key, name in FILE_NAMES.items() if key in asked or name in summary.files]
     counts = {_MASKS: summary.frames, _CLIPS: summary.events}
 

@@ -1,6 +1,8 @@
 """What a user can ask to have written. Each default lives here, once."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reprocs_video.errors import SettingsError
@@ -29,6 +31,8 @@ FILE_NAMES = {
 WITH_ZONES = ("tracks", "visits", "crossings")
 CHOICES = tuple(name for name in FILE_NAMES if name not in ("paths", "visits", "crossings"))
 """The names in `--outputs`. Paths come with the tracks."""
+VIDEOS = ("background", "foreground", "mask", "overlay", "side-by-side", "alpha")
+"""Those with a picture for each frame."""
 FROM_INPUT = ("clips", "reel")
 """Those that are cut from the input afterwards, which pipes and cameras don't allow."""
 QUALITIES = ("low", "medium", "high", "best")
@@ -73,3 +77,12 @@ class OutputOptions:
     @property
     def file_names(self) -> list[str]:
         return [FILE_NAMES[name] for name in self.written]
+
+
+def parse_outputs(lists: Iterable[str]) -> tuple[str, ...]:
+    """Split lists such as "default,overlay", and expand `default` and `all`."""
+    names = re.findall(r"[^\s,]+", ",".join(lists).lower())
+    if not names:
+        raise SettingsError("--outputs is empty; name at least one output")
+    groups = {"default": OutputOptions.outputs, "all": CHOICES}
+    return tuple(output for name in names for output in groups.get(name, (name,)))

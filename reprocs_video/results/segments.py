@@ -11,6 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
 from reprocs_video.results.folder import own_files, remove_files
@@ -20,11 +22,23 @@ from reprocs_video.results.summary import SUMMARY_NAME
 from reprocs_video.video.cameras.redaction import public_names
 
 RECEIPT = ".live-segment.json"
-"""Says that we wrote a folder, under which name, from which camera, and with which files."""
 CAMERA_LOST = "the camera was lost at the end of this segment"
-"""The warning of a segment from which no event goes on into the next."""
+"""The warning in a segment that ended with an outage. No event continues past it."""
 _DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
 _URL = re.compile(r"(\w+://[^/?#]*)(.*)")
+
+
+class _Receipt(msgspec.Struct, kw_only=True):
+    """Proof that we wrote a folder, so that `--keep` may delete the files that it lists."""
+
+    format_version: int = 1
+    folder: str
+    source: str
+    """The camera's name as it is shown, with its secrets hidden."""
+    camera: str | msgspec.UnsetType | None = msgspec.UNSET
+    """The camera's identity, or None if it has none. Release 0.1.0 did not write it."""
+    made: float
+    files: list[str]
 
 
 def make_segment(
@@ -38,15 +52,11 @@ def make_segment(
             with suppress(FileExistsError):
                 folder.mkdir(parents=True)
                 break
-        receipt = {
-            "format_version": 1,
-            "folder": folder.name,
-            "source": source,
-            "camera": camera,
-            "made": time.time(),
-            "files": sorted([*names, SUMMARY_NAME, LOCK_NAME]),
-        }
-        (folder / RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+        files = sorted([*names, SUMMARY_NAME, LOCK_NAME])
+        receipt = _Receipt(
+            folder=folder.name, source=source, camera=camera, made=time.time(), files=files
+        )
+        (folder / RECEIPT).write_text(json.dumps(msgspec.structs.asdict(receipt)), encoding="utf-8")
     return folder
 
 
@@ -55,29 +65,30 @@ class Segment(NamedTuple):
     folder: Path
     camera: str | None
     files: list[Path]
-    """The plain files that we wrote. The receipt is last, so a cut deletion can be finished."""
+    """The plain files that we wrote. The receipt is last, so an interrupted deletion resumes."""
     size: int
 
 
 def read_segment(folder: Path) -> Segment | None:
     """Return None for a link, a renamed segment, or any other folder."""
     try:
-        receipt = json.loads((folder / RECEIPT).read_text(encoding="utf-8"))
-        if folder.is_symlink() or receipt["folder"] != folder.name:
+        receipt = msgspec.convert(json.loads((folder / RECEIPT).read_bytes()), _Receipt)
+        if folder.is_symlink() or receipt.folder != folder.name:
             return None
-        source = receipt["source"]  # the first receipts have only this, with its hidden parts
-        camera = receipt.get("camera", source if _DISTINCT_SOURCE.fullmatch(source) else None)
+        camera = receipt.camera
+        if camera is msgspec.UNSET:
+            camera = receipt.source if _DISTINCT_SOURCE.fullmatch(receipt.source) else None
         if url := _URL.fullmatch(camera or ""):  # earlier receipts have a secret path in the clear
             _, camera = public_names(*url.groups())
         names = [
             name
             for name in (*FILE_NAMES.values(), SUMMARY_NAME, LOCK_NAME)
-            if name in receipt["files"] and not (folder / name).is_symlink()
+            if name in receipt.files and not (folder / name).is_symlink()
         ]
         facts = {path: path.lstat() for path in own_files(folder, [*names, RECEIPT])}
         sizes = {path: each.st_size for path, each in facts.items() if stat.S_ISREG(each.st_mode)}
-        return Segment(float(receipt["made"]), folder, camera, [*sizes], sum(sizes.values()))
-    except (OSError, ValueError, KeyError, TypeError):
+        return Segment(receipt.made, folder, camera, [*sizes], sum(sizes.values()))
+    except (OSError, ValueError, msgspec.ValidationError):
         return None
 
 

@@ -1,13 +1,19 @@
-"""`summary.json`: what a run was given, and how it went."""
+"""`summary.json`: what a run was given, and how it went.
+
+The records here are its only definition: they write it, read it, and check its types and ranges.
+"""
 
 import json
 import re
+import sys
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing
@@ -16,7 +22,12 @@ from reprocs_video.version import VERSION
 SUMMARY_NAME = "summary.json"
 FORMAT_VERSION = 1
 _ROUNDING = 1e-6  # seconds; frame times are sums of floats
+
 Status = Literal["running", "complete", "partial", "interrupted", "failed"]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Side = Annotated[int, msgspec.Meta(gt=0)]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
+Rate = Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +35,12 @@ class Source:
     """The footage that a result came from."""
 
     name: str
-    width: int
-    height: int
-    frame_rate: float
+    width: Side
+    height: Side
+    frame_rate: Rate
     path: str | None = None
     """Absolute. None for pipes and cameras."""
-    duration: float | None = None
+    duration: Seconds | None = None
     bit_depth: int = 8
     has_audio: bool = False
     origin: float = 0.0
@@ -39,12 +50,12 @@ class Source:
     fingerprint: str | None = None
     """Changes when the input does."""
     content_id: str | None = None
-    """Tells this video from others, wherever it lies and however it has grown."""
+    """Identifies the video by its content, even after it was moved or has grown."""
     digest: str | None = None
-    """Of all its bytes. Only a batch takes it, to tell a copy from a change."""
+    """The file's SHA-256. Only a batch computes it, to tell a copied file from a changed one."""
     joined: list["Source"] = field(default_factory=list)
     """The files, if it is made of several. It has no path of its own then."""
-    offset: float = 0.0
+    offset: Seconds = 0.0
     """Of a joined file: the whole recording's time at its own time 0."""
 
     @property
@@ -62,6 +73,46 @@ class Source:
         return datetime.fromisoformat(file.start_clock) + timedelta(seconds=time - file.offset)
 
 
+@dataclass(frozen=True)
+class AreaTotals:
+    visits: Count = 0
+    seconds: Seconds = 0.0
+
+
+@dataclass(frozen=True)
+class LineTotals:
+    left: Count = 0
+    right: Count = 0
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The visits and crossings of all tracks, by the zones' names."""
+
+    areas: dict[str, AreaTotals]
+    lines: dict[str, LineTotals]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timings:
+    started: str = ""
+    """In ISO 8601."""
+    seconds: float = 0.0
+    engine_seconds: float = 0.0
+    frames_per_second: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredOptions:
+    """Those of a summary's `settings` that are needed to read its result."""
+
+    outputs: tuple[str, ...] = ()
+    region: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    start: Seconds | None = None
+    merge_gap: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Summary:
     """The content of `summary.json`. docs/outputs.md explains each field."""
@@ -69,21 +120,21 @@ class Summary:
     format_version: int = FORMAT_VERSION
     version: str = VERSION
     status: Status = "running"
-    frames: int = 0
-    events: int = 0
+    frames: Count = 0
+    events: Count = 0
     active_seconds: float | None = None
     """The events' length. Like the next two, it is None in a result of 0.1.0."""
-    tracks: int | None = None
+    tracks: Count | None = None
     largest_area: int | None = None
-    start: float = 0.0
+    start: Seconds = 0.0
     """The source's time at the first frame, which is time 0 in the videos."""
-    end: float = 0.0
+    end: Seconds = 0.0
     unit: str = "px"
     pixel_length: float = 1.0
     """One pixel of the input, in `unit`."""
     zones: dict[str, Any] | None = None
-    """As in a zones file, in pixels of the input."""
-    totals: dict[str, Any] | None = None
+    """A zones file's content, in pixels of the input. `zones_file` reads and checks it."""
+    totals: Totals | None = None
     watched: str | None = None
     """A small PNG in base64, white where objects count. None if they count everywhere."""
     batch_folder: str | None = None
@@ -92,10 +143,19 @@ class Summary:
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""
     files: list[str] = field(default_factory=list)
-    timings: dict[str, Any] = field(default_factory=dict)
+    timings: Timings = field(default_factory=Timings)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
     """Why it failed, or where a partial input broke."""
+
+    @property
+    def options(self) -> StoredOptions:
+        return msgspec.convert(self.settings, StoredOptions, strict=False)  # to read "inf"
+
+    @property
+    def zone_totals(self) -> Totals:
+        """`totals`, but empty instead of None for a run without zones."""
+        return self.totals or Totals({}, {})
 
     @property
     def finished(self) -> bool:
@@ -105,7 +165,7 @@ class Summary:
     @property
     def is_outdated(self) -> bool:
         """Whether an older engine made it. Only the first two numbers of a version tell."""
-        made, ours = ([*map(int, re.findall(r"\d+", str(v))[:2])] for v in (self.version, VERSION))
+        made, ours = ([*map(int, re.findall(r"\d+", v)[:2])] for v in (self.version, VERSION))
         return made < ours
 
     def to_json(self, indent: int | None = None) -> str:
@@ -123,8 +183,12 @@ class Summary:
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise ReprocsError(f"{path}: written by a newer release; upgrade reprocs-video")
-            stored["input"] = _source(stored["input"])
-            return cls(**_known(cls, stored))
+            # msgspec's own decoder would refuse file names that are not UTF-8.
+            return msgspec.convert(stored, cls)._checked()
+        except msgspec.ValidationError as error:
+            raise ReprocsError(
+                f"{path}: its values are damaged ({error}); separate the video again"
+            ) from error
         except OSError as error:
             raise ReprocsError(f"{path}: {error.strerror}; name a result folder") from error
         except (ValueError, TypeError, KeyError) as error:
@@ -136,12 +200,12 @@ class Summary:
             return cls.read(folder)
         return None
 
-
-def _source(stored: dict[str, Any]) -> Source:
-    facts = _known(Source, stored)
-    facts["joined"] = list(map(_source, facts.get("joined", ())))
-    return Source(**facts)
-
-
-def _known(record: type, stored: dict[str, Any]) -> dict[str, Any]:
-    return {f.name: stored[f.name] for f in fields(record) if f.name in stored}
+    def _checked(self) -> "Summary":
+        """Check what the annotations cannot express."""
+        try:
+            _ = self.options, self.input.clock_at(self.end)
+        except (ValueError, OverflowError) as error:
+            raise msgspec.ValidationError(str(error)) from error
+        if self.finished and self.end <= self.start:
+            raise msgspec.ValidationError("its end is not after its start")
+        return self

@@ -1,48 +1,133 @@
-"""The CSV outputs, written row by row."""
+"""The CSV outputs. Each has one record for its rows, by which it is written, read and checked.
+
+A record's fields are the columns. A float's annotation gives its format, and a column whose field
+has a default may be absent from a stored table.
+"""
 
 import csv
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import math
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+from unicodedata import normalize
 
-from reprocs_video.analysis.events import Event
+import numpy as np
+from numpy.typing import NDArray
+
+from reprocs_video.analysis.findings import (
+    Crossing,
+    Duration,
+    Pixels,
+    Time,
+    TrackFigures,
+    Visit,
+    Waypoint,
+)
+from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
-from reprocs_video.results.summary import Source
-from reprocs_video.separation import Figures, Separation
 
 FORMULA_STARTS = tuple("=+-@\t\r")
-Counts = Counter[tuple[str, str]]
-"""By a zone's name, and "visits", "left" or "right"."""
+_SEPARATORS = ",;\t"  # a spreadsheet saves a table again with its own
+_MIN_GAP_SECONDS, _MIN_GAP_FRAMES = 0.25, 3
+
+Row = TypeVar("Row", bound=NamedTuple)
 
 
-class Entry(NamedTuple):
-    """A separation, with its frame number and time in this result."""
-
+class MetricsRow(NamedTuple):
     frame: int
-    time: float
-    separation: Separation
-    opens_event: bool
-    """Videos put a keyframe here, so that players and reports can jump to the event."""
-    counts: Counts
-    """The visits and crossings so far."""
+    time: Time
+    foreground_fraction: Annotated[float, ".8f"]
+    objects: int
+    residual: Annotated[float, ".3f"]
+    rank: int
+    solver_iterations: int
+    milliseconds: Annotated[float, ".3f"]
+    model_changes: int
+    moving_objects: int
 
 
-class Table:
-    """A CSV file whose rows reach the system as they are added."""
+class BoxRow(NamedTuple):
+    frame: int
+    time: Time
+    object: int
+    x: int
+    y: int
+    width: int
+    height: int
+    centroid_x: Pixels
+    centroid_y: Pixels
+    area: int
+    moving: int
+    track: int
 
-    columns: Sequence[str]
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+class EventRow(NamedTuple):
+    event: int
+    start: Time
+    end: Time
+    duration: Duration
+    first_frame: int
+    last_frame: int
+    peak_time: Time
+    peak_frame: int
+    peak_area: int
+    x: int
+    y: int
+    width: int
+    height: int
+    start_clock: datetime | None
+    end_clock: datetime | None
+    file: str = ""
+    file_time: Duration = math.nan
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.width, self.height
+
+
+JOIN_COLUMNS = ("file", "file_time")
+"""Those of `events.csv` that are written only for joined files."""
+ROW_TYPES: dict[str, type[NamedTuple]] = {
+    "metrics": MetricsRow,
+    "boxes": BoxRow,
+    "events": EventRow,
+    "tracks": TrackFigures,
+    "paths": Waypoint,
+    "visits": Visit,
+    "crossings": Crossing,
+}
+"""By the output's name."""
+
+
+class TableWriter:
+    """Writes a CSV file, and flushes each row. `time_offset` is taken off every `Time`."""
+
+    def __init__(self, path: Path, columns: Sequence[str], time_offset: float) -> None:
+        self._path, self._time_offset = path, time_offset
         with writing_to(path):
             self._file = path.open("w", newline="", encoding="utf-8", errors="backslashreplace")
-        self._writer = csv.writer(self._file, lineterminator="\n")
-        self._writer.writerow(self.columns)
+        self._writer = csv.DictWriter(
+            self._file, columns, extrasaction="ignore", lineterminator="\n"
+        )
+        self._writer.writeheader()
 
-    def _add(self, rows: Iterable[Sequence[object]]) -> None:
+    def add(self, row: NamedTuple) -> None:
         with writing_to(self._path):
-            self._writer.writerows(rows)
+            self._writer.writerow(cells_of(row, self._time_offset))
             self._file.flush()
 
     def close(self) -> None:
@@ -50,78 +135,153 @@ class Table:
             self._file.close()
 
 
-class MetricsTable(Table):
-    columns = (
-        "frame",
-        "time",
-        "foreground_fraction",
-        "objects",
-        *Figures._fields,
-        "moving_objects",
-    )
-
-    def write(self, entry: Entry) -> None:
-        separation, figures = entry.separation, entry.separation.figures
-        row = (
-            entry.frame,
-            seconds(entry.time),
-            f"{separation.foreground_fraction:.8f}",
-            len(separation.blobs),
-            f"{figures.residual:.3f}",
-            figures.rank,
-            figures.solver_iterations,
-            f"{figures.milliseconds:.3f}",
-            figures.model_changes,
-            sum(blob.moving for blob in separation.blobs),
-        )
-        self._add([row])
-
-
-class BoxesTable(Table):
-    columns = (
-        *("frame", "time", "object", "x", "y", "width", "height"),
-        *("centroid_x", "centroid_y", "area", "moving", "track"),
-    )
-
-    def write(self, entry: Entry) -> None:
-        self._add(
-            (
-                *(entry.frame, seconds(entry.time), number, b.x, b.y, b.width, b.height),
-                *(f"{b.centre_x:.2f}", f"{b.centre_y:.2f}", b.area, int(b.moving), b.track),
-            )
-            for number, b in enumerate(entry.separation.blobs)
-        )
-
-
-class EventsTable(Table):
-    columns: Sequence[str] = (
-        *("event", "start", "end", "duration", "first_frame", "last_frame"),
-        *("peak_time", "peak_frame", "peak_area", "x", "y", "width", "height"),
-        *("start_clock", "end_clock"),
-    )
-
-    def __init__(self, path: Path, source: Source) -> None:
-        self._source = source
-        if source.joined:
-            self.columns = (*self.columns, "file", "file_time")
-        super().__init__(path)
-
-    def write_event(self, number: int, event: Event) -> None:
-        file = self._source.file_at(event.start)
-        row = (
-            *(number, seconds(event.start), seconds(event.end)),
-            *(seconds(event.end - event.start), event.first_frame, event.last_frame),
-            *(seconds(event.peak_time), event.peak_frame, event.peak_area, *event.box),
-            *event.clock_texts,
-            *(as_text(file.name), seconds(max(event.start - file.offset, 0))),
-        )
-        self._add([row[: len(self.columns)]])
+def cells_of(row: NamedTuple, time_offset: float = 0.0) -> dict[str, object]:
+    """Format a row's values, by column."""
+    columns = zip(_column_types(type(row)).items(), row, strict=True)
+    return {name: _format(value, kind, time_offset) for (name, kind), value in columns}
 
 
 def as_text(text: str) -> str:
-    """A cell that no spreadsheet takes for a formula."""
+    """Escape text so that no spreadsheet takes it for a formula."""
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text
 
 
-def seconds(time: float) -> str:
-    return f"{time:.6f}"
+def clock_text(clock: datetime | None) -> str | None:
+    return clock.isoformat("T", "milliseconds") if clock else None
+
+
+class Activity(NamedTuple):
+    """Each frame's time, its foreground fraction, and whether anything moved."""
+
+    times: NDArray[np.float64]
+    foreground: NDArray[np.float64]
+    moving: NDArray[np.bool_]
+
+    def gaps(self) -> NDArray[np.float64]:
+        """(count, 2): the start and end of each stretch that has no frames."""
+        steps = np.diff(self.times)
+        usual = float(np.percentile(steps, 50, method="lower")) if len(steps) else 0.0
+        (before,) = np.nonzero(steps > max(_MIN_GAP_SECONDS, _MIN_GAP_FRAMES * usual))
+        return np.column_stack([self.times[before] + usual, self.times[before + 1]])
+
+
+class StoredTable(NamedTuple):
+    """Reads a CSV file, even as a spreadsheet saved it. An altered one is a `ReprocsError`."""
+
+    path: Path
+    is_unfinished: bool = False
+    """Whether its run was killed or is still going, so that the last row may be incomplete."""
+
+    def records(self, row_type: Callable[..., Row]) -> Iterator[Row]:
+        kinds, optional = _column_types(row_type), vars(row_type)["_field_defaults"]
+        for cells in self._cells([name for name in kinds if name not in optional]):
+            with self._reading():
+                values = {name: _parse(cells[name], kinds[name]) for name in kinds if name in cells}
+            yield row_type(**values)
+
+    def zone_records(self, row_type: Callable[..., Row], names: Iterable[str]) -> Iterator[Row]:
+        """Read a table whose first column must hold one of the zones' `names`."""
+        known = {_parse(as_text(name), str): name for name in names}
+        for row in self.records(row_type):
+            if (name := known.get(normalize("NFC", row[0].strip()))) is None:
+                raise self._altered(f"no {row._fields[0]} is called {row[0][:40]!r}")
+            yield row_type(name, *row[1:])
+
+    def events(self) -> dict[int, EventRow]:
+        """The events by their numbers, in order."""
+        events = {}
+        for row in self.records(EventRow):
+            if row.event in events or not row.start <= row.peak_time <= row.end:
+                raise self._altered(f"event {row.event} is there twice, or has impossible times")
+            events[row.event] = row
+        return dict(sorted(events.items()))
+
+    def activity(self) -> Activity:
+        """Read three columns of `metrics.csv` into arrays, since it may have millions of rows."""
+        values = array("d")
+        with self._reading():
+            for row in self.rows("time", "foreground_fraction", "moving_objects"):
+                values.extend(map(_number, row))
+        times, foreground, moving = np.asarray(values).reshape(-1, 3).T
+        order = np.argsort(times, kind="stable")
+        if not (np.diff(times[order]).all() and np.all((foreground >= 0) & (foreground <= 1))):
+            raise self._altered("a frame is there twice, or has impossible values")
+        return Activity(times[order], foreground[order], moving[order] > 0)
+
+    def row_count(self) -> int:
+        """Count the rows of a table of numbers, which is much faster than parsing them."""
+        with self._reading(), self.path.open("rb") as file:
+            return max(0, sum(1 for line in file if line.strip(b",;\t\r\n ")) - 1)
+
+    def rows(self, *columns: str) -> Iterator[list[str]]:
+        """Yield the named cells of each row, as text."""
+        return ([cells[name] for name in columns] for cells in self._cells(columns))
+
+    def _cells(self, required: Sequence[str]) -> Iterator[dict[str, str]]:
+        with (
+            self._reading(),
+            self.path.open(newline="", encoding="utf-8-sig", errors="replace") as file,
+        ):
+            lines = (line for line in file if line.endswith("\n")) if self.is_unfinished else file
+            first = next(lines, "")
+            separator = max(_SEPARATORS, key=first.count)
+            cells = csv.reader(chain([first], lines), delimiter=separator, strict=True)
+            rows = (row for row in cells if any(map(str.strip, row)))
+            titles = next(rows, required if self.is_unfinished else ())
+            header = [title.strip().lower() for title in titles]
+            if missing := [name for name in required if name not in header]:
+                raise self._altered(f"no column is called {missing[0]}")
+            for row in rows:
+                if len(row) != len(header):
+                    raise self._altered(f"a row has {len(row)} cells, not {len(header)}")
+                yield dict(zip(header, row, strict=True))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ReprocsError(f"{self.path}: cannot be read ({error.strerror})") from error
+        except (csv.Error, ValueError) as error:
+            raise self._altered(str(error)) from error
+
+    def _altered(self, cause: str) -> ReprocsError:
+        return ReprocsError(
+            f"{self.path}: not as it was written ({cause}); restore it, or run again"
+        )
+
+
+@cache
+def _column_types(row_type: Any) -> dict[str, Any]:
+    return get_type_hints(row_type, include_extras=True)
+
+
+def _format(value: Any, kind: Any, time_offset: float) -> object:
+    if formats := getattr(kind, "__metadata__", None):
+        return format(value - time_offset if kind is Time else value, formats[0])
+    if isinstance(value, datetime):
+        return clock_text(value)
+    return as_text(value) if kind is str else value
+
+
+def _parse(cell: str, kind: Any) -> Any:
+    """Undo `_format`, or raise a `ValueError`."""
+    if kind is int:
+        return int(_number(cell))
+    if get_origin(kind) is Annotated:
+        return _number(cell)
+    if get_origin(kind) is Literal:
+        if cell.strip() not in get_args(kind):
+            raise ValueError(f"{cell[:20]!r} is not {' or '.join(get_args(kind))}")
+        return cell.strip()
+    if kind is str:
+        return cell[1:] if as_text(cell[1:]) == cell else cell
+    with suppress(ValueError):  # a clock time may be empty, or rewritten by a spreadsheet
+        return datetime.fromisoformat(cell)
+    return None
+
+
+def _number(cell: str) -> float:
+    if not math.isfinite(number := float(cell.replace(",", "."))):
+        raise ValueError("a value is not finite")
+    return number

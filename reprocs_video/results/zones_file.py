@@ -13,6 +13,7 @@ import numpy as np
 from reprocs_video.analysis.zones import Shape, Zones, is_scaled_copy
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing
+from reprocs_video.results.summary import Totals
 from reprocs_video.results.tables import as_text
 
 MAX_BYTES = 200_000_000  # LabelMe embeds the picture
@@ -90,11 +91,11 @@ def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) ->
         return _within_picture(zones.resized(size))
 
 
-def stored_zones(document: Any, totals: dict[str, Any], name: str) -> Zones:
-    """A result's zones. Earlier releases read labels otherwise, so its totals say what counted."""
+def stored_zones(document: Any, totals: Totals, name: str) -> Zones:
+    """Read a summary's zones. Its totals say which were counted, whatever their labels mean now."""
     with _faults_of(name):
         size, shapes = _picture_size(document, None), _shapes(document["shapes"])
-    counted = [s.label in totals["lines" if s.is_line else "areas"] for s in shapes]
+    counted = [s.label in (totals.lines if s.is_line else totals.areas) for s in shapes]
     return Zones(
         size, tuple(s._replace(was_counted=c) for s, c in zip(shapes, counted, strict=True))
     )
@@ -184,7 +185,7 @@ def _with_extent(shape: Shape) -> Shape:
 
 
 def _check_meaning(shapes: tuple[Shape, ...]) -> None:
-    """Refuse what could be meant in another way than it would be read."""
+    """Refuse shapes whose label or points are ambiguous."""
     labels_by_cell: dict[str, str] = {}
     for number, shape in enumerate(shapes, 1):
         with _faults_of_shape(number, shape.label):

@@ -36,6 +36,10 @@ class VideoInfo:
     """The container's time of the source's first frame, which we call time 0."""
     start_clock: datetime | None = None
     """The wall-clock time of time 0."""
+    joined: tuple["VideoInfo", ...] = ()
+    """The files, if it is made of several. It has no path of its own then."""
+    offset: float = 0.0
+    """Of a joined file: the whole recording's time at its own time 0."""
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def test_the_parts_of_a_cut_track_add_up(cut_at):
     first, second = only(TrackFigures, found)
     assert (first.end, second.start) == pytest.approx((cut_at, cut_at))
     assert first.distance + second.distance == pytest.approx(400)
-    assert sum(visit.end - visit.part_start for visit in only(Visit, found)) == pytest.approx(4)
+    assert sum(visit.end - visit.start for visit in only(Visit, found)) == pytest.approx(4)
     assert only(Crossing, found) == [("gate", 1, pytest.approx(4), "right")]
 
 

@@ -9,6 +9,7 @@ import cv2
 import pytest
 
 from reprocs_video import ReprocsError
+from reprocs_video.frame import Gap
 from reprocs_video.video.joining.parts import survey
 from tests import staging
 
@@ -92,7 +93,7 @@ def test_files_that_follow_on_lose_nothing(script, has_clock):
     files = [piece(f"{n}.mp4", n, n + 11, script, n, has_clock) for n in (0, 11)]
     files.append(piece("22.mp4", 22, 33, script, has_clock=has_clock))
     parts, notes = survey(files, None)
-    assert [(part.end, part.follows_on) for part in parts] == [(11, True), (22, True), (33, True)]
+    assert [(part.end, part.gap) for part in parts] == [(end, Gap.SEAM) for end in (11, 22, 33)]
     assert notes.warnings == []
 
 
@@ -135,7 +136,7 @@ def test_neither_a_clock_nor_traffic_hides_what_the_tags_tell(script, start, gap
         piece(f"{name}.mp4", n, n + 2, script, n, True) for name, n in (("a", 600), ("b", start))
     ]
     later = survey(files, None).parts[1]
-    assert (later.follows_on, later.clock_gap) == (False, gap)
+    assert later.gap >= Gap.MISSING and later.clock_gap == gap
 
 
 @pytest.mark.parametrize("tag", [1, 900])
@@ -144,9 +145,9 @@ def test_a_subject_that_crosses_the_seam_overrules_the_tags_of_an_export(tag):
         piece("a.mp4", 0, 1.8, tag=300, has_clock=True),
         piece("b.mp4", 1.8, 4, tag=tag, has_clock=True),
     )
-    assert [(part.path.stem, part.follows_on) for part in survey(files, None).parts] == [
-        ("a", True),
-        ("b", True),
+    assert [(part.path.stem, part.gap) for part in survey(files, None).parts] == [
+        ("a", Gap.SEAM),
+        ("b", Gap.SEAM),
     ]
 
 

@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
-from reprocs_video.results.batch_table import folder_cell
+from reprocs_video.results.batch_table import BatchRow, folder_cell
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.reading.tables import StoredTable
 from reprocs_video.results.summary import Summary
+from reprocs_video.results.tables import StoredTable
 
 Status = Literal["pending", "running", "complete", "partial", "changed", "failed", "interrupted"]
 
@@ -41,7 +41,7 @@ class Outcome:
     def of(cls, job: Job, summary: Summary, skipped: bool = False) -> "Outcome":
         return cls(Path(job.input), job.out, summary.status, summary.error, skipped, summary)
 
-    def row(self, out: Path) -> dict[str, Any]:
+    def row(self, out: Path) -> BatchRow:
         """Its row in the table of the batch whose folder is `out`."""
         summary = self.summary
         return {
@@ -50,12 +50,12 @@ class Outcome:
             "status": self.status,
             "cause": self.cause,
             "skipped": self.skipped,
-            "frames": summary and summary.frames,
-            "events": summary and summary.events,
-            "seconds": summary and summary.timings.get("seconds"),
-            "active_seconds": summary and self._active_seconds,
-            "largest_area": summary and summary.largest_area,
-            "tracks": summary and summary.tracks,
+            "frames": summary.frames if summary else None,
+            "events": summary.events if summary else None,
+            "seconds": summary.timings.seconds if summary else None,
+            "active_seconds": self._active_seconds if summary else None,
+            "largest_area": summary.largest_area if summary else None,
+            "tracks": summary.tracks if summary else None,
         }
 
     @cached_property

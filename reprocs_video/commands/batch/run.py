@@ -17,8 +17,13 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
-from reprocs_video.results.batch_table import check_tables, folder_cell, write_table
-from reprocs_video.results.batch_tracks import Member, write_tracks
+from reprocs_video.results.batch_table import (
+    BatchResult,
+    check_tables,
+    folder_cell,
+    write_table,
+    write_tracks,
+)
 from reprocs_video.results.folder import is_whole, missing_outputs
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
@@ -77,18 +82,18 @@ class Batch:
                 yield from self._lost_results()
             finally:
                 self._write_table(wait=True)
-            write_tracks(list(self._members()), self.out)
+            write_tracks(list(self._whole_results()), self.out)
 
     @property
     def _listed(self) -> list[Outcome]:
         return [*self._carried, *self.outcomes.values()]
 
-    def _members(self) -> Iterator[Member]:
+    def _whole_results(self) -> Iterator[BatchResult]:
         """Every whole result, also one that this run meant to replace and did not."""
         own = own_results(self.out)
         for outcome in self._listed:
             if (summary := own.pop(outcome.folder, None)) and is_whole(outcome.folder, summary):
-                yield Member(outcome.input, outcome.folder, summary)
+                yield BatchResult(outcome.input, outcome.folder, summary)
 
     def _lost_results(self) -> Iterator[Outcome]:
         """Take back the results that were deleted while the others were being made."""

@@ -14,7 +14,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video import read_picture
 
-_WHITE = 224  # in every channel: JPEG's white passes, and scenery left around the paint does not
+_WHITE = 224  # the least level in every channel; JPEG's white passes, and most scenery does not
 
 
 def load_zones(recipe: Recipe, size: tuple[int, int]) -> Zones:
@@ -22,12 +22,12 @@ def load_zones(recipe: Recipe, size: tuple[int, int]) -> Zones:
     return replace(zones, given_scale=parse_scale(recipe.scale)) if recipe.scale else zones
 
 
-def build_region(recipe: Recipe, size: tuple[int, int]) -> NDArray[np.bool_] | None:
+def build_region(recipe: Recipe, zones: Zones) -> NDArray[np.bool_] | None:
     """Return (height, width), true inside any region and outside every ignored area.
 
     With no regions the whole picture is one; with no areas at all, return None.
     """
-    ignored = load_zones(recipe, size).ignored()
+    size, ignored = zones.size, zones.ignored()
     if not recipe.regions and not recipe.ignores and ignored is None:
         return None
     counted = np.full(size[::-1], not recipe.regions)

@@ -1,4 +1,4 @@
 """Separate a camera's pictures as they happen.
 
-source ─> feed ─> session ─> preview, recorder and events
+camera -> feed -> chain -> preview, recorder and announcer
 """

@@ -1,4 +1,4 @@
-"""Record a run as a row of result folders."""
+"""Record a live run as a series of result folders, called segments."""
 
 import math
 import time
@@ -7,14 +7,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import Finding
-from reprocs_video.analysis.zones import Zones
-from reprocs_video.commands.common.regions import build_region
 from reprocs_video.commands.common.threads import count_cores, encoder_threads
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.errors import ReprocsError
@@ -22,39 +18,38 @@ from reprocs_video.frame import Frame
 from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.segments import Retention, make_segment, read_segment
 from reprocs_video.results.summary import Source, Status
-from reprocs_video.results.writing.writer import ResultWriter
+from reprocs_video.results.writing.writer import FolderWriter, Setup
 from reprocs_video.separation import Separation
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival
 
 _CHECK_SECONDS = 0.25
-_SHARES = 10  # a segment ends early at a tenth of --keep, so that deleting one loses little
+_MIN_SEGMENTS = 10  # a segment ends early at a tenth of --keep, so deleting one loses little
+_MAX_PENDING_CHORES = 2
 _MAX_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
 
 
 @dataclass
 class _Segment:
-    results: ResultWriter
+    results: FolderWriter
     folder: Path
     """Where it was made."""
     start: float
     """The run's time at its first frame."""
-    promptest: Arrival
-    """The frame that tells best when it began."""
+    least_delayed: Arrival
+    """The frame that arrived with the least delay, and so dates the segment best."""
     span: float = 0.0
     size: int = 0
 
 
 class Recorder:
-    """Writes segments under `out`. Closing and deleting go on beside the frames, in a thread."""
+    """Writes segments under `out`. A background thread closes them, and deletes old ones."""
 
     def __init__(
         self, out: Path, camera: Camera, options: LiveOptions, tell: Callable[[str], None]
     ) -> None:
         self._out, self._name, self._options, self._tell = out, camera.name, options, tell
         self._identity = f"named {options.name}" if options.name else camera.identity
-        self._settings = options.describe()
-        self._region = cache(partial(build_region, options))  # its files may change or go later
         self._segment: _Segment | None = None
         self._retention: Retention | None = None
         self._housekeeper = ThreadPoolExecutor(1, "live housekeeping")
@@ -89,11 +84,11 @@ class Recorder:
         """Whether the frame at `time` belongs in a new segment."""
         return self._segment is not None and (
             round(time - self._segment.start, 6) >= self._options.segment
-            or self._segment.size >= (self._options.keep or math.inf) / _SHARES
+            or self._segment.size >= (self._options.keep or math.inf) / _MIN_SEGMENTS
             or self._segment.results.has_moved
         )
 
-    def begin(self, first: Arrival, rate: float, sensitivity: float, zones: Zones) -> Path:
+    def begin(self, first: Arrival, rate: float, setup: Setup) -> Path:
         """Open the segment that starts with this frame, and return its folder."""
         frame, clock = first.frame, first.clock_at(first.frame.time)
         width, height = frame.size
@@ -103,34 +98,22 @@ class Recorder:
         )
         names = self._options.output.file_names
         folder = make_segment(self._out, clock, self._name, self._identity, names)
-        results = ResultWriter(
-            folder,
-            source,
-            self._options.output,
-            zones=zones,
-            region=self._region(frame.size),
-            settings=self._settings | {"sensitivity": sensitivity},
-            threads=encoder_threads(count_cores()),
-            time_offset=frame.time,
-        )
+        threads = encoder_threads(count_cores())
+        results = FolderWriter(folder, source, setup, threads=threads, time_offset=frame.time)
         self._segment = _Segment(results.__enter__(), folder, frame.time, first)
         return folder
 
     def write(self, separation: Separation, arrival: Arrival, in_event: bool) -> None:
         assert self._segment
-        with self._sparing_the_run(self._segment):
+        with self._tolerating_removal(self._segment):
             self._segment.results.write(separation, in_event)
         self._segment.span = separation.time - self._segment.start
-        if arrival.origin < self._segment.promptest.origin:
-            self._segment.promptest = arrival
-        self._collect_chores(most_pending=2)
+        if arrival.origin < self._segment.least_delayed.origin:
+            self._segment.least_delayed = arrival
+        self._collect_chores(most_pending=_MAX_PENDING_CHORES)
         if self._retention and not self._chores and time.monotonic() > self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
             self._later(self._make_room, self._retention, self._segment)
-
-    def add_event(self, event: Event) -> None:
-        if self._segment:
-            self._segment.results.add_event(event)
 
     def add_findings(self, findings: list[Finding]) -> None:
         if self._segment:
@@ -157,8 +140,8 @@ class Recorder:
             )
 
     @contextmanager
-    def _sparing_the_run(self, segment: _Segment) -> Iterator[None]:
-        """A segment that is taken away costs only itself."""
+    def _tolerating_removal(self, segment: _Segment) -> Iterator[None]:
+        """Keep recording if the user has moved or deleted this segment."""
         try:
             yield
         except ReprocsError as error:
@@ -182,13 +165,13 @@ class Recorder:
     def _close(
         self, segment: _Segment, status: Status, plate: Frame | None, error: str | None
     ) -> None:
-        results, clock = segment.results, segment.promptest.clock_at(segment.start)
+        results, clock = segment.results, segment.least_delayed.clock_at(segment.start)
         results.correct_source(start_clock=clock.isoformat(timespec="milliseconds"))
-        if segment.span:  # only now is it known what the camera gave and we kept up with
+        if segment.span:  # the true frame rate, without dropped frames, is known only now
             rate = round((results.frames - 1) / segment.span, 3)
             results.correct_source(frame_rate=rate, duration=round(results.end, 6))
         is_in_place = not results.has_moved
-        with self._sparing_the_run(segment), ExitStack() as closing:
+        with self._tolerating_removal(segment), ExitStack() as closing:
             closing.push(results)
             results.finish(status, plate=plate, error=error)
         if self._retention and is_in_place:
@@ -197,4 +180,4 @@ class Recorder:
 
 
 def _headroom(retention: Retention) -> float:
-    return min(2 * retention.limit / _SHARES, _MAX_HEADROOM)
+    return min(2 * retention.limit / _MIN_SEGMENTS, _MAX_HEADROOM)

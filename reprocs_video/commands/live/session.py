@@ -3,24 +3,27 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
+from datetime import datetime
 
-from reprocs_video.analysis.events import EventTracker
-from reprocs_video.analysis.tracks import TrackAnalysis
-from reprocs_video.analysis.zones import Zones
-from reprocs_video.commands.common.engine import build_separator
-from reprocs_video.commands.common.regions import load_zones
+import numpy as np
+
+from reprocs_video.analysis.findings import Finding
+from reprocs_video.commands.common.chain import Chain
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.commands.live.announcer import Announcer, Notice
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.commands.live.preview.state import PreviewState, Readout, State
 from reprocs_video.commands.live.recorder import Recorder
-from reprocs_video.commands.live.watcher import Watcher, warm_up
+from reprocs_video.engine.separator import Separator
 from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Gap
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
 from reprocs_video.results.zones_file import read_zones
+from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival, Feed, Outage
 
@@ -28,11 +31,10 @@ _POLL_SECONDS = 0.1
 
 
 class Session:
-    """`tell` gets messages for people, and `announce` each event, visit and crossing."""
+    """One live run. `tell` gets messages for people, and `announce` gets the notices."""
 
-    _watcher: Watcher  # these need the first frame's size and rate
-    _announcer: Announcer
-    _zones: Zones
+    _chain: Chain  # both are set when the first frame arrives
+    _latest: Arrival
 
     def __init__(
         self,
@@ -49,7 +51,8 @@ class Session:
             read_zones(options.zones)
         self._feed = Feed(source, tell)
         self._recorder = Recorder(options.out, source, options, tell) if options.out else None
-        self._connection = self._dropped_earlier = 0
+        self._announcer = Announcer(self._announce, self._clock_at)
+        self._dropped_earlier = 0
         self.readout = Readout(
             source=source.name,
             sensitivity=options.settings.sensitivity,
@@ -93,28 +96,27 @@ class Session:
         arrivals = self._arrivals(stop)
         if (first := next(arrivals, None)) is None:
             return
-        output = self._options.output
-        self._watcher = Watcher(build_separator(self._options, first.frame.size))
-        tracker = EventTracker(output.min_duration, output.merge_gap, self._frame_rate)
-        self._zones = load_zones(self._options, first.frame.size)
-        tracks = TrackAnalysis(self._zones, self._frame_rate, self._options.settings.objects)
-        self._announcer = Announcer(tracker, tracks, self._announce, self._recorder)
+        self._chain = Chain(self._options, first.frame.size, self._frame_rate, self._clock_at)
         self._process(first)
         on_first_frame()
         try:
             for arrival in arrivals:
                 self._process(arrival)
         finally:
-            self._announcer.finish()
+            self._publish(self._chain.analyser.finish())
 
     def _arrivals(self, stop: Stop) -> Iterator[Arrival]:
-        duration, last = self._options.duration, None
+        """Yield the feed's frames, with a gap marked on the first after each outage."""
+        duration = self._options.duration
+        last: Arrival | None = None
         while not stop.requested and not self._feed.finished:
             arrival = self._feed.take(_POLL_SECONDS)
             self.readout.dropped = self._feed.dropped
             if arrival:
                 if round(arrival.frame.time, 6) >= duration:
                     return
+                if last and arrival.connection != last.connection:
+                    arrival = arrival._replace(frame=replace(arrival.frame, gap=Gap.MISSING))
                 yield (last := arrival)
             elif last:
                 if outage := self._feed.outage:
@@ -124,25 +126,34 @@ class Session:
                     return
 
     def _process(self, arrival: Arrival) -> None:
-        if arrival.connection != self._connection:
-            self._connection = arrival.connection
+        if arrival.frame.gap:
             self._break_off()
-            self._watcher.resume(arrival.frame.time)
+        self._latest = arrival
         self._obey_page()
-        separation = self._watcher.step(arrival.frame)
         if self._recorder:
             self._choose_segment(self._recorder, arrival)
-        self._announcer.update(separation, arrival, self.readout.recording)
-        self._show_state()
+        separation, findings, in_event = self._chain.step(arrival.frame)
+        self._publish(findings)
+        self._show_state(in_event)
         self.preview.show(separation, arrival.age)
         if self._recorder:
             # Last, because it waits for slow encoders.
-            self._recorder.write(separation, arrival, self._announcer.active)
+            self._recorder.write(separation, arrival, in_event)
 
-    def _show_state(self) -> None:
-        readout, is_learning = self.readout, self._watcher.engine.learning
+    def _publish(self, findings: list[Finding]) -> None:
+        try:
+            if self._recorder:
+                self._recorder.add_findings(findings)
+        finally:  # a full disk must not hide the end of an event from a listening script
+            self._announcer.announce(findings, self.readout.recording)
+
+    def _clock_at(self, time: float) -> datetime:
+        return self._latest.clock_at(time)
+
+    def _show_state(self, in_event: bool) -> None:
+        readout, is_learning = self.readout, self._chain.separator.learning
         calm: State = "learning" if is_learning else "watching"
-        readout.state = "activity" if self._announcer.active else calm
+        readout.state = "activity" if in_event else calm
         readout.notice = readout.next_try = None
         if readout.relearning == "learning" and not is_learning:
             readout.relearning = "done"
@@ -153,18 +164,18 @@ class Session:
 
     def _choose_segment(self, recorder: Recorder, arrival: Arrival) -> None:
         if recorder.is_full(arrival.frame.time):
-            self._announcer.cut()
+            recorder.add_findings(self._chain.analyser.cut())
             self._end_segment("complete")
         if recorder.folder is None:
-            folder = recorder.begin(
-                arrival, self._frame_rate, self.readout.sensitivity, self._zones
-            )
+            setup = self._chain.setup
+            settings = setup.settings | {"sensitivity": self.readout.sensitivity}
+            folder = recorder.begin(arrival, self._frame_rate, setup._replace(settings=settings))
             self.readout.recording = folder.name
 
     def _obey_page(self) -> None:
-        engine = self._watcher.engine
+        engine = self._chain.separator
         if self.readout.sensitivity != engine.settings.sensitivity:
-            self._watcher.set_sensitivity(self.readout.sensitivity)
+            engine.settings = replace(engine.settings, sensitivity=self.readout.sensitivity)
             self._note("the sensitivity was changed on the page during this segment")
         if self.readout.relearning == "asked":
             self.readout.relearning = "learning"
@@ -172,8 +183,8 @@ class Session:
             self._note("the background was learned again, on request, during this segment")
 
     def _break_off(self) -> None:
-        """Nothing is known of the gap, so no event or segment reaches across it."""
-        self._announcer.finish()
+        """End the segment, and all that is under way in it, because the camera was lost."""
+        self._publish(self._chain.analyser.finish())
         self._note(CAMERA_LOST)
         self._end_segment("complete")
 
@@ -183,8 +194,7 @@ class Session:
         if dropped := self.readout.dropped - self._dropped_earlier:
             self._note(f"dropped frames: {dropped}; the times of the others are true")
         self._dropped_earlier, self.readout.recording = self.readout.dropped, None
-        wants_plate = "plate" in self._options.output.outputs
-        self._recorder.end(status, self._watcher.engine.plate() if wants_plate else None, damage)
+        self._recorder.end(status, self._chain.plate(), damage)
 
     def _note(self, warning: str) -> None:
         if self._recorder:
@@ -198,3 +208,18 @@ class Session:
     @property
     def _frame_rate(self) -> float:
         return self._source.frame_rate or self._options.settings.frame_rate
+
+
+def warm_up() -> None:
+    """Load or compile the engine's kernels now, while no frame is waiting for them."""
+    scene = np.random.default_rng(0).integers(60, 200, (8, 12, 3), np.uint8)
+    scene = scene.repeat(8, axis=0).repeat(8, axis=1)
+    # At half size, because a reduced picture needs kernels of its own.
+    engine = Separator(Settings(lookahead=0.2, block_seconds=0.1, working_size=48))
+    while engine.learning:
+        engine.step(scene)
+    for step in range(16):
+        picture = scene.copy()
+        picture[24:40, 4 * step : 4 * step + 16] = 255
+        separation = engine.step(picture)
+        _ = separation.foreground_frame, separation.background_frame

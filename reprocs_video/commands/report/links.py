@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from reprocs_video.results.folder import REPORT_NAME, clip_path, is_report
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.reading.result import Result
+from reprocs_video.results.reading.result import CheckedFolder
 
 _WATCHABLE = ("overlay", "side-by-side", "foreground")
 
@@ -18,7 +18,7 @@ class Links:
         self._top, base, place = top, page.parent.resolve(), top.resolve()
         self._way = place.relative_to(base) if base in (place, place.parent) else None
 
-    def events(self, result: Result) -> dict[int, str]:
+    def events(self, result: CheckedFolder) -> dict[int, str]:
         """To each event's clip, or else to its moment in the best video."""
         names = [FILE_NAMES[name] for name in _WATCHABLE if FILE_NAMES[name] not in result.problems]
         video = next(filter(None, (self._to(result.folder / name) for name in names)), None)
@@ -29,7 +29,7 @@ class Links:
                 links[number] = link
         return links
 
-    def own_report(self, result: Result) -> str | None:
+    def own_report(self, result: CheckedFolder) -> str | None:
         path = result.folder / REPORT_NAME
         return self._to(path) if is_report(path) else None
 

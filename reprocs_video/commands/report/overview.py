@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 
 from reprocs_video.commands.report.section import Section
-from reprocs_video.results.reading.continuations import continuations
-from reprocs_video.results.reading.members import Members
+from reprocs_video.results.reading.members import Members, continuations
 
 
 class Overview:

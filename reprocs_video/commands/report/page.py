@@ -14,7 +14,7 @@ from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.files import check_writable, replacing
 from reprocs_video.results.folder import REPORT_NAME, is_report, is_result
 from reprocs_video.results.reading.members import Member, Members, read_members
-from reprocs_video.results.reading.summary import read_sound_summary
+from reprocs_video.results.summary import Summary
 from reprocs_video.version import VERSION
 
 DECODING_BUDGET = 5e10  # pixels, for the whole page
@@ -36,7 +36,7 @@ def write_report(folder: Path, out: Path | None = None, thorough: bool = False) 
         raise ReprocsError(f"{out}: is not a report of ours; give --out another name")
     links = Links(out, folder)
     if members is None:
-        summary = read_sound_summary(folder)
+        summary = Summary.read(folder)
         title = wording.file_name(summary.input.name) or folder.resolve().name
         member = Member(title, folder, summary.status, summary=summary)
         page = _render(title, None, [Section(member, links, budget)])

@@ -13,8 +13,8 @@ from reprocs_video.commands.report.player import Player
 from reprocs_video.commands.report.thumbnails import thumbnails
 from reprocs_video.commands.report.timeline import Timeline, outline
 from reprocs_video.frame import Bytes
-from reprocs_video.results.reading.result import Result
-from reprocs_video.results.reading.tables import Activity
+from reprocs_video.results.reading.result import CheckedFolder
+from reprocs_video.results.tables import Activity
 from reprocs_video.video import read_picture
 from reprocs_video.video.convert import fitted
 
@@ -49,14 +49,14 @@ class Pictures:
     events: dict[int, EventPicture] = field(default_factory=dict)
 
 
-def draw_pictures(result: Result, timeline: Timeline, budget: float) -> Pictures:
+def draw_pictures(result: CheckedFolder, timeline: Timeline, budget: float) -> Pictures:
     """`budget` is the pixels that may be decoded for the heat map and the thumbnails."""
     with ExitStack() as stack:
         return _Painter(result, stack).paint(timeline, budget)
 
 
 class _Painter:
-    def __init__(self, result: Result, stack: ExitStack) -> None:
+    def __init__(self, result: CheckedFolder, stack: ExitStack) -> None:
         self._result, self._pictures = result, Pictures()
         self._players: dict[str, Player] = {}
         for output in ("mask", "foreground", "background", "overlay"):

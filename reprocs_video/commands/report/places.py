@@ -9,7 +9,7 @@ import numpy as np
 from reprocs_video.analysis.findings import Crossing, Visit
 from reprocs_video.analysis.zones import Shape, Zones
 from reprocs_video.commands.report.timeline import Timeline, outline
-from reprocs_video.results.reading.result import Result
+from reprocs_video.results.reading.result import CheckedFolder
 from reprocs_video.results.summary import Summary
 
 _ARROWS = "→↘↓↙←↖↑↗"
@@ -47,11 +47,11 @@ def limits(summary: Summary) -> list[tuple[str, str]]:
     return [
         (option, "" if area.startswith("sha256:") or area.count(",") != 3 else area)
         for option in ("region", "ignore")
-        for area in summary.settings.get(option, ())
+        for area in getattr(summary.options, option)
     ]
 
 
-def limit_marks(result: Result) -> Iterator[Mark]:
+def limit_marks(result: CheckedFolder) -> Iterator[Mark]:
     for option, box in limits(result.summary):
         if box.replace(",", "").isdecimal():
             x, y, width, height = (int(number or 0) for number in box.split(","))
@@ -70,7 +70,7 @@ def _mark(shape: Shape, role: str) -> Mark:
     return Mark(shape.label, role, shape.is_line, points, (x, y))
 
 
-def area_figures(result: Result, timeline: Timeline) -> Iterator[AreaFigures]:
+def area_figures(result: CheckedFolder, timeline: Timeline) -> Iterator[AreaFigures]:
     visits: dict[str, list[Visit]] = defaultdict(list)
     for visit in result.visits or ():
         visits[visit.zone].append(visit)
@@ -82,7 +82,7 @@ def area_figures(result: Result, timeline: Timeline) -> Iterator[AreaFigures]:
         yield AreaFigures(area.name, len(spans), seconds, outline(inside, top), top)
 
 
-def line_figures(result: Result, timeline: Timeline) -> Iterator[LineFigures]:
+def line_figures(result: CheckedFolder, timeline: Timeline) -> Iterator[LineFigures]:
     crossings: dict[str, list[Crossing]] = defaultdict(list)
     for crossing in result.crossings or ():
         crossings[crossing.line].append(crossing)

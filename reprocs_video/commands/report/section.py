@@ -5,7 +5,7 @@ from reprocs_video.commands.report.links import Links
 from reprocs_video.commands.report.pictures import draw_pictures
 from reprocs_video.commands.report.timeline import Timeline, outline
 from reprocs_video.results.reading.members import Member
-from reprocs_video.results.reading.result import Result
+from reprocs_video.results.reading.result import CheckedFolder
 
 _UNFINISHED = {
     "running": "The run has not ended, or was killed. This page shows what it has written so far.",
@@ -21,7 +21,9 @@ class Section:
     def __init__(self, member: Member, links: Links, budget: float) -> None:
         assert member.summary
         self.member = member
-        self.result = result = Result(member.folder, member.summary, with_activity=budget > 0)
+        self.result = result = CheckedFolder(
+            member.folder, member.summary, with_activity=budget > 0
+        )
         self.timeline = timeline = Timeline(result.summary.start, result.summary.end)
         self.pictures = draw_pictures(result, timeline, budget) if budget else None
         self.unlisted_since = result.unlisted_since

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.analysis.events import Event
 from reprocs_video.commands.report.player import Player
 from reprocs_video.frame import Bytes
+from reprocs_video.results.tables import EventRow
 
 _ENCODING_COST = 2e6  # in decoded pixels; it also bounds the size of the page
 _SAME_SCENE = 5  # grey levels of mean difference
@@ -21,7 +21,7 @@ class Thumbnail(NamedTuple):
 
 
 def thumbnails(
-    events: list[Event],
+    events: list[EventRow],
     players: Mapping[str, Player],
     plate: Bytes | None,
     size: tuple[int, int],
@@ -38,7 +38,7 @@ def thumbnails(
             yield place, Thumbnail(pixels, time == events[place].peak_time)
 
 
-def _plan(events: list[Event], player: Player, budget: float) -> dict[int, float]:
+def _plan(events: list[EventRow], player: Player, budget: float) -> dict[int, float]:
     """Give each event its cheapest moment, then its peak, the largest first, while it can be paid.
 
     A peak may lie seconds of decoding past a keyframe.
@@ -60,7 +60,7 @@ def _plan(events: list[Event], player: Player, budget: float) -> dict[int, float
     return times
 
 
-def _keyframe_within(event: Event, player: Player) -> float | None:
+def _keyframe_within(event: EventRow, player: Player) -> float | None:
     after = bisect_left(player.keyframes, event.peak_time)
     near = player.keyframes[max(0, after - 1) : after + 1]
     inside = [time for time in near if event.start <= time < event.end]

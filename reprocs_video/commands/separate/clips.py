@@ -11,19 +11,21 @@ from pathlib import Path
 from av.video.frame import PictureType
 
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.separate.source import Input
 from reprocs_video.files import writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.folder import clip_path
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import Source
-from reprocs_video.results.writing.canvas import Canvas
-from reprocs_video.results.writing.writer import ResultWriter
+from reprocs_video.results.writing.canvas import BOTTOM_LEFT, Canvas
+from reprocs_video.results.writing.writer import FolderWriter
+from reprocs_video.video import Video
 from reprocs_video.video.encoding.codecs import colour_picture
 from reprocs_video.video.info import Span
 
+_ROUNDING = 1e-3  # tenths of a second; frame times are sums of floats
 
-def cut_clips(video: Input, results: ResultWriter, margin: float, stop: Stop) -> None:
+
+def cut_clips(video: Video, results: FolderWriter, margin: float, stop: Stop) -> None:
     with writing_to(folder := clip_path(results.path, 1).parent):
         folder.mkdir(exist_ok=True)
     for number, span in enumerate(_with_margins(results.event_spans, margin), 1):
@@ -35,13 +37,11 @@ def cut_clips(video: Input, results: ResultWriter, margin: float, stop: Stop) ->
                 clip.write(colour_picture(frame), frame.time)
 
 
-def cut_reel(video: Input, results: ResultWriter, margin: float, stop: Stop) -> None:
-    """Margins that overlap are shown once. With no event, there is no reel."""
+def cut_reel(video: Video, results: FolderWriter, margin: float, stop: Stop) -> None:
+    """Write all events in a row, showing overlapping margins once. No event means no reel."""
     spans = _merged(_with_margins(results.event_spans, margin))
-    path, places = (
-        results.path / FILE_NAMES["reel"],
-        accumulate((s.length for s in spans), initial=0.0),
-    )
+    path = results.path / FILE_NAMES["reel"]
+    places = accumulate((span.length for span in spans), initial=0.0)
     edits = dict(zip(spans, places, strict=False))
     with closing(results.video_file(path, "reel", edits)) as reel:
         for span, place in edits.items():
@@ -77,10 +77,10 @@ def _captioned(frame: Frame, source: Source) -> Frame:
     canvas = Canvas(frame)
     for row, line in enumerate(lines):
         printable = line.encode(errors="replace").decode()
-        canvas.label(printable, 1j * (frame.size[1] - row * canvas.text_height), 1 - 1j)
+        canvas.label(printable, (0, frame.size[1] - row * canvas.text_height), BOTTOM_LEFT)
     return canvas.frame
 
 
 def _hours(time: float) -> str:
-    minutes, tenths = divmod(int(max(time, 0) * 10 + 1e-3), 600)
+    minutes, tenths = divmod(int(max(time, 0) * 10 + _ROUNDING), 600)
     return f"{minutes // 60}:{minutes % 60:02d}:{tenths / 10:04.1f}"

@@ -1,11 +1,14 @@
 """Everything that one run of `separate` is told."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
+from reprocs_video.results.outputs import VIDEOS, WITH_ZONES
 from reprocs_video.settings import check_range
 from reprocs_video.video.info import Span
 
@@ -19,6 +22,8 @@ class Job(Recipe):
     join: tuple[Path, ...] = ()
     """Consecutive files, of which `input` is the first, to be read as one recording."""
     out: Path
+    to_stdout: bool = False
+    """Write the one video among the outputs to standard output, and nothing to `out`."""
     batch_folder: str = ""
     """In a batch: the path to `out` from the batch's own folder."""
     start: float | None = None
@@ -27,7 +32,7 @@ class Job(Recipe):
     save_model: Path | None = None
     overwrite: bool = False
     cores: int | None = None
-    """How many cores the encoders should reckon with. None means all."""
+    """How many cores the encoders may use. None means all."""
 
     def __post_init__(self) -> None:
         for name in ("start", "end"):
@@ -38,6 +43,8 @@ class Job(Recipe):
         if self.fps is not None:
             check_range("fps", self.fps, 1e-6, 1e6)
         super().__post_init__()
+        if self.to_stdout:
+            self._check_streaming()
 
     @property
     def span(self) -> Span:
@@ -47,3 +54,22 @@ class Job(Recipe):
     def files_read(self) -> list[Path]:
         first = [] if self.input == "-" else [Path(self.input)]
         return [*first, *self.join, *super().files_read]
+
+    def _check_streaming(self) -> None:
+        names = set(self.output.outputs) - set(WITH_ZONES if self.zones else ())
+        if len(names) != 1 or not names <= set(VIDEOS):
+            raise SettingsError(f"--out - needs --outputs with one of {', '.join(VIDEOS)}")
+        if self.save_model:
+            raise SettingsError("--out - writes nothing to disk; leave out --save-model")
+
+
+def input_values(inputs: Sequence[str], joins: bool) -> dict[str, Any]:
+    """The `input` and `join` of a job that reads `inputs`."""
+    if not inputs:
+        raise SettingsError("no input was given; name a video")
+    if len(inputs) > 1 and not joins:
+        raise SettingsError(
+            f"{len(inputs)} inputs were given; add --join if they are one recording, use batch "
+            "if they are not, and put a name with spaces in quotes"
+        )
+    return {"input": inputs[0], "join": tuple(map(Path, inputs)) if joins else ()}

@@ -1,19 +1,16 @@
-"""Run one job: reader, engine, writers."""
+"""Run one job: open its input, pass it through the chain, and finish its result."""
 
+import itertools
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from itertools import chain, islice
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from reprocs_video.analysis.events import EventTracker
-from reprocs_video.analysis.tracks import TrackAnalysis
-from reprocs_video.analysis.zones import Zones
-from reprocs_video.commands.common.engine import build_separator
-from reprocs_video.commands.common.regions import build_region, load_zones
+from reprocs_video.analysis.analyser import Analysed
+from reprocs_video.commands.common.chain import Chain
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
@@ -22,26 +19,15 @@ from reprocs_video.commands.common.threads import (
 )
 from reprocs_video.commands.separate.clips import cut_clips, cut_reel
 from reprocs_video.commands.separate.job import Job
-from reprocs_video.commands.separate.joining import breaks, separate_joined
-from reprocs_video.commands.separate.source import (
-    Input,
-    check_same_input,
-    describe_source,
-    open_again,
-    open_input,
-)
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import is_same_file
+from reprocs_video.files import digest, is_same_file
 from reprocs_video.results.folder import check_folder
 from reprocs_video.results.model_file import check_model_path, save_model
 from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
-from reprocs_video.results.writing.writer import ResultWriter
-from reprocs_video.separation import Separation
-from reprocs_video.video.info import TIME_TOLERANCE
-from reprocs_video.video.joining.video import JoinedVideo
-
-if TYPE_CHECKING:
-    from reprocs_video.engine.separator import Separator
+from reprocs_video.results.writing.writer import FolderWriter, Setup, StreamWriter
+from reprocs_video.video import Video, VideoInfo, open_video
+from reprocs_video.video.identity import begins_with, content_id, fingerprint
+from reprocs_video.video.joining.source import open_joined
 
 _CUTTERS = {"clips": cut_clips, "reel": cut_reel}
 
@@ -62,67 +48,77 @@ def run_job(
     """
     started, stop = time.time(), stop or Stop()
     report = progress or (lambda _: None)
-    check_folder(job.out, job.output.file_names, job.overwrite, job.files_read)
+    if not job.to_stdout:
+        check_folder(job.out, job.output.file_names, job.overwrite, job.files_read)
     if job.save_model:
         _check_model_target(job, job.save_model)
     with ExitStack() as stack:
         with stop.interruptible():
-            video = stack.enter_context(closing(open_input(job)))
-            source = describe_source(job, video)
-            zones = load_zones(job, (source.width, source.height))
-            separator = build_separator(job, zones.size)
+            video = stack.enter_context(_open_input(job))
+            source = _describe_input(job, video)
+            chain = Chain(job, (source.width, source.height), source.frame_rate, source.clock_at)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
-            separations = _primed(_separate(job, video, separator))
-        results = stack.enter_context(_writer(job, source, zones, started))
-        with (
-            stop.waking(video.interrupt),
-            closing(_Analysis(job, video, zones, results)) as analysis,
-        ):
-            for separation in separations:
-                analysis.write(separation)
-                report(Progress(results.frames, video.info.expected_frames))
-                if stop.requested:
-                    break
-        summary = _finish(job, video, separator, results, stop)
-        if not is_same_file(results.path, job.out):
+            frames = _primed(chain.run(video))
+        results = _writer(job, source, chain.setup, started)
+        stack.enter_context(results)
+        with stop.waking(video.interrupt):
+            try:
+                for separation, findings, in_event in frames:
+                    if separation.frame.gap:  # now, so that a killed run has the gap's warning
+                        results.warn(*video.warnings)
+                    results.add_findings(findings)
+                    results.write(separation, in_event)
+                    report(Progress(results.frames, video.info.expected_frames))
+                    if stop.requested:
+                        break
+            finally:
+                results.add_findings(chain.analyser.finish())
+        summary = _finish(job, video, chain, results, stop)
+        if isinstance(results, FolderWriter) and not is_same_file(results.path, job.out):
             raise ReprocsError(f"{job.out}: moved during the run; the result is in {results.path}")
         return summary
 
 
-class _Analysis:
-    """Writes each frame to the results, with the events and findings that it settles."""
-
-    def __init__(self, job: Job, video: Input, zones: Zones, results: ResultWriter) -> None:
-        rate, self._results = results.source.frame_rate, results
-        self._events = EventTracker(job.output.min_duration, job.output.merge_gap, rate)
-        self._tracks = TrackAnalysis(zones, rate, job.settings.objects)
-        self._breaks = deque(breaks(job, video) if isinstance(video, JoinedVideo) else ())
-
-    def write(self, separation: Separation) -> None:
-        results, time, blobs = self._results, separation.time, separation.blobs
-        if self._breaks and time >= self._breaks[0][0] - TIME_TOLERANCE:
-            results.warn(self._breaks.popleft()[1])
-            results.add_event(self._events.finish())
-            results.add_findings(self._tracks.interrupt())
-        results.add_event(self._events.update(separation.index, time, blobs))
-        results.add_findings(self._tracks.update(time, blobs))
-        results.write(separation, in_event=self._events.current is not None)
-
-    def close(self) -> None:
-        self._results.add_event(self._events.finish())
-        self._results.add_findings(self._tracks.finish())
+def _open_input(job: Job) -> Video:
+    if job.join:
+        return open_joined(job.join, job.span, job.fps)
+    return open_video(job.input, start=job.start, end=job.end, fps=job.fps)
 
 
-def _separate(job: Job, video: Input, separator: "Separator") -> Iterator[Separation]:
-    if isinstance(video, JoinedVideo):
-        return separate_joined(job, video, separator)
-    return separator.run(video)
+def _describe_input(job: Job, video: Video) -> Source:
+    info = video.info
+    source = _described(info, video.fingerprint if info.path else None)
+    if not source.files[0].path and (asked := [n for n in _CUTTERS if n in job.output.outputs]):
+        raise ReprocsError(
+            f"{info.name}: {asked[0]} can't be cut from a pipe; save it to a file first"
+        )
+    return replace(source, digest=digest(info.path)) if info.path and job.batch_folder else source
 
 
-def _primed(separations: Iterator[Separation]) -> Iterator[Separation]:
+def _described(info: VideoInfo, own_fingerprint: str | None) -> Source:
+    return Source(
+        name=info.name,
+        path=str(Path(info.path).absolute()) if info.path else None,
+        width=info.width,
+        height=info.height,
+        frame_rate=float(info.frame_rate),
+        duration=info.duration,
+        bit_depth=info.bit_depth,
+        has_audio=info.has_audio,
+        origin=info.origin,
+        start_clock=info.start_clock.isoformat() if info.start_clock else None,
+        fingerprint=own_fingerprint,
+        content_id=content_id(info.path) if info.path else None,
+        joined=[_described(file, fingerprint(file.path)) for file in info.joined if file.path],
+        offset=info.offset,
+    )
+
+
+def _primed(frames: Iterator[Analysed]) -> Iterator[Analysed]:
     """Train and separate the first frame now, so that a failure there spares the old results."""
-    return chain(iter(list(islice(separations, 1))), separations)
+    first = iter(list(itertools.islice(frames, 1)))  # an iterator frees the frame once it is used
+    return itertools.chain(first, frames)
 
 
 def _check_model_target(job: Job, target: Path) -> None:
@@ -135,18 +131,18 @@ def _check_model_target(job: Job, target: Path) -> None:
         raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
 
 
-def _writer(job: Job, source: Source, zones: Zones, started: float) -> ResultWriter:
-    return ResultWriter(
+def _writer(job: Job, source: Source, setup: Setup, started: float) -> FolderWriter | StreamWriter:
+    threads = encoder_threads(job.cores or count_cores())
+    if job.to_stdout:
+        return StreamWriter(source, setup, threads=threads, started=started)
+    return FolderWriter(
         job.out,
         source,
-        job.output,
-        zones=zones,
-        region=build_region(job, zones.size),
-        settings=job.describe(),
+        setup,
         batch_folder=job.batch_folder,
         overwrite=job.overwrite,
         inputs=job.files_read,
-        threads=encoder_threads(job.cores or count_cores()),
+        threads=threads,
         started=started,
     )
 
@@ -157,29 +153,35 @@ def _unfollowed_warning(spans: list[tuple[float, float]]) -> str:
 
 
 def _finish(
-    job: Job, video: Input, separator: "Separator", results: ResultWriter, stop: Stop
+    job: Job, video: Video, chain: Chain, results: FolderWriter | StreamWriter, stop: Stop
 ) -> Summary:
-    whole = not stop.requested
+    separator, whole, damage = chain.separator, not stop.requested, video.damage
     results.close_streams()
-    for warning in video.warnings:
-        results.warn(warning)
+    results.warn(*video.warnings)
     if separator.unfollowed:
         results.warn(_unfollowed_warning(separator.unfollowed))
     if whole:
-        check_same_input(results.source)
+        _check_same_input(results.source)
     if whole and job.save_model:
         save_model(separator.model(), job.save_model)
     elif job.save_model:
         results.warn("the run was stopped, so no model was saved")
     cutters = [cut for name, cut in _CUTTERS.items() if name in job.output.outputs]
-    if cutters and whole:
-        with closing(open_again(job, video)) as again:
-            for cut in cutters:
-                cut(again, results, job.output.clip_margin, stop)
-        check_same_input(results.source)
+    if cutters and whole and isinstance(results, FolderWriter):
+        for cut in cutters:
+            cut(video, results, job.output.clip_margin, stop)
+        _check_same_input(results.source)
     if cutters and stop.requested:
         results.warn("the run was stopped before every clip was cut")
         whole = False
-    status: Status = "interrupted" if not whole else "partial" if video.damage else "complete"
-    plate = separator.plate() if "plate" in job.output.outputs else None
-    return results.finish(status, plate=plate, error=video.damage if whole else None)
+    status: Status = "interrupted" if not whole else "partial" if damage else "complete"
+    return results.finish(status, plate=chain.plate(), error=damage if whole else None)
+
+
+def _check_same_input(source: Source) -> None:
+    """Fail if the input was replaced, since samples and sound are read again by its name."""
+    for file in source.files:
+        if file.path is None or file.content_id is None or not Path(file.path).exists():
+            continue
+        if not begins_with(Path(file.path), file.content_id):
+            raise ReprocsError(f"{file.name}: replaced or cut during the run; run again")

@@ -1,15 +1,17 @@
-"""List what a folder of results holds. Any of them may be missing, unfinished or stale."""
+"""List the results of a batch or a recording. Any may be missing, unfinished or stale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path, PureWindowsPath
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.batch_table import TABLE_NAME, read_table, spelled
 from reprocs_video.results.folder import find_results
-from reprocs_video.results.reading.summary import read_sound_summary
+from reprocs_video.results.reading.result import CheckedFolder
+from reprocs_video.results.segments import CAMERA_LOST, RECEIPT
 from reprocs_video.results.summary import Summary
 
 _FINISHED = ("complete", "partial")
@@ -27,11 +29,11 @@ class Member:
     source: str = ""
     """The input's path, as the batch's table has it."""
     is_stale: bool = False
-    """Whether the folder's result is an earlier one than `status` speaks of."""
+    """Whether the folder holds the result of an earlier run than the one that `status` is about."""
 
     @property
     def paths(self) -> list[str]:
-        """Those of the input, which `cause` and the summary's messages may hold."""
+        """The input's paths, which may appear in `cause` and in the summary's messages."""
         files = self.summary.input.files if self.summary else []
         return [self.source, *(file.name for file in files)]
 
@@ -62,7 +64,7 @@ def read_members(top: Path) -> Members:
 def _result(top: Path, folder: Path) -> Member:
     name = folder.relative_to(top).as_posix()
     try:
-        summary = read_sound_summary(folder)
+        summary = Summary.read(folder)
     except ReprocsError as error:
         return Member(name, folder, "unreadable", str(error).replace(str(folder), name))
     return Member(name, folder, summary.status, summary.error or "", summary)
@@ -82,7 +84,7 @@ def _member_of(row: Sequence[str], table: Path, top: Path, found: dict[str, Memb
 
 
 def _reconciled(result: Member, table: Path, source: str, status: str, cause: str) -> Member:
-    """The table has the last word on a failure, and the summary on a success."""
+    """Believe the table if it records a failure, and the summary otherwise."""
     summary = result.summary
     if summary is None or status in _FINISHED or _began_after(summary, table):
         return result
@@ -94,7 +96,39 @@ def _reconciled(result: Member, table: Path, source: str, status: str, cause: st
 
 def _began_after(summary: Summary, table: Path) -> bool:
     """Whether the input was separated again, after the batch had last written its table."""
-    with suppress(OSError, KeyError, TypeError, ValueError):
-        began = datetime.fromisoformat(summary.timings["started"])
+    with suppress(OSError, ValueError):
+        began = datetime.fromisoformat(summary.timings.started)
         return began.timestamp() > table.stat().st_mtime
     return False
+
+
+def continuations(results: Iterable[CheckedFolder]) -> set[Path]:
+    """The segments whose first event goes on from an earlier segment."""
+    segments = [r for r in results if r.summary.input.start_clock and (r.folder / RECEIPT).exists()]
+    segments.sort(key=lambda segment: (_camera(segment), _moment(segment, None, 0)))
+    return {folder for _, own in groupby(segments, _camera) for folder in _continued(own)}
+
+
+def _continued(segments: Iterable[CheckedFolder]) -> Iterator[Path]:
+    """Two segments' events are one if at most the merge gap lies between them."""
+    last_end = None
+    for segment in segments:
+        summary = segment.summary
+        if events := list((segment.events or {}).values()):
+            start = _moment(segment, events[0].start_clock, events[0].start)
+            pause = summary.options.merge_gap + 1 / summary.input.frame_rate
+            if last_end is not None and start - last_end <= pause:
+                yield segment.folder
+            last_end = _moment(segment, events[-1].end_clock, events[-1].end)
+        if summary.status != "complete" or CAMERA_LOST in summary.warnings:
+            last_end = None
+
+
+def _camera(segment: CheckedFolder) -> tuple[Path, str]:
+    return segment.folder.parent, segment.summary.input.name
+
+
+def _moment(segment: CheckedFolder, clock: datetime | None, time: float) -> float:
+    clock = clock or segment.summary.input.clock_at(time)
+    assert clock
+    return clock.timestamp()

@@ -1,37 +1,64 @@
-"""One result folder, with its tables checked against its summary."""
+"""Read one result folder, and check its tables against its summary."""
 
+import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from reprocs_video.analysis.events import Event
-from reprocs_video.analysis.findings import Visit, Waypoint
+from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit, Waypoint
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.reading.tables import Activity, StoredTable
 from reprocs_video.results.summary import SUMMARY_NAME, Summary
+from reprocs_video.results.tables import Activity, EventRow, StoredTable
 from reprocs_video.results.zones_file import stored_zones
 
 Part = TypeVar("Part")
 
 _SLACK_SECONDS = 1.0  # between the summary's times and the tables'; a last frame's length varies
+_ROUNDING = 0.01  # allowed in a sum of seconds
 
 
+@dataclass(frozen=True)
 class Result:
-    """What can be said of a result. A part is None if it is absent or cannot be trusted.
+    """A result's summary, and the rows of its tables. A table that was not written has none."""
 
-    `metrics.csv` is by far the longest table, and is only counted unless `with_activity`.
+    folder: Path
+    summary: Summary
+    events: list[EventRow]
+    tracks: list[TrackFigures]
+    visits: list[Visit]
+    crossings: list[Crossing]
+
+
+def read_result(folder: str | os.PathLike[str]) -> Result:
+    """Read a result folder. Raise a `ReprocsError` if one of those tables is lost or altered."""
+    path = Path(folder)
+    found = CheckedFolder(path, Summary.read(path), with_activity=False)
+    tables = [FILE_NAMES[output] for output in ("events", "tracks", "visits", "crossings")]
+    for name in (SUMMARY_NAME, *tables):
+        if name in found.problems:
+            raise ReprocsError(f"{path}{os.sep}{found.problems[name]}")
+    events = list((found.events or {}).values())
+    return Result(
+        path, found.summary, events, found.tracks or [], found.visits or [], found.crossings or []
+    )
+
+
+class CheckedFolder:
+    """All that can be read of a result. A table is None if it is absent or cannot be trusted.
+
+    `metrics.csv` is by far the longest table, so its rows are only counted unless `with_activity`.
     """
 
     def __init__(self, folder: Path, summary: Summary, with_activity: bool = True) -> None:
         self.folder, self.summary = folder, summary
         self.is_closed = summary.status not in ("running", "failed")
-        """Otherwise the tables may be ahead of the summary, and lack what was under way."""
+        """False if the tables may be newer than the summary, and lack what was under way."""
         self.problems: dict[str, str] = {}
         """What is wrong with each file that should be usable and is not."""
         self.frames: int | None = summary.frames
@@ -51,13 +78,13 @@ class Result:
 
     @property
     def unlisted_since(self) -> float | None:
-        """When movement began that was still under way, and so is not among the events."""
+        """The start of a movement that was still under way, and so is not in `events.csv`."""
         if self.summary.status != "running" or self.activity is None:
             return None
         listed = max((event.end for event in (self.events or {}).values()), default=-np.inf)
         times = self.activity.times
         moving = times[self.activity.moving & (times >= listed)]
-        pause = max(self.summary.settings.get("merge_gap") or 0, _SLACK_SECONDS)
+        pause = max(self.summary.options.merge_gap, _SLACK_SECONDS)
         pauses = np.flatnonzero(np.diff(moving, append=times[-1]) > pause + self._frame_seconds)
         latest = moving[pauses[-1] + 1 :] if len(pauses) else moving
         return float(latest[0]) if len(latest) else None
@@ -73,11 +100,11 @@ class Result:
             return None
 
     def follow_paths(self, take: Callable[[Waypoint, Waypoint], None]) -> bool:
-        """Give `take` each step of each path, and say whether those were all."""
+        """Call `take` with both ends of each step of each path. Return whether all were read."""
 
         def follow(table: StoredTable) -> bool:
             last: dict[int, Waypoint] = {}
-            for point in table.waypoints():
+            for point in table.records(Waypoint):
                 before = last.get(point.track, point)
                 take(before if before.leg == point.leg else point, point)
                 last[point.track] = point
@@ -114,8 +141,8 @@ class Result:
             self.frames = None
         return activity
 
-    def _read_events(self) -> dict[int, Event] | None:
-        def read(table: StoredTable) -> dict[int, Event]:
+    def _read_events(self) -> dict[int, EventRow] | None:
+        def read(table: StoredTable) -> dict[int, EventRow]:
             events = table.events()
             self._check_count(table, len(events), self.summary.events, "events")
             for event in events.values():
@@ -130,22 +157,29 @@ class Result:
 
     def _read_tracking(self) -> None:
         summary, size = self.summary, (self.summary.input.width, self.summary.input.height)
-        totals = summary.totals or {"areas": {}, "lines": {}}
+        totals = summary.zone_totals
         try:
             self.zones = (
                 stored_zones(summary.zones, totals, SUMMARY_NAME) if summary.zones else Zones(size)
             )
         except ReprocsError as error:
             self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
-        crossed = sum(line["left"] + line["right"] for line in totals["lines"].values())
-        stayed = sum(area["seconds"] for area in totals["areas"].values())
-        self.distances = self._counted("tracks", StoredTable.distances, len, summary.tracks or 0)
         areas, lines = [a.name for a in self.zones.areas], [line.name for line in self.zones.lines]
+        self.tracks = self._counted(
+            "tracks", lambda table: [*table.records(TrackFigures)], len, summary.tracks or 0
+        )
         self.crossings = self._counted(
-            "crossings", lambda table: [*table.crossings(lines)], len, crossed
+            "crossings",
+            lambda table: [*table.zone_records(Crossing, lines)],
+            len,
+            sum(line.left + line.right for line in totals.lines.values()),
         )
         self.visits = self._counted(
-            "visits", lambda table: [*table.visits(areas)], _seconds_of, stayed, "seconds of visits"
+            "visits",
+            lambda table: [*table.zone_records(Visit, areas)],
+            _seconds_of,
+            sum(area.seconds for area in totals.areas.values()),
+            "seconds of visits",
         )
 
     def _counted(
@@ -164,21 +198,20 @@ class Result:
         return self._table(output, checked)
 
     def _check_count(self, table: StoredTable, found: float, expected: float, what: str) -> None:
-        rounding = 0.01  # of summed seconds
-        if found < expected - rounding or (self.is_closed and found > expected + rounding):
+        if found < expected - _ROUNDING or (self.is_closed and found > expected + _ROUNDING):
             raise _disagreement(table, f"{found:.10g} {what} here, and {expected:.10g} there")
 
     def _check_times(self, table: StoredTable, start: float, end: float, fills: bool) -> None:
-        """They must lie within the summary's, and reach both its ends if the table `fills` it."""
+        """The times must lie within the summary's. If `fills`, they must also reach both ends."""
         slack = _SLACK_SECONDS + 2 * self._frame_seconds
         margins = start - self.summary.start, self.summary.end - end
         if self.is_closed and (min(margins) < -slack or (fills and max(margins) > slack)):
             raise _disagreement(table, "their times differ")
 
     def _catch_up(self) -> None:
-        """A killed run's summary is older than its tables, perhaps than its first frame."""
+        """Take the start and end from the tables, since a killed run's summary lags behind."""
         summary = self.summary
-        start = summary.start if summary.frames else summary.settings.get("start") or 0.0
+        start = summary.start if summary.frames else summary.options.start or 0.0
         ends = [summary.end, *(event.end for event in (self.events or {}).values())]
         if self.activity is not None:
             start = float(self.activity.times[0])

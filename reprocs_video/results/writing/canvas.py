@@ -10,9 +10,12 @@ from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Frame
 
 Colour = tuple[int, int, int]
 """Y, U and V."""
+Point = tuple[float, float]
+TOP_CENTRE, BOTTOM_CENTRE, BOTTOM_LEFT = (0.5, 0.0), (0.5, 1.0), (0.0, 1.0)
 
 _PIXELS_PER_LINE_WIDTH = 400  # of the longer side
 _PIXELS_PER_FONT_SCALE, _MIN_FONT_SCALE = 1500, 0.36
+_HALF_BOX_HEIGHT, _STROKE_WIDTH = 18, 1.4  # pixels, at a font scale of 1
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -24,7 +27,7 @@ class Canvas:
         side = max(frame.size)
         self._thickness = max(1, round(side / _PIXELS_PER_LINE_WIDTH / 2))  # in chroma pixels
         self._font_scale = max(side / _PIXELS_PER_FONT_SCALE, _MIN_FONT_SCALE)
-        self.text_height = 2 * round(18 * self._font_scale)
+        self.text_height = 2 * round(_HALF_BOX_HEIGHT * self._font_scale)
 
     def lines(self, paths: Sequence[ArrayLike], colour: Colour, closed: bool = False) -> None:
         """Each path is a row of (x, y)."""
@@ -33,18 +36,16 @@ class Canvas:
         for plane, level in zip(self.frame.planes[1:], colour[1:], strict=True):
             cv2.polylines(plane, points, closed, (level,), self._thickness, shift=1)
 
-    def label(
-        self, text: str, place: complex, towards: complex, colour: Colour | None = None
-    ) -> None:
-        """Write beside `place`, within the frame, black on `colour` or else white on black.
+    def label(self, text: str, point: Point, anchor: Point, colour: Colour | None = None) -> None:
+        """Write `text` in a box, black on `colour` or else white on black, kept within the frame.
 
-        Each part of `towards` is from -1 to 1: at -1j, the words are centred above the place.
+        `anchor` is the spot of the box that lies on `point`, in shares of its width and height.
         """
-        weight, margin = max(1, round(1.4 * self._font_scale)), self.text_height // 4
+        weight, margin = max(1, round(_STROKE_WIDTH * self._font_scale)), self.text_height // 4
         width = cv2.getTextSize(text, _FONT, self._font_scale, weight)[0][0] + 2 * margin
         height, (frame_width, frame_height) = self.text_height, self.frame.size
-        left = _even(place.real + (towards.real - 1) * width / 2, frame_width - width)
-        top = _even(place.imag + (towards.imag - 1) * height / 2, frame_height - height)
+        left = _even(point[0] - anchor[0] * width, frame_width - width)
+        top = _even(point[1] - anchor[1] * height, frame_height - height)
         levels = colour or (BLACK, NEUTRAL, NEUTRAL)
         for plane, level, step in zip(self.frame.planes, levels, (1, 2, 2), strict=True):
             rows = slice(top // step, (top + height) // step)
@@ -54,5 +55,5 @@ class Canvas:
 
 
 def _even(position: float, most: int) -> int:
-    """Where the chroma has a pixel too."""
+    """Clamp, and round down to an even position, where the chroma planes have a pixel too."""
     return int(max(min(position, most), 0)) // 2 * 2

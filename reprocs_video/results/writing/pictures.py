@@ -11,7 +11,7 @@ from reprocs_video.files import replacing, writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.folder import mask_path
 from reprocs_video.results.lock import FolderLock
-from reprocs_video.results.tables import Entry
+from reprocs_video.results.writing.sink import Entry
 from reprocs_video.separation import Separation
 from reprocs_video.video.convert import fitted
 from reprocs_video.video.encoding.codecs import even_planes

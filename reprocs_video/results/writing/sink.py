@@ -1,18 +1,34 @@
-"""One output, and a way to run it beside the engine."""
+"""Outputs that take a picture of each frame, and the threads in which they run."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from queue import Queue
 from threading import Thread
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import av
 from av.video.frame import PictureType
 
-from reprocs_video.results.lock import FolderLock
-from reprocs_video.results.tables import Entry
+from reprocs_video.results.summary import Totals
+from reprocs_video.separation import Separation
 from reprocs_video.video.encoding.file import VideoFile
+
+
+class Entry(NamedTuple):
+    """A separation, with its frame number and time in this result."""
+
+    frame: int
+    time: float
+    separation: Separation
+    opens_event: bool
+    """Videos put a keyframe here, so that players and reports can jump to the event."""
+    totals: Totals
+    """The visits and crossings so far."""
+
+
+Locate = Callable[[Callable[[Path], VideoFile]], VideoFile]
+"""Calls its argument with the video's path, and again if the folder was renamed meanwhile."""
 
 
 class Sink(Protocol):
@@ -60,15 +76,15 @@ class ThreadedSink:
 
 
 class VideoSink:
-    """Draws one picture of each separation into the video that `file_in(folder)` gives."""
+    """Draws one picture of each separation into a video, which is opened at the first."""
 
     def __init__(
         self,
-        lock: FolderLock,
-        file_in: Callable[[Path], VideoFile],
+        locate: Locate,
+        open_file: Callable[[Path], VideoFile],
         draw: Callable[[Entry], av.VideoFrame],
     ) -> None:
-        self._lock, self._file_in, self._draw = lock, file_in, draw
+        self._locate, self._open_file, self._draw = locate, open_file, draw
         self._file: VideoFile | None = None
 
     def write(self, entry: Entry) -> None:
@@ -78,14 +94,14 @@ class VideoSink:
         if self._file:
             self._file.write(picture, entry.time)
         else:
-            self._file = self._lock.follow(lambda folder: self._begin(folder, picture, entry.time))
+            self._file = self._locate(lambda path: self._begin(path, picture, entry.time))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
 
-    def _begin(self, folder: Path, picture: av.VideoFrame, time: float) -> VideoFile:
-        file = self._file_in(folder)
+    def _begin(self, path: Path, picture: av.VideoFrame, time: float) -> VideoFile:
+        file = self._open_file(path)
         with ExitStack() as on_failure:
             on_failure.callback(file.close)
             file.write(picture, time)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from reprocs_video.results.summary import Source
@@ -20,6 +21,12 @@ def encoding_for(name: str, source: Source, quality: str, threads: int) -> codec
     if name == "alpha":
         return codecs.for_editing(source.frame_rate, source.duration)
     return codecs.for_watching(quality, source.frame_rate, threads, source.duration)
+
+
+def in_matroska(encoding: codecs.Encoding, frame_rate: float) -> codecs.Encoding:
+    """The same codec in the masks' container, which can be written to a pipe."""
+    masks = codecs.for_masks(frame_rate, encoding.threads)
+    return replace(masks, codec=encoding.codec, codec_options=encoding.codec_options)
 
 
 def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:

@@ -22,9 +22,15 @@ class VideoFile:
     """Encodes pictures at their own times. The first is shown at 0 and sets the size."""
 
     def __init__(
-        self, path: Path, encoding: Encoding, frame_rate: float, sound: Audio | None = None
+        self,
+        path: Path,
+        encoding: Encoding,
+        frame_rate: float,
+        sound: Audio | None = None,
+        url: str | None = None,
     ) -> None:
-        self._path = path
+        """With a `url`, FFmpeg writes there, and `path` is only the name in messages."""
+        self._path, self._url = path, url or f"file:{path.absolute()}"
         self._encoding = encoding
         self._rate = Fraction(frame_rate).limit_denominator(100_000) or Fraction(1, 100_000)
         self._tick = Fraction(1, encoding.ticks_per_second)
@@ -66,7 +72,7 @@ class VideoFile:
         encoding = self._encoding
         container = self._closing.enter_context(
             av.open(
-                f"file:{self._path.absolute()}",
+                self._url,
                 "w",
                 encoding.container,
                 container_options=dict(encoding.container_options),

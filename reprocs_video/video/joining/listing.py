@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import digest, is_same_file
 from reprocs_video.video.identity import content_id
-from reprocs_video.video.info import VideoInfo
+from reprocs_video.video.info import Diagnostics, VideoInfo
 from reprocs_video.video.opening import is_pipe, name_of, open_video
 from reprocs_video.video.stills.pictures import natural_order
 
@@ -25,11 +25,14 @@ class File(NamedTuple):
 
 
 @dataclass
-class Notes:
-    """What the user must be told of the files as a whole."""
+class Notes(Diagnostics):
+    """The warnings and the damage of all the files."""
 
-    warnings: list[str] = field(default_factory=list)
-    damage: list[str] = field(default_factory=list)
+    damage_by_file: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def damage(self) -> str | None:
+        return "; ".join(self.damage_by_file.values()) or None
 
 
 def list_files(paths: Sequence[Path], fps: float | None, notes: Notes) -> list[File]:
@@ -66,14 +69,14 @@ def _without_repeats(paths: Sequence[Path], notes: Notes) -> list[Path]:
 
 
 def _is_copy(path: Path, other: Path) -> bool:
-    """Empty files are each damage of their own."""
+    """Whether both have the same content. Empty files don't count, so each is reported."""
     if is_same_file(path, other):
         return True
     return path.is_file() and path.stat().st_size > 0 and (digest(path) or path) == digest(other)
 
 
 def _readable(paths: Sequence[Path], fps: float | None, notes: Notes) -> list[File]:
-    """A power cut leaves a file empty or without its index. A missing one is the user's slip."""
+    """Leave out files that are spoiled, as by a power cut. Raise for one that is missing."""
     files, errors = [], []
     for path in paths:
         if is_pipe(str(path)) or str(path) == "-":
@@ -86,7 +89,7 @@ def _readable(paths: Sequence[Path], fps: float | None, notes: Notes) -> list[Fi
                 raise
             errors.append(error)
             cause = str(error).removeprefix(f"{path}: ").partition("; ")[0]
-            notes.damage.append(f"{path} was left out ({cause})")
+            notes.damage_by_file[path] = f"{path} was left out ({cause})"
     if not files:
         raise errors[0]
     return files
@@ -101,7 +104,7 @@ def _check_size(info: VideoInfo, first: VideoInfo) -> None:
 
 
 def _by_tags(files: list[File]) -> list[File] | None:
-    """Tags may be those of an export. They are trusted if they put most files end to end."""
+    """Sort by time tags, if they put most files end to end. Otherwise they may date an export."""
     starts = {f: f.info.start_clock.timestamp() for f in files if f.info.start_clock}
     if len(set(starts.values())) < len(files):
         return None

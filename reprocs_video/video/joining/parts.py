@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Gap
 from reprocs_video.video.info import TIME_TOLERANCE, VideoInfo
 from reprocs_video.video.joining.listing import (
     CLOCK_TOLERANCE,
@@ -15,15 +16,21 @@ from reprocs_video.video.joining.listing import (
     list_files,
     seconds_between,
 )
-from reprocs_video.video.joining.overlaps import find_overlap
-from reprocs_video.video.joining.seams import EDGE_SECONDS, Seam, judge_seam
-from reprocs_video.video.joining.thumbnails import Thumbnail, read_ending, read_from
+from reprocs_video.video.joining.seams import (
+    EDGE_SECONDS,
+    Miniature,
+    Seam,
+    find_overlap,
+    judge_seam,
+    read_ending,
+    read_from,
+)
 
-_OVERLAP_SECONDS = 31.0  # that are searched on each side; recorders offer up to 30
+_OVERLAP_SECONDS = 31.0  # searched on each side of a seam; recorders repeat up to 30 s
 
 
 class Part(NamedTuple):
-    """One file of a recording, without any ending that the next repeats. Times are the whole's."""
+    """One file, without any ending that the next repeats. Times are the whole recording's."""
 
     path: Path
     info: VideoInfo
@@ -43,9 +50,11 @@ class Part(NamedTuple):
         return self.end - 1 / self.info.frame_rate
 
     @property
-    def follows_on(self) -> bool:
-        """Time tags may be those of an export, so what is seen to cross the seam overrules them."""
-        return not self.seam.jumps and (self.seam.is_crossed or not self.clock_gap)
+    def gap(self) -> Gap:
+        """What lies before it. A subject seen crossing the seam overrules the time tags."""
+        if self.seam.jumps:
+            return Gap.OTHER_VIEW if self.seam.changes_view else Gap.CHANGED_SCENE
+        return Gap.MISSING if self.clock_gap and not self.seam.is_crossed else Gap.SEAM
 
 
 class Recording(NamedTuple):
@@ -57,12 +66,12 @@ class _Measured(NamedTuple):
     file: File
     """Its duration is the true one."""
     length: float
-    beginning: list[Thumbnail]
-    ending: list[Thumbnail]
+    beginning: list[Miniature]
+    ending: list[Miniature]
 
 
 def survey(paths: Sequence[Path], fps: float | None) -> Recording:
-    """Each file starts where the last one's last frame ends, or where it repeats that one."""
+    """Place each file where the one before it ends, or where the two begin to overlap."""
     notes = Notes()
     files = (_measure(file, fps) for file in list_files(paths, fps, notes))
     earlier = next(files)
@@ -85,7 +94,7 @@ def survey(paths: Sequence[Path], fps: float | None) -> Recording:
 
 
 def _measure(file: File, fps: float | None) -> _Measured:
-    """Whatever its header says, a file ends with its last frame."""
+    """Read both ends of a file. Its length is taken from its last frame, since headers lie."""
     beginning, ending = read_from(file, 0, EDGE_SECONDS, fps), read_ending(file, EDGE_SECONDS, fps)
     if not beginning:
         raise ReprocsError(f"{file.info.name}: replaced or cut during the run; run again")
@@ -126,7 +135,10 @@ def _overlapped(earlier: Part, later: _Measured, cut: float, tags: VideoInfo) ->
 
 
 def _dated(part: Part, earlier: Part, tags: VideoInfo) -> Part:
-    """`tags` are the earlier file's own. Tools that split a video copy them to each piece."""
+    """Give `part` its clock gap. `tags` are the earlier file's, before any correction.
+
+    Tools that split a video copy its time tag to each piece, so equal tags mean no gap.
+    """
     since_start = seconds_between(tags, part.info)
     if since_start is None or earlier.info.start_clock is None:
         return part

@@ -10,7 +10,7 @@ import pytest
 from reprocs_video.commands.report import page
 from reprocs_video.commands.report.timeline import Timeline, outline
 from reprocs_video.commands.report.wording import length, timecode
-from reprocs_video.results.reading.tables import Activity
+from reprocs_video.results.tables import Activity
 from tests import staging
 from tests.commands.report.tools import Page, edit_summary, is_box, keep_rows
 

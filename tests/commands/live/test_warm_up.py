@@ -6,7 +6,7 @@ SCRIPT = """
 import gc, sys
 from numba.core.dispatcher import Dispatcher
 from reprocs_video import Separator, Settings, open_video
-from reprocs_video.commands.live.watcher import warm_up
+from reprocs_video.commands.live.session import warm_up
 
 def loaded():
     kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
