@@ -106,7 +106,7 @@ def test_process_joins_files(source, tmp_path):
 @pytest.mark.parametrize(
     ("options", "says"),
     [
-        ({"sensitivty": 2}, "no option is called 'sensitivty'"),
+        ({"sensitivty": 2}, "No such option.*sensitivty"),
         ({"start": "soon"}, "not a time"),
         ({"objects": 0}, "objects must be"),
         ({"outputs": []}, "at least one"),

@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,13 +21,29 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_python_examples_run(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
+def test_the_python_examples_run(monkeypatch, capsys, tmp_path):
+    shutil.copytree(ROOT / "sample_clips/street", tmp_path / "sample_clips/street")
+    monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
-    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(example, {})
+    for example in examples:
+        if "supervision" not in example:
+            exec(example, {})
 
-    first, second = capsys.readouterr().out.splitlines()
+    first, second, third = capsys.readouterr().out.splitlines()
     assert first.startswith("4.0 (270, 480) ")
     assert f"# {second}\n" in text
+    assert re.fullmatch(r"complete [1-9][\d.]+ m", third)
+
+
+def test_the_supervision_example_draws_boxes(monkeypatch):
+    pytest.importorskip("supervision", reason="it may install an OpenCV over ours, so is optional")
+    monkeypatch.chdir(ROOT)
+    text = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n([^`]*import supervision[^`]*)```", text)[1]
+    names = {"drawn": []}
+
+    exec(example + "    drawn.append((picture[..., ::-1] != result.image).any())", names)
+
+    assert any(names["drawn"]) and not all(names["drawn"])

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from reprocs_video.separation import Blob
 
-_FLICKER = 0.25  # seconds; less movement than this, on its own, is noise
-_BURST_PAUSE = 0.5  # seconds; a slow or faint subject is seen to move only now and then
+_MIN_BURST = 0.25  # seconds; an isolated burst of movement that is shorter is noise
+_BURST_PAUSE = 0.5  # seconds of pause within a burst; slow subjects move only now and then
 _ROUNDING = 1e-6  # seconds; frame times are sums of floats
 
 
@@ -39,14 +39,14 @@ class _Stretch(Event):
     moving_seconds: float
     """Its length without its pauses."""
     part: Event | None
-    """What of it came after the last `cut`."""
+    """Its part since the last `cut`."""
 
 
 class EventTracker:
-    """Give it every frame in order. Objects that have come to rest are not activity.
+    """Finds events, given every frame in order. Objects at rest don't count.
 
-    Moving frames form bursts, and bursts form events. A burst that is only a flicker, such as a
-    keyframe's jolt to a parked car, neither starts an event nor prolongs one.
+    Moving frames form bursts, and bursts form events. A very short burst, as when a keyframe
+    changes a parked car's pixels, neither starts an event nor prolongs one.
     """
 
     def __init__(self, min_duration: float, merge_gap: float, frame_rate: float) -> None:
@@ -55,50 +55,51 @@ class EventTracker:
         self._frame_seconds = 1 / frame_rate
         self._event: _Stretch | None = None
         self._burst: _Stretch | None = None
-        self._counted: _Stretch | None = None
+        self._confirmed: _Stretch | None = None
         self._just_moved = False
 
     @property
     def current(self) -> Event | None:
         """The event under way, once it has moved for long enough to count."""
-        return self._counted
+        return self._confirmed
 
     def update(self, frame: int, time: float, blobs: Iterable[Blob]) -> Event | None:
         """Take one frame. Return the event that is now known to be over, if there is one."""
         moving = [blob for blob in blobs if blob.moving]
         self._end_last_frame(time, still_moving=bool(moving))
         if self._burst and time - self._burst.end > min(_BURST_PAUSE, self._merge_gap):
-            self._event, self._burst = self._with_burst() or self._counted, None
+            self._event, self._burst = self._with_burst() or self._confirmed, None
         ended = None
         if self._event and not self._burst and time - self._event.end > self._merge_gap:
             ended = self.finish()
         if moving:
-            self._burst = _joined(self._burst, _moment(frame, time, self._frame_seconds, moving))
+            latest = _single_frame(frame, time, self._frame_seconds, moving)
+            self._burst = _joined(self._burst, latest)
         self._just_moved = bool(moving)
-        self._count()
+        self._confirm()
         return ended
 
     def finish(self) -> Event | None:
         """End the event under way, as at the end of the footage, and return it."""
-        event = self._counted
-        self._event = self._burst = self._counted = None
+        event = self._confirmed
+        self._event = self._burst = self._confirmed = None
         return event
 
     def cut(self) -> None:
         """Begin a new part, as for the next file of a recording. See `last_part`."""
-        self._event, self._burst, self._counted = (
+        self._event, self._burst, self._confirmed = (
             stretch and replace(stretch, part=None)
-            for stretch in (self._event, self._burst, self._counted)
+            for stretch in (self._event, self._burst, self._confirmed)
         )
 
-    def _count(self) -> None:
-        """An event that has counted once is never taken back: it may have been announced."""
+    def _confirm(self) -> None:
+        """Confirm the event once it is long enough. It stays confirmed, since it was announced."""
         event = self._with_burst()
-        if event and (self._counted or event.moving_seconds >= self._min_duration):
-            self._counted = event
+        if event and (self._confirmed or event.moving_seconds >= self._min_duration):
+            self._confirmed = event
 
     def _with_burst(self) -> _Stretch | None:
-        if self._burst and self._burst.moving_seconds >= min(_FLICKER, self._min_duration):
+        if self._burst and self._burst.moving_seconds >= min(_MIN_BURST, self._min_duration):
             return _joined(self._event, self._burst)
         return self._event
 
@@ -107,15 +108,15 @@ class EventTracker:
         if not (self._burst and self._just_moved):
             return
         late = time - self._burst.end
-        # A far later frame follows a break in the recording, of which nothing is known.
+        # Don't stretch the frame over a break in the recording.
         if late < 0 or (still_moving and late <= max(self._merge_gap, self._frame_seconds)):
             seconds = self._burst.moving_seconds + late
             self._burst = replace(self._burst, end=time, moving_seconds=seconds)
-            self._count()
+            self._confirm()
 
 
 def last_part(event: Event) -> Event | None:
-    """What of a tracker's event came after its last `cut`, if anything did."""
+    """Return the part of a tracker's event since the last `cut`, if it has one."""
     assert isinstance(event, _Stretch)
     return event.part and replace(event.part, end=event.end)
 
@@ -141,7 +142,7 @@ def _spanning(earlier: _AnyEvent, later: _AnyEvent) -> _AnyEvent:
     )
 
 
-def _moment(frame: int, time: float, seconds: float, blobs: list[Blob]) -> _Stretch:
+def _single_frame(frame: int, time: float, seconds: float, blobs: list[Blob]) -> _Stretch:
     left, top = min(b.x for b in blobs), min(b.y for b in blobs)
     right, bottom = max(b.x + b.width for b in blobs), max(b.y + b.height for b in blobs)
     box = (int(left), int(top), int(right - left), int(bottom - top))

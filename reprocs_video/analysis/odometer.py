@@ -9,13 +9,15 @@ from reprocs_video.separation import Blob
 
 MIN_JITTER = 4.0  # pixels
 JITTER_SHARE = 0.15  # of a subject's size
-_STEP_SECONDS = 0.2  # for which a small step must last, or else it is a twitch
+_STEP_SECONDS = 0.2  # a small displacement must last this long to count as a step
 _SPEED_SECONDS = 0.5  # over which the top speed is taken
-_CORNER_GAIN = 0.5  # of the jitter: what a corner must add to the path, to replace a waypoint
-_RECENT_SIGHTINGS = 64
+_CORNER_GAIN = 0.5  # length that a corner must add to replace a step, relative to the jitter
+_RECENT_OBSERVATIONS = 64
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
+    """A track in one frame. `place` is its centroid, as x + iy."""
+
     time: float
     place: complex
     area: int
@@ -39,81 +41,81 @@ class Sighting(NamedTuple):
 
 
 class Odometer:
-    """Takes a step whenever the centroid has left the jitter around the last one.
+    """Measures a path in steps, ignoring movement within the jitter around the last step.
 
-    Steps alone would cut corners, so each may yet be moved to where the subject turned. Only
-    then is it a waypoint.
+    Straight steps would cut corners. So once the next step is known, a step is moved to where
+    the subject turned, and becomes a waypoint.
     """
 
-    def __init__(self, first: Sighting) -> None:
+    def __init__(self, first: Observation) -> None:
         self.distance = self.max_speed = 0.0
-        """Pixels up to the last waypoint, and pixels a second."""
+        """In pixels up to the last waypoint, and in pixels a second."""
         self._waypoint = self._step = self._last = first
-        self._outside: list[Sighting] = []
-        self._recent: deque[Sighting] = deque(maxlen=_RECENT_SIGHTINGS)
+        self._outside: list[Observation] = []
+        self._recent: deque[Observation] = deque(maxlen=_RECENT_OBSERVATIONS)
         self._speed_window = deque([first])
 
-    def add(self, sighting: Sighting) -> list[Sighting]:
+    def add(self, observation: Observation) -> list[Observation]:
         """Return the new waypoints."""
-        self._last, step, time = sighting, self._step, sighting.time
-        away, slack = abs(sighting.place - step.place), _slack(step, sighting)
-        if away < slack:
+        self._last, step, time = observation, self._step, observation.time
+        away, tolerance = abs(observation.place - step.place), _tolerance(step, observation)
+        if away < tolerance:
             self._outside.clear()
         else:
-            self._outside.append(sighting)
+            self._outside.append(observation)
         lasts = bool(self._outside) and time - self._outside[0].time >= _STEP_SECONDS
-        steps = lasts or away >= 2 * slack
+        steps = lasts or away >= 2 * tolerance
         waypoints = self._step_to(_mean(self._outside)) if steps else []
-        self._note_speed(sighting, counts=steps)
-        self._recent.append(sighting)
+        self._note_speed(observation, counts=steps)
+        self._recent.append(observation)
         return waypoints
 
-    def finish(self) -> list[Sighting]:
-        """Measure up to the last sighting, if the subject went anywhere, and return the rest."""
+    def finish(self) -> list[Observation]:
+        """End the path at the last observation, and return the remaining waypoints."""
         if self._step is self._waypoint and not self._outside:
             return []
         waypoints = [] if self._step.time == self._last.time else self._step_to(self._last)
-        return [*waypoints, self._fix(self._last)]
+        return [*waypoints, self._add_waypoint(self._last)]
 
-    def _step_to(self, sighting: Sighting) -> list[Sighting]:
+    def _step_to(self, observation: Observation) -> list[Observation]:
         is_first = self._step is self._waypoint
-        waypoints = [] if is_first else [self._fix(self._corner_before(sighting))]
-        self._step, self._outside = sighting, []
+        waypoints = [] if is_first else [self._add_waypoint(self._corner_before(observation))]
+        self._step, self._outside = observation, []
         return waypoints
 
-    def _corner_before(self, end: Sighting) -> Sighting:
+    def _corner_before(self, end: Observation) -> Observation:
         start, jitter, corner = self._waypoint, end.jitter, self._step
         longest = abs(corner.place - start.place) + abs(corner.place - end.place)
         longest += _CORNER_GAIN * jitter
-        for sighting in takewhile(lambda s: s.time < end.time, self._recent):
-            there, back = abs(sighting.place - start.place), abs(sighting.place - end.place)
-            if there + back > longest and min(there, back) >= _slack(self._step, sighting):
-                corner, longest = sighting, there + back
+        for observation in takewhile(lambda s: s.time < end.time, self._recent):
+            there, back = abs(observation.place - start.place), abs(observation.place - end.place)
+            if there + back > longest and min(there, back) >= _tolerance(self._step, observation):
+                corner, longest = observation, there + back
         return corner
 
-    def _fix(self, waypoint: Sighting) -> Sighting:
+    def _add_waypoint(self, waypoint: Observation) -> Observation:
         self.distance += abs(waypoint.place - self._waypoint.place)
         self._waypoint = waypoint
         while self._recent and self._recent[0].time <= waypoint.time:
             self._recent.popleft()
         return waypoint
 
-    def _note_speed(self, sighting: Sighting, counts: bool) -> None:
+    def _note_speed(self, observation: Observation, counts: bool) -> None:
         window = self._speed_window
-        window.append(sighting)
-        while sighting.time - window[1].time >= _SPEED_SECONDS:
+        window.append(observation)
+        while observation.time - window[1].time >= _SPEED_SECONDS:
             window.popleft()
-        if counts and (seconds := sighting.time - window[0].time) >= _SPEED_SECONDS:
-            self.max_speed = max(self.max_speed, abs(sighting.place - window[0].place) / seconds)
+        if counts and (seconds := observation.time - window[0].time) >= _SPEED_SECONDS:
+            self.max_speed = max(self.max_speed, abs(observation.place - window[0].place) / seconds)
 
 
-def _mean(sightings: list[Sighting]) -> Sighting:
-    """Steps are short, so the jitter of single sightings would add up."""
-    time, place = sum(s.time for s in sightings), sum(s.place for s in sightings)
-    return sightings[-1]._replace(time=time / len(sightings), place=place / len(sightings))
+def _mean(observations: list[Observation]) -> Observation:
+    """Average the observations of a step, or their jitter would add up over many steps."""
+    time, place = sum(s.time for s in observations), sum(s.place for s in observations)
+    return observations[-1]._replace(time=time / len(observations), place=place / len(observations))
 
 
-def _slack(one: Sighting, other: Sighting) -> float:
-    """The jitter, and what a limb that the mask has gained or lost could add to it."""
+def _tolerance(one: Observation, other: Observation) -> float:
+    """The displacement to ignore: the jitter, plus the shift from a limb gained or lost."""
     larger = one if one.area > other.area else other
     return larger.jitter + abs(one.area - other.area) / larger.area * larger.extent / 2

@@ -7,7 +7,7 @@ it. So a subject that hovers on an edge counts once, at the time when it passed 
 from collections.abc import Iterator
 
 from reprocs_video.analysis.findings import Crossing, Entrance, Exit, Finding, Visit
-from reprocs_video.analysis.odometer import Sighting
+from reprocs_video.analysis.odometer import Observation
 from reprocs_video.analysis.zones import Area, Line
 
 _SETTLE_SECONDS = 1.0  # a subject that stays barely over an area's edge this long has passed it
@@ -23,12 +23,12 @@ class Stays:
         """When each visit began, or was last cut."""
         self._pending: dict[Area, float] = {}
 
-    def begin(self, first: Sighting) -> Iterator[Finding]:
+    def begin(self, first: Observation) -> Iterator[Finding]:
         for area in self._areas:
             if first.place in area:
                 yield from self._pass(area, first.time)
 
-    def follow(self, last: Sighting, now: Sighting) -> Iterator[Finding]:
+    def follow(self, last: Observation, now: Observation) -> Iterator[Finding]:
         for area in self._areas:
             if (now.place in area) == (area in self._entered):
                 self._pending.pop(area, None)
@@ -67,12 +67,12 @@ class Stays:
 class Crossings:
     """One track's crossings of the lines."""
 
-    def __init__(self, track: int, lines: list[Line], first: Sighting) -> None:
+    def __init__(self, track: int, lines: list[Line], first: Observation) -> None:
         self._track, self._lines = track, lines
         self._pending: dict[Line, Crossing] = {}
         self._first, self._has_travelled = first, False
 
-    def follow(self, last: Sighting, now: Sighting) -> Iterator[Crossing]:
+    def follow(self, last: Observation, now: Observation) -> Iterator[Crossing]:
         clearance = max(now.jitter, now.size / 2)
         self._has_travelled |= abs(now.place - self._first.place) >= clearance
         for line in self._lines:

@@ -7,17 +7,18 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from reprocs_video.analysis.findings import Finding, TrackFigures, Waypoint
-from reprocs_video.analysis.odometer import Odometer, Sighting
+from reprocs_video.analysis.odometer import Observation, Odometer
 from reprocs_video.analysis.passages import Crossings, Stays
 from reprocs_video.analysis.scale import Scale
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.separation import TRACK_PATIENCE, Blob
 
-_AREA_BITS = 12  # that are kept of an area, so that a track's histogram stays small
+_AREA_BITS = 12  # significant bits kept of each area, so that a track's histogram stays small
+_SPARE_FRAMES = 1.5  # waited beyond the engine's own patience, since frame times vary
 
 
 class TrackAnalysis:
-    """Give it every frame in order. It keeps only the tracks that may still go on.
+    """Measures tracks, given every frame in order. It forgets those that cannot return.
 
     `objects` is the setting of that name. With it, a track may return at any time.
     """
@@ -25,8 +26,8 @@ class TrackAnalysis:
     def __init__(self, zones: Zones, frame_rate: float, objects: int | None) -> None:
         self._zones, self._scale, self._numbers_return = zones, zones.scale, objects is not None
         self._frame_seconds = 1 / frame_rate
-        self._patience = TRACK_PATIENCE + 1.5 * self._frame_seconds
-        self._tracks: dict[int, _Track] = {}
+        self._patience = TRACK_PATIENCE + _SPARE_FRAMES * self._frame_seconds
+        self._tracks: dict[int, _TrackState] = {}
         self._time = -math.inf
 
     def update(self, time: float, blobs: Iterable[Blob]) -> list[Finding]:
@@ -39,10 +40,10 @@ class TrackAnalysis:
             if time - track.last.time > self._patience:
                 found += track.lose()
         for blob in blobs:
-            sighting = Sighting.of(blob, time)
+            observation = Observation.of(blob, time)
             if blob.track not in self._tracks:
-                self._tracks[blob.track] = _Track(blob.track, sighting, self._zones)
-            found += self._tracks[blob.track].see(sighting, blob.moving, self._frame_seconds)
+                self._tracks[blob.track] = _TrackState(blob.track, observation, self._zones)
+            found += self._tracks[blob.track].see(observation, blob.moving, self._frame_seconds)
         self._time = time
         if self._numbers_return:
             return found
@@ -75,16 +76,16 @@ class _Part:
         self.areas: Counter[int] = Counter()
         self._moving = False
 
-    def add(self, sighting: Sighting, moving: bool, seconds: float) -> None:
+    def add(self, observation: Observation, moving: bool, seconds: float) -> None:
         if not self.areas:
-            self.start = sighting.time
-        self.end, self._moving = sighting.time + seconds, moving
+            self.start = observation.time
+        self.end, self._moving = observation.time + seconds, moving
         self.seconds[moving] += seconds
-        dropped = max(int(sighting.area).bit_length() - _AREA_BITS, 0)
-        self.areas[sighting.area >> dropped << dropped] += 1
+        dropped = max(int(observation.area).bit_length() - _AREA_BITS, 0)
+        self.areas[observation.area >> dropped << dropped] += 1
 
     def correct_end(self, time: float) -> None:
-        """The last frame's length was a guess: frame rates vary."""
+        """Replace the last frame's guessed end with the true one, since frame rates vary."""
         self.seconds[self._moving] += time - self.end if self.areas else 0
         self.end = time
 
@@ -97,8 +98,8 @@ class _Part:
         )
 
 
-class _Track:
-    def __init__(self, number: int, first: Sighting, zones: Zones) -> None:
+class _TrackState:
+    def __init__(self, number: int, first: Observation, zones: Zones) -> None:
         self.last, self.part = first, _Part()
         self._number, self._zones = number, zones
         self._passages: tuple[Stays, Crossings] | None = None
@@ -106,7 +107,7 @@ class _Track:
         self._odometer: Odometer | None = None
         self._leg = -1
 
-    def see(self, now: Sighting, moving: bool, seconds: float) -> list[Finding]:
+    def see(self, now: Observation, moving: bool, seconds: float) -> list[Finding]:
         found: list[Finding] = []
         last, self.last = self.last, now
         self.part.add(now, moving, seconds)
@@ -125,7 +126,7 @@ class _Track:
         return found
 
     def lose(self) -> list[Finding]:
-        """Nothing is known of its way from here to where it is next seen."""
+        """End its path and visits here, since its way to where it is next seen is unknown."""
         if self._passages is None:
             return []
         (stays, crossings), self._passages = self._passages, None
@@ -148,9 +149,9 @@ class _Track:
             self.part.distance += odometer.distance
             self.part.max_speed = max(self.part.max_speed, odometer.max_speed)
 
-    def _waypoints(self, sightings: list[Sighting]) -> list[Waypoint]:
+    def _waypoints(self, observations: list[Observation]) -> list[Waypoint]:
         number, leg = self._number, self._leg
-        return [Waypoint(number, leg, s.time, s.place.real, s.place.imag) for s in sightings]
+        return [Waypoint(number, leg, s.time, s.place.real, s.place.imag) for s in observations]
 
 
 def _median(counts: Counter[int]) -> float:

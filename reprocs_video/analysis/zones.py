@@ -23,7 +23,7 @@ _ROLE_WORDS: dict[str, Role] = {
     "scale": "scale",
     "scalebar": "scale",
 }
-# From the first number on. The stop in "ca.4m" may be the word's or the number's, so neither fits.
+# A label from its first number on. "ca.4m" is refused, since it could mean 4 m or 0.4 m.
 _LENGTH_IN_LABEL = re.compile(r"\D*?((?:(?<![^\W_])[.,]|(?<![.,]))\d.*?)[\s.)\]]*")
 _CIRCLE_CORNERS = 128  # which misses the radius by 0.03%
 _SUBPIXEL_BITS = 4
@@ -38,7 +38,7 @@ class Shape(NamedTuple):
     """A polygon, rectangle (two corners), circle (centre, rim), line, linestrip or point."""
     points: tuple[tuple[float, float], ...]
     was_counted: bool = False
-    """Whether a stored result has counts for it, which overrule what its label means today."""
+    """Whether a stored result has counts for it. If so, its label gives it no special role."""
 
     @property
     def is_line(self) -> bool:
@@ -51,7 +51,7 @@ class Shape(NamedTuple):
 
     @property
     def role(self) -> Role:
-        """The one that the label's first word names, or else the one of its kind."""
+        """The role that the label's first word names, or else the usual one for its kind."""
         if not self.was_counted and (named := next(iter(self.named_roles), None)):
             return named
         return "line" if self.is_line else "point" if self.kind == "point" else "area"
@@ -70,7 +70,7 @@ class Shape(NamedTuple):
         return points
 
     def scale(self) -> Scale:
-        """What a shape in the role of scale says. Raise a `ValueError` if its label is wrong."""
+        """Read a scale line's label. Raise a `ValueError` if it has no clear length."""
         if not (match := _LENGTH_IN_LABEL.fullmatch(self.label)):
             raise ValueError("it names no clear length")
         length, unit = parse_length(match[1])
@@ -78,13 +78,13 @@ class Shape(NamedTuple):
 
 
 class Area:
-    """All the areas of one name, as one."""
+    """The union of the areas that share a name."""
 
     def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
         self.name, self._outlines = name, outlines
         self._bounds = _bounds(outlines)
         self.thickness = min(cv2.contourArea(o) / cv2.arcLength(o, closed=True) for o in outlines)
-        """Area over perimeter: a depth that a subject can surely reach."""
+        """Area over perimeter. Some point of the area lies at least this far inside."""
 
     def __contains__(self, place: complex) -> bool:
         left, top, right, bottom = self._bounds
@@ -101,7 +101,7 @@ class Area:
 
 
 class Line:
-    """All the lines of one name, as one."""
+    """The lines that share a name, counted together."""
 
     def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
         self.name = name
@@ -113,7 +113,7 @@ class Line:
         ]
 
     def crossed(self, before: complex, after: complex) -> Iterator[tuple[float, Direction]]:
-        """How far along a step the line is crossed, from 0 to 1, and to which side."""
+        """Yield each crossing in a step: how far along it is, from 0 to 1, and to which side."""
         step = after - before
         for start, end in self._segments:
             was, now = _cross(end - start, before - start), _cross(end - start, after - start)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import PATH, SectionedCommand, job_options, run_options
+from reprocs_video.cli.options import PATH, SectionedCommand, build_recipe, job_options, run_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.errors import ReprocsError, SettingsError
 
@@ -77,7 +77,7 @@ def command(
         raise SettingsError("batch reads files; give standard input to `separate -`")
     if jobs and scheduler is not None:
         raise SettingsError("--jobs counts local processes; leave it out with --scheduler")
-    template = Job.from_values(values | {"input": sources[0], "out": out})
+    template = build_recipe(Job, values | {"input": sources[0], "out": out})
     batch, stop = Batch(sources, template), Stop()
     with (
         _workers(jobs, scheduler, silent=quiet or not batch.jobs) as workers,

@@ -15,14 +15,16 @@ from reprocs_video.cli.options import (
     OUT_FOLDER,
     SECONDS,
     SectionedCommand,
+    build_recipe,
+    invite,
     output_options,
+    page_options,
     scene_options,
     settings_options,
 )
-from reprocs_video.cli.pages import invite, page_options
 from reprocs_video.cli.separate import announce_compiling
 from reprocs_video.commands.live.options import LiveOptions, parse_size
-from reprocs_video.results.outputs import CHOICES, FROM_INPUT, parse_outputs
+from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
 if TYPE_CHECKING:
     from reprocs_video.commands.common.stop import Stop
@@ -119,15 +121,11 @@ command.params = [param for param in command.params if param.name not in _FOR_FI
 
 
 def _build_options(values: dict[str, Any]) -> LiveOptions:
-    outputs = parse_outputs(values["outputs"])
-    if set(outputs) == set(CHOICES):  # "all" means all that a camera can give
-        outputs = tuple(name for name in CHOICES if name not in FROM_INPUT)
-    parsed = {
-        "outputs": outputs,
-        "duration": math.inf if values["duration"] is None else values["duration"],
-        "keep": None if values["keep"] is None else parse_size(values["keep"]),
-    }
-    return LiveOptions.from_values(values | parsed)
+    if set(values["outputs"]) == set(CHOICES):  # "all" means all that a camera can give
+        values["outputs"] = tuple(name for name in CHOICES if name not in FROM_INPUT)
+    duration = math.inf if values["duration"] is None else values["duration"]
+    keep = None if values["keep"] is None else parse_size(values["keep"])
+    return build_recipe(LiveOptions, values | {"duration": duration, "keep": keep})
 
 
 def _closing_line(seen: "Readout", out: Path | None) -> str:

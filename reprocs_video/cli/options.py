@@ -1,17 +1,23 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the recipe that their values become."""
 
+import re
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
-from reprocs_video.commands.common.recipe import parse_rate, parse_seconds
+from reprocs_video.cli import say
+from reprocs_video.commands.common.pages.browser import open_in_browser
+from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
 from reprocs_video.results.outputs import CHOICES, QUALITIES, OutputOptions
 from reprocs_video.settings import SUPPORTS, Settings
 
 Decorator = Callable[[Any], Any]
+AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 
 
 class _Parsed(click.ParamType):
@@ -27,13 +33,33 @@ class _Parsed(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
+def _parse_seconds(text: str) -> float:
+    """Read seconds, mm:ss or hh:mm:ss."""
+    match = _CLOCK.fullmatch(text.strip())
+    if match and not (match[1] and int(match[2]) > 59):
+        return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
+    try:
+        return float(text)
+    except ValueError:
+        raise SettingsError(f"{text!r} is not a time; write seconds (90.5) or hh:mm:ss") from None
+
+
+def _parse_rate(text: str) -> float:
+    """Read a number or a ratio, such as 30000/1001, or 1/60 for a picture a minute."""
+    frames, slash, seconds = text.partition("/")
+    try:
+        return float(frames) / float(seconds if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise SettingsError(f"{text!r} is not a rate; write 25, 0.5 or 1/60") from None
+
+
 def _parse_folder(text: str) -> Path:
     if text == "-":
         raise SettingsError("only separate can write to standard output; name a folder")
     return Path(text)
 
 
-SECONDS = _Parsed("seconds", parse_seconds)
+SECONDS = _Parsed("seconds", _parse_seconds)
 OUT_FOLDER = _Parsed("folder", _parse_folder)
 PATH = click.Path(path_type=Path, readable=False)
 """Unchecked, since our own errors say more than click's."""
@@ -93,6 +119,16 @@ def run_options(
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
 
 
+def _split_outputs(
+    _: click.Context, __: click.Parameter, lists: tuple[str, ...]
+) -> tuple[str, ...]:
+    names = re.findall(r"[^\s,]+", ",".join(lists).lower())
+    if not names:
+        raise click.BadParameter("name at least one output")
+    groups = {"default": OutputOptions.outputs, "all": CHOICES}
+    return tuple(output for name in names for output in groups.get(name, (name,)))
+
+
 _FINDING, _SCENE, _WRITING, _READING = "Finding objects", "Areas and models", "Outputs", "Input"
 _PAPER = "The paper's knobs (rarely needed)"
 
@@ -131,6 +167,7 @@ settings_options = _together(
 
 output_options = _together(
     _option(_WRITING, "--outputs", metavar="NAMES", multiple=True, default=["default"],
+            callback=_split_outputs,
             help=f"What to write, with commas between: {', '.join(CHOICES)}; or default, or "
                  f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
@@ -169,12 +206,37 @@ span_options = _together(
     _option(_READING, "--start", type=SECONDS, metavar="TIME",
             help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
     _option(_READING, "--end", type=SECONDS, metavar="TIME", help="Stop before this time."),
-    _option(_READING, "--fps", type=_Parsed("rate", parse_rate),
+    _option(_READING, "--fps", type=_Parsed("rate", _parse_rate),
             help="Frames a second of stills, such as 10 or 1/60.  "
                  f"[default: {Settings.frame_rate:g}]"),
 )
 """Gives `start`, `end` and `fps`."""
+
+page_options = _together(
+    click.option("--no-browser", is_flag=True, help="Print the page's address, but don't open it."),
+    click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="PORT",
+                 help="The page's port on 127.0.0.1.  [default: any free one]"),
+)
 # fmt: on
 
 job_options = _together(output_options, span_options, settings_options, scene_options)
-"""The options of a `Job`, for `Job.from_values`."""
+"""Those that `separate` and `batch` share."""
+
+
+def build_recipe(kind: type[AnyRecipe], values: dict[str, Any]) -> AnyRecipe:
+    """Make a recipe from a command's keyword arguments. Those that it lacks are ignored."""
+    rate = {} if values.get("fps") is None else {"frame_rate": values["fps"]}
+    settings = Settings(**_pick(Settings, values) | rate)
+    output = OutputOptions(**_pick(OutputOptions, values))
+    return kind(**_pick(kind, values), settings=settings, output=output)
+
+
+def _pick(record: type, values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(record) if field.name in values}
+
+
+def invite(greeting: str, url: str, no_browser: bool) -> None:
+    """Print a page's address, and open it as `page_options` say."""
+    say(f"{greeting} The page is at {url}")
+    if not no_browser:
+        open_in_browser(url)

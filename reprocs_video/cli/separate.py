@@ -11,6 +11,7 @@ import click
 from reprocs_video.cli import exit_code, say
 from reprocs_video.cli.options import (
     SectionedCommand,
+    build_recipe,
     job_options,
     run_options,
     save_model_option,
@@ -62,28 +63,19 @@ _SIGPIPE = 13  # Windows' signal module lacks it
 @job_options
 @save_model_option
 @click.pass_context
-def command(
-    ctx: click.Context,
-    sources: tuple[str, ...],
-    joins: bool,
-    out: str,
-    quiet: bool,
-    as_json: bool,
-    **values: Any,
-) -> None:
+def command(ctx: click.Context, quiet: bool, as_json: bool, **values: Any) -> None:
     """Separate one video into background, foreground, masks, events and tracks.
 
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
     """
     from reprocs_video.commands.common.stop import Stop
-    from reprocs_video.commands.separate import Job, input_values, run_job
+    from reprocs_video.commands.separate import run_job
 
-    if out == "-" and as_json:
+    job, stop = _build_job(**values), Stop()
+    if job.to_stdout and as_json:
         raise SettingsError("--out - and --json both need standard output; leave one out")
-    if out == "-" and sys.stdout.isatty():
+    if job.to_stdout and sys.stdout.isatty():
         raise SettingsError("--out - writes a video; pipe it to a program, or into a file")
-    place = {"out": Path(out), "to_stdout": out == "-"}
-    job, stop = Job.from_values(values | input_values(sources, joins) | place), Stop()
     with stop.on_signals():
         try:
             with _progress_display(quiet) as show:
@@ -99,6 +91,26 @@ def command(
         if as_json:
             click.echo(summary.to_json())
     ctx.exit(exit_code(summary.status, stop.signal_number))
+
+
+def parse_job(arguments: list[str]) -> "Job":
+    """Read this command's arguments without running it."""
+    try:
+        return _build_job(**command.make_context("separate", arguments).params)
+    except click.UsageError as error:
+        raise SettingsError(error.format_message()) from None
+
+
+def _build_job(sources: tuple[str, ...], joins: bool, out: str, **values: Any) -> "Job":
+    from reprocs_video.commands.separate import Job
+
+    if len(sources) > 1 and not joins:
+        raise SettingsError(
+            f"{len(sources)} inputs were given; add --join if they are one recording, use batch "
+            "if they are not, and put a name with spaces in quotes"
+        )
+    values |= {"input": sources[0], "join": tuple(map(Path, sources)) if joins else ()}
+    return build_recipe(Job, values | {"out": Path(out), "to_stdout": out == "-"})
 
 
 def announce_compiling() -> None:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import PATH, SectionedCommand, span_options
-from reprocs_video.cli.pages import invite, page_options
+from reprocs_video.cli.options import PATH, SectionedCommand, invite, page_options, span_options
 from reprocs_video.cli.separate import announce_compiling
 
 if TYPE_CHECKING:

@@ -55,7 +55,7 @@ class FolderLock:
 
     @property
     def folder(self) -> Path:
-        """Where it is now. If it was deleted, raise: another run may have its name by now."""
+        """The folder's current path. Raise if it was deleted, as another run may reuse the name."""
         if not self.has_moved:
             return self._path.parent
         with suppress(OSError):

@@ -1,8 +1,6 @@
 """What a user can ask to have written. Each default lives here, once."""
 
 import math
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reprocs_video.errors import SettingsError
@@ -77,12 +75,3 @@ class OutputOptions:
     @property
     def file_names(self) -> list[str]:
         return [FILE_NAMES[name] for name in self.written]
-
-
-def parse_outputs(lists: Iterable[str]) -> tuple[str, ...]:
-    """Split lists such as "default,overlay", and expand `default` and `all`."""
-    names = re.findall(r"[^\s,]+", ",".join(lists).lower())
-    if not names:
-        raise SettingsError("--outputs is empty; name at least one output")
-    groups = {"default": OutputOptions.outputs, "all": CHOICES}
-    return tuple(output for name in names for output in groups.get(name, (name,)))

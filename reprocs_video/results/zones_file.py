@@ -103,18 +103,11 @@ def stored_zones(document: Any, totals: Totals, name: str) -> Zones:
 
 @contextmanager
 def _faults_of(name: str) -> Iterator[None]:
+    """Put `name` in front of a fault's message. These blocks can be nested."""
     try:
         yield
-    except ValueError as error:
+    except (ValueError, ReprocsError) as error:
         raise ReprocsError(f"{name}: {error}") from error
-
-
-@contextmanager
-def _faults_of_shape(number: int, label: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"shape {number}, {label!r}: {error}") from error
 
 
 def _picture_size(document: Any, video_size: tuple[int, int] | None) -> tuple[int, int]:
@@ -138,7 +131,7 @@ def _shapes(entries: list[Any]) -> tuple[Shape, ...]:
     shapes = []
     for number, entry in enumerate(entries, 1):
         label = _label(entry, number)
-        with _faults_of_shape(number, label):
+        with _faults_of(f"shape {number}, {label!r}"):
             shapes.append(_with_extent(_shape(label, entry)))
     if sum(len(shape.points) for shape in shapes) > MAX_POINTS:
         raise ValueError(f"is past the limit of {MAX_POINTS} points")
@@ -188,7 +181,7 @@ def _check_meaning(shapes: tuple[Shape, ...]) -> None:
     """Refuse shapes whose label or points are ambiguous."""
     labels_by_cell: dict[str, str] = {}
     for number, shape in enumerate(shapes, 1):
-        with _faults_of_shape(number, shape.label):
+        with _faults_of(f"shape {number}, {shape.label!r}"):
             _check_role(shape)
             if shape.role != "point" and np.abs(shape.points).max() <= 1:
                 raise ValueError("its points must be in pixels, not in fractions of the picture")

@@ -56,7 +56,7 @@ def copied_packets(whole, name, start, end):
 def layout(*paths):
     return [
         (part.path.stem, round(part.start, 3), round(part.end, 3))
-        for part in survey(paths, None).parts
+        for part in survey(paths, None)[0]
     ]
 
 
@@ -135,7 +135,7 @@ def test_neither_a_clock_nor_traffic_hides_what_the_tags_tell(script, start, gap
     files = [
         piece(f"{name}.mp4", n, n + 2, script, n, True) for name, n in (("a", 600), ("b", start))
     ]
-    later = survey(files, None).parts[1]
+    later = survey(files, None)[0][1]
     assert later.gap >= Gap.MISSING and later.clock_gap == gap
 
 
@@ -145,7 +145,7 @@ def test_a_subject_that_crosses_the_seam_overrules_the_tags_of_an_export(tag):
         piece("a.mp4", 0, 1.8, tag=300, has_clock=True),
         piece("b.mp4", 1.8, 4, tag=tag, has_clock=True),
     )
-    assert [(part.path.stem, part.gap) for part in survey(files, None).parts] == [
+    assert [(part.path.stem, part.gap) for part in survey(files, None)[0]] == [
         ("a", Gap.SEAM),
         ("b", Gap.SEAM),
     ]

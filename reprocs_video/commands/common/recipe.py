@@ -2,18 +2,17 @@
 
 import math
 import re
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from reprocs_video.analysis.scale import parse_number, parse_scale
 from reprocs_video.errors import SettingsError
 from reprocs_video.files import digest
-from reprocs_video.results.outputs import WITH_ZONES, OutputOptions, parse_outputs
+from reprocs_video.results.outputs import WITH_ZONES, OutputOptions
 from reprocs_video.settings import Settings
 
 _NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d+)?)")
 _BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
 
 
@@ -39,19 +38,6 @@ class Recipe:
         elif {"visits", "crossings"} & set(self.output.outputs):
             raise SettingsError("visits and crossings need areas and lines; add --zones")
 
-    @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        """Build it from a flat dict of its own fields, `Settings`' and `OutputOptions`'.
-
-        Other keys are ignored. `outputs` is a list of texts for `parse_outputs`.
-        """
-        values = values | {"outputs": parse_outputs(values.get("outputs", ["default"]))}
-        if values.get("fps") is not None:
-            values["frame_rate"] = values["fps"]
-        values["settings"] = Settings(**_pick(Settings, values))
-        values["output"] = OutputOptions(**_pick(OutputOptions, values))
-        return cls(**_pick(cls, values))
-
     @property
     def files_read(self) -> list[Path]:
         """The model, the zones and the pictures of areas."""
@@ -70,30 +56,6 @@ class Recipe:
             "zones": self.zones and _identify(self.zones),
             "scale": self.scale and "1px={1:.10g}{0}".format(*parse_scale(self.scale)),
         }
-
-
-def _pick(record: type, values: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: values[field.name] for field in fields(record) if field.name in values}
-
-
-def parse_seconds(text: str) -> float:
-    """Read seconds, mm:ss or hh:mm:ss."""
-    match = _CLOCK.fullmatch(text.strip())
-    if match and not (match[1] and int(match[2]) > 59):
-        return int(match[1] or 0) * 3600 + int(match[2]) * 60 + float(match[3])
-    try:
-        return float(text)
-    except ValueError:
-        raise SettingsError(f"{text!r} is not a time; write seconds (90.5) or hh:mm:ss") from None
-
-
-def parse_rate(text: str) -> float:
-    """Read a number or a ratio, such as 30000/1001, or 1/60 for a picture a minute."""
-    frames, slash, seconds = text.partition("/")
-    try:
-        return float(frames) / float(seconds if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        raise SettingsError(f"{text!r} is not a rate; write 25, 0.5 or 1/60") from None
 
 
 def parse_area(text: str) -> tuple[int, int, int, int] | Path:

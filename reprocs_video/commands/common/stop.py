@@ -41,7 +41,7 @@ class Stop:
 
     @contextmanager
     def waking(self, wake: Callable[[], None]) -> Iterator[None]:
-        """Have a request call `wake`, which frees a run that waits on a stalled pipe."""
+        """Within the block, a request also calls `wake`, to unblock a read from a stalled pipe."""
         self._wake = wake
         try:
             yield

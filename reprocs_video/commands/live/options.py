@@ -25,7 +25,7 @@ class LiveOptions(Recipe):
     keep: int | None = None
     """The most bytes that the segments may take."""
     name: str | None = None
-    """What tells this camera's segments from others', where its address does not."""
+    """Identifies this camera's segments, where its address does not."""
 
     def __post_init__(self) -> None:
         check_range("duration", self.duration, 0.001, math.inf)

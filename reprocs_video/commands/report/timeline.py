@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reprocs_video.commands.report.wording import timecode
-from reprocs_video.results.reading.tables import Activity
+from reprocs_video.results.tables import Activity
 
 Values = NDArray[np.float64]
 

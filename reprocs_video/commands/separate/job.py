@@ -1,10 +1,8 @@
 """Everything that one run of `separate` is told."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.errors import SettingsError
@@ -61,15 +59,3 @@ class Job(Recipe):
             raise SettingsError(f"--out - needs --outputs with one of {', '.join(VIDEOS)}")
         if self.save_model:
             raise SettingsError("--out - writes nothing to disk; leave out --save-model")
-
-
-def input_values(inputs: Sequence[str], joins: bool) -> dict[str, Any]:
-    """The `input` and `join` of a job that reads `inputs`."""
-    if not inputs:
-        raise SettingsError("no input was given; name a video")
-    if len(inputs) > 1 and not joins:
-        raise SettingsError(
-            f"{len(inputs)} inputs were given; add --join if they are one recording, use batch "
-            "if they are not, and put a name with spaces in quotes"
-        )
-    return {"input": inputs[0], "join": tuple(map(Path, inputs)) if joins else ()}

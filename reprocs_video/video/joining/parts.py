@@ -57,20 +57,15 @@ class Part(NamedTuple):
         return Gap.MISSING if self.clock_gap and not self.seam.is_crossed else Gap.SEAM
 
 
-class Recording(NamedTuple):
-    parts: list[Part]
-    notes: Notes
-
-
 class _Measured(NamedTuple):
     file: File
-    """Its duration is the true one."""
+    """With its measured duration, in place of the header's."""
     length: float
     beginning: list[Miniature]
     ending: list[Miniature]
 
 
-def survey(paths: Sequence[Path], fps: float | None) -> Recording:
+def survey(paths: Sequence[Path], fps: float | None) -> tuple[list[Part], Notes]:
     """Place each file where the one before it ends, or where the two begin to overlap."""
     notes = Notes()
     files = (_measure(file, fps) for file in list_files(paths, fps, notes))
@@ -90,7 +85,7 @@ def survey(paths: Sequence[Path], fps: float | None) -> Recording:
             notes.warnings.append(f"{name} repeats the last {seconds} of {other}, which count once")
             parts[-1:] = _overlapped(parts[-1], later, cut, earlier.file.info)
         earlier = later
-    return Recording(parts, notes)
+    return parts, notes
 
 
 def _measure(file: File, fps: float | None) -> _Measured:

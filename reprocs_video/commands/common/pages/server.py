@@ -57,7 +57,7 @@ class Site(Protocol):
         """Holds `index.html`, and the files that it loads."""
 
     def answer(self, request: Request) -> Reply | None:
-        """None for an unknown route. A `ValueError` or `ReprocsError` is told to the page."""
+        """None for an unknown route. A `ValueError` or `ReprocsError` is sent to the page."""
 
 
 class PageServer(ThreadingTCPServer):
@@ -127,7 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(reply)
 
     def _is_allowed(self, token: str) -> bool:
-        """A site that points its own name at 127.0.0.1 gives itself away by Host or Origin."""
+        """Check Host and Origin, to refuse a site that points its own name at 127.0.0.1."""
         host = self.headers.get("Host", "")
         return (
             host.partition(":")[0] in (_LOOPBACK, "localhost")
