@@ -258,7 +258,7 @@ def _column_types(row_type: Any) -> dict[str, Any]:
 
 def _format(value: Any, kind: Any, time_offset: float) -> object:
     if formats := getattr(kind, "__metadata__", None):
-        return format(value - time_offset if kind is Time else value, formats[0])
+        return format(value - time_offset if kind == Time else value, formats[0])
     if isinstance(value, datetime):
         return clock_text(value)
     return as_text(value) if kind is str else value

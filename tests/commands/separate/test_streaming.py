@@ -20,9 +20,11 @@ def command(source, output, *options):
 
 def test_the_streamed_mask_is_the_stored_one_and_nothing_is_written(clip, result, tmp_path):
     done = subprocess.run(command(clip, "mask"), cwd=tmp_path, capture_output=True, check=True)
-    masks = staging.read_video(io.BytesIO(done.stdout), "gray")[1]
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "piped.mkv").write_bytes(done.stdout)
+    masks = staging.read_video(tmp_path / "piped.mkv", "gray")[1]
     np.testing.assert_array_equal(masks, staging.read_video(result / "mask.mkv", "gray")[1])
-    assert np.any(masks) and not list(tmp_path.iterdir())
+    assert np.any(masks)
 
 
 @pytest.mark.parametrize("output", [name for name in VIDEOS if name != "mask"])
