@@ -16,7 +16,7 @@ from reprocs_video.frame import Frame
 from reprocs_video.results.folder import clip_path
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import Source
-from reprocs_video.results.writing.canvas import BOTTOM_LEFT, Canvas
+from reprocs_video.results.writing.overlay import BOTTOM_LEFT, Canvas
 from reprocs_video.results.writing.writer import FolderWriter
 from reprocs_video.video import Video
 from reprocs_video.video.encoding.codecs import colour_picture

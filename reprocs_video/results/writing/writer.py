@@ -42,7 +42,7 @@ from reprocs_video.results.tables import (
 )
 from reprocs_video.results.writing import pictures
 from reprocs_video.results.writing.overlay import Overlay
-from reprocs_video.results.writing.sink import Entry, Locate, Sink, ThreadedSink, VideoSink
+from reprocs_video.results.writing.pictures import Entry, Locate, Sink, ThreadedSink, VideoSink
 from reprocs_video.results.writing.videos import Edits, encoding_for, in_matroska, sound_of
 from reprocs_video.results.zones_file import document_of
 from reprocs_video.separation import Separation

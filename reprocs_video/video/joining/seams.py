@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats, Frame
-from reprocs_video.video.joining.listing import File
+from reprocs_video.video.info import VideoInfo
 from reprocs_video.video.opening import open_video
 
 EDGE_SECONDS = 1.2  # compared on each side of a seam; long enough for a burnt-in clock to tick
@@ -30,6 +31,11 @@ _MAX_LEAP = 0.7  # change across a crossed seam, relative to the change over a w
 _CANDIDATES = 6  # alignments of an overlap that are checked frame by frame
 _MAX_MISMATCH = 0.1  # relative to all that moves in the overlap
 _MAX_FRAME_MISMATCH = 0.25  # relative to the usual change from one frame to the next
+
+
+class File(NamedTuple):
+    path: Path
+    info: VideoInfo
 
 
 class Miniature(NamedTuple):
