@@ -31,7 +31,7 @@ Rate = Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source:
+class StoredInput:
     """The footage that a result came from."""
 
     name: str
@@ -53,16 +53,16 @@ class Source:
     """Identifies the video by its content, even after it was moved or has grown."""
     digest: str | None = None
     """The file's SHA-256. Only a batch computes it, to tell a copied file from a changed one."""
-    joined: list["Source"] = field(default_factory=list)
+    joined: list["StoredInput"] = field(default_factory=list)
     """The files, if it is made of several. It has no path of its own then."""
     offset: Seconds = 0.0
     """Of a joined file: the whole recording's time at its own time 0."""
 
     @property
-    def files(self) -> list["Source"]:
+    def files(self) -> list["StoredInput"]:
         return self.joined or [self]
 
-    def file_at(self, time: float) -> "Source":
+    def file_at(self, time: float) -> "StoredInput":
         begun = bisect_right(self.files, time + _ROUNDING, key=lambda file: file.offset)
         return self.files[max(begun - 1, 0)]
 
@@ -139,7 +139,7 @@ class Summary:
     """A small PNG in base64, white where objects count. None if they count everywhere."""
     batch_folder: str | None = None
     """Where a batch put it, from that batch's folder. Empty if none did; None up to 0.2.0."""
-    input: Source
+    input: StoredInput
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""
     files: list[str] = field(default_factory=list)

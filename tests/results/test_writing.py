@@ -14,7 +14,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, QUALITIES, OutputOptions
-from reprocs_video.results.summary import Source
+from reprocs_video.results.summary import StoredInput
 from reprocs_video.results.writing.writer import FolderWriter, Setup
 from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
@@ -27,7 +27,7 @@ UNEVEN_TIMES = [0, 0.04, 0.05, 0.3, 0.34, 1.5, 1.54, 1.6, 3.0, 3.04, 3.08, 3.12]
 
 
 def open_folder(path, outputs=EVERYTHING, size=SIZE, rate=25, quality="medium", **keywords):
-    source = Source(name="staged", width=size[0], height=size[1], frame_rate=rate)
+    source = StoredInput(name="staged", width=size[0], height=size[1], frame_rate=rate)
     setup = Setup(OutputOptions(outputs=outputs, quality=quality), Zones(size), None, {})
     return FolderWriter(path, source, setup, **keywords)
 

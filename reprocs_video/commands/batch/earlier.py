@@ -10,7 +10,7 @@ from reprocs_video.commands.separate import Job
 from reprocs_video.files import digest
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.outputs import CHOICES, OutputOptions
-from reprocs_video.results.summary import Source, Summary
+from reprocs_video.results.summary import StoredInput, Summary
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 
 # A result that took a default still fits a run that takes today's.
@@ -28,14 +28,14 @@ _ALL_OF_0_1 = _DEFAULT_OF_0_1 | {"pngs", "overlay", "side-by-side", "alpha", "bo
 _FORMER_GROUPS = {"0.1.0": [(_DEFAULT_OF_0_1, OutputOptions.outputs), (_ALL_OF_0_1, CHOICES)]}
 
 
-def is_same_video(path: Path, source: Source) -> bool:
+def is_same_video(path: Path, source: StoredInput) -> bool:
     """A result with no content id knows its video only by its size and time of last change."""
     if source.content_id:
         return begins_with(path, source.content_id)
     return source.fingerprint is not None and fingerprint(path) == source.fingerprint
 
 
-def has_changed(path: Path, source: Source) -> bool:
+def has_changed(path: Path, source: StoredInput) -> bool:
     """Whether the file is there, and has other bytes than it had. A new date is no change."""
     if fingerprint(path) in (None, source.fingerprint):
         return False

@@ -9,7 +9,7 @@ from pathlib import Path
 from reprocs_video.commands.batch.earlier import is_same_video
 from reprocs_video.commands.batch.finding import Input
 from reprocs_video.results.folder import holds_outputs
-from reprocs_video.results.summary import Source, Summary
+from reprocs_video.results.summary import StoredInput, Summary
 from reprocs_video.video.identity import content_id, fingerprint
 
 
@@ -32,7 +32,7 @@ def place(inputs: Sequence[Input], out: Path, own: Mapping[Path, Summary]) -> li
 class _Results:
     """The results that are there, indexed so that no input is compared with them all."""
 
-    def __init__(self, sources: dict[Path, Source]) -> None:
+    def __init__(self, sources: dict[Path, StoredInput]) -> None:
         self.unclaimed = sources
         self._index: dict[str | None, list[Path]] = defaultdict(list)
         for folder, source in sources.items():

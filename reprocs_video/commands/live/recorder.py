@@ -17,7 +17,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.segments import Retention, make_segment, read_segment
-from reprocs_video.results.summary import Source, Status
+from reprocs_video.results.summary import Status, StoredInput
 from reprocs_video.results.writing.writer import FolderWriter, Setup
 from reprocs_video.separation import Separation
 from reprocs_video.video.cameras.capture import Camera
@@ -93,7 +93,7 @@ class Recorder:
         frame, clock = first.frame, first.clock_at(first.frame.time)
         width, height = frame.size
         started = clock.isoformat(timespec="milliseconds")
-        source = Source(
+        source = StoredInput(
             name=self._name, width=width, height=height, frame_rate=rate, start_clock=started
         )
         names = self._options.output.file_names

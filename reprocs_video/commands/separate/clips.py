@@ -15,7 +15,7 @@ from reprocs_video.files import writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.folder import clip_path
 from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.summary import Source
+from reprocs_video.results.summary import StoredInput
 from reprocs_video.results.writing.overlay import BOTTOM_LEFT, Canvas
 from reprocs_video.results.writing.writer import FolderWriter
 from reprocs_video.video import Video
@@ -67,7 +67,7 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _captioned(frame: Frame, source: Source) -> Frame:
+def _captioned(frame: Frame, source: StoredInput) -> Frame:
     """From the bottom up: the source's time, the file and the time there, and the wall clock."""
     lines, file = [_hours(frame.time)], source.file_at(frame.time)
     if source.joined:

@@ -23,7 +23,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.files import digest, is_same_file
 from reprocs_video.results.folder import check_folder
 from reprocs_video.results.model_file import check_model_path, save_model
-from reprocs_video.results.summary import SUMMARY_NAME, Source, Status, Summary
+from reprocs_video.results.summary import SUMMARY_NAME, Status, StoredInput, Summary
 from reprocs_video.results.writing.writer import FolderWriter, Setup, StreamWriter
 from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
@@ -86,7 +86,7 @@ def _open_input(job: Job) -> Video:
     return open_video(job.input, start=job.start, end=job.end, fps=job.fps)
 
 
-def _describe_input(job: Job, video: Video) -> Source:
+def _describe_input(job: Job, video: Video) -> StoredInput:
     info = video.info
     source = _described(info, video.fingerprint if info.path else None)
     if not source.files[0].path and (asked := [n for n in _CUTTERS if n in job.output.outputs]):
@@ -96,8 +96,8 @@ def _describe_input(job: Job, video: Video) -> Source:
     return replace(source, digest=digest(info.path)) if info.path and job.batch_folder else source
 
 
-def _described(info: VideoInfo, own_fingerprint: str | None) -> Source:
-    return Source(
+def _described(info: VideoInfo, own_fingerprint: str | None) -> StoredInput:
+    return StoredInput(
         name=info.name,
         path=str(Path(info.path).absolute()) if info.path else None,
         width=info.width,
@@ -131,7 +131,9 @@ def _check_model_target(job: Job, target: Path) -> None:
         raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
 
 
-def _writer(job: Job, source: Source, setup: Setup, started: float) -> FolderWriter | StreamWriter:
+def _writer(
+    job: Job, source: StoredInput, setup: Setup, started: float
+) -> FolderWriter | StreamWriter:
     threads = encoder_threads(job.cores or count_cores())
     if job.to_stdout:
         return StreamWriter(source, setup, threads=threads, started=started)
@@ -178,7 +180,7 @@ def _finish(
     return results.finish(status, plate=chain.plate(), error=damage if whole else None)
 
 
-def _check_same_input(source: Source) -> None:
+def _check_same_input(source: StoredInput) -> None:
     """Fail if the input was replaced, since samples and sound are read again by its name."""
     for file in source.files:
         if file.path is None or file.content_id is None or not Path(file.path).exists():

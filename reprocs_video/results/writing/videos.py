@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from reprocs_video.results.summary import Source
+from reprocs_video.results.summary import StoredInput
 from reprocs_video.video.encoding import codecs
 from reprocs_video.video.encoding.sound import Audio, Sound
 from reprocs_video.video.encoding.splice import Excerpt, Splice
@@ -15,7 +15,7 @@ Edits = Mapping[Span, float]
 """Spans of the source in order, each with the time at which a video shows it."""
 
 
-def encoding_for(name: str, source: Source, quality: str, threads: int) -> codecs.Encoding:
+def encoding_for(name: str, source: StoredInput, quality: str, threads: int) -> codecs.Encoding:
     if name == "mask":
         return codecs.for_masks(source.frame_rate, threads)
     if name == "alpha":
@@ -29,7 +29,7 @@ def in_matroska(encoding: codecs.Encoding, frame_rate: float) -> codecs.Encoding
     return replace(masks, codec=encoding.codec, codec_options=encoding.codec_options)
 
 
-def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:
+def sound_of(source: StoredInput, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:
     if not source.has_audio:
         return None
     if source.path and edits is None:

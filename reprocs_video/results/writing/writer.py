@@ -26,8 +26,8 @@ from reprocs_video.results.summary import (
     SUMMARY_NAME,
     AreaTotals,
     LineTotals,
-    Source,
     Status,
+    StoredInput,
     Summary,
     Timings,
     Totals,
@@ -82,7 +82,7 @@ class _Writer:
 
     def __init__(
         self,
-        source: Source,
+        source: StoredInput,
         setup: Setup,
         *,
         threads: int = 1,
@@ -236,7 +236,7 @@ class FolderWriter(_Writer):
     def __init__(
         self,
         path: Path,
-        source: Source,
+        source: StoredInput,
         setup: Setup,
         *,
         batch_folder: str = "",
@@ -369,7 +369,7 @@ def _frame_rows(frame: int, separation: Separation) -> Iterator[MetricsRow | Box
         yield BoxRow(frame, separation.time, number, *place, b.area, int(b.moving), b.track)
 
 
-def _event_row(number: int, event: Event, first_index: int, source: Source) -> EventRow:
+def _event_row(number: int, event: Event, first_index: int, source: StoredInput) -> EventRow:
     file = source.file_at(event.start)
     return EventRow(
         number,

@@ -10,7 +10,7 @@ from reprocs_video import ReprocsError
 from reprocs_video.commands.batch import Batch, Outcome
 from reprocs_video.commands.separate import Job
 from reprocs_video.results.batch_table import write_table
-from reprocs_video.results.summary import Source, Summary
+from reprocs_video.results.summary import StoredInput, Summary
 from reprocs_video.video.identity import content_id
 from tests.commands.batch.tools import rows
 from tests.tools import posix_files
@@ -29,7 +29,7 @@ def touch(*names):
 
 def store_result(folder, source):
     touch(f"{folder}/mask.mkv", f"{folder}/clips/event-0001.mp4")
-    given = Source(
+    given = StoredInput(
         name=source,
         path=str(Path(source).absolute()),
         width=2,
