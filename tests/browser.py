@@ -5,6 +5,7 @@ import json
 import os
 import select
 import subprocess
+from contextlib import contextmanager
 
 from tests.tools import PATIENCE, program, wait_until
 
@@ -19,6 +20,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--remote-debugging-pipe",
 ]
+MODIFIERS = {"Ctrl": 2, "Shift": 8}
 
 
 class Browser:
@@ -95,21 +97,41 @@ class Browser:
 
     def drag(self, selector, *places, count=1):
         """Press at the first place, and let go at the last."""
-        self.evaluate(f"document.querySelector({selector!r}).scrollIntoViewIfNeeded()")
-        box = self.box(selector)
-        steps = [("mousePressed", places[0]), *(("mouseMoved", place) for place in places[1:])]
-        for kind, (across, down) in [*steps, ("mouseReleased", places[-1])]:
-            place = {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
-            self._call(
-                "Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **place
-            )
+        with self.dragging(selector, *places, count=count):
+            pass
+
+    @contextmanager
+    def dragging(self, selector, *places, count=1):
+        """Like `drag`, but the button stays down until the block ends."""
+        first, *rest = points = self._points(selector, places)
+        self._mouse("mousePressed", first, count)
+        for point in rest:
+            self._mouse("mouseMoved", point, count)
+        yield
+        self._mouse("mouseReleased", points[-1], count)
+
+    def double_click(self, selector, across=0.5, down=0.5):
+        """Both clicks hit the same point of the screen, whatever the first one brings there."""
+        (point,) = self._points(selector, [(across, down)])
+        for count in (1, 2):
+            self._mouse("mousePressed", point, count)
+            self._mouse("mouseReleased", point, count)
+
+    def touch(self, selector, *places):
+        """Like `drag`, with a finger. One place is a tap."""
+        self._call("Emulation.setTouchEmulationEnabled", enabled=True)
+        for index, point in enumerate(self._points(selector, places)):
+            kind = "touchMove" if index else "touchStart"
+            self._call("Input.dispatchTouchEvent", type=kind, touchPoints=[point])
+        self._call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
 
     def type(self, text):
         self._call("Input.insertText", text=text)
 
-    def press(self, key):
+    def press(self, key, *modifiers):
+        held = sum(MODIFIERS[name] for name in modifiers)
         for kind in ("keyDown", "keyUp"):
-            self._call("Input.dispatchKeyEvent", type=kind, key=key)
+            self._call("Input.dispatchKeyEvent", type=kind, key=key, modifiers=held)
 
     def screenshot(self):
         return base64.b64decode(self._call("Page.captureScreenshot")["data"])
@@ -124,6 +146,17 @@ class Browser:
             each for each in self._seen("Log.entryAdded") if each["entry"]["level"] == "error"
         ]
         return logged + self._seen("Runtime.exceptionThrown")
+
+    def _points(self, selector, places):
+        self.evaluate(f"document.querySelector({selector!r}).scrollIntoViewIfNeeded()")
+        box = self.box(selector)
+        return [
+            {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+            for across, down in places
+        ]
+
+    def _mouse(self, kind, point, count):
+        self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **point)
 
     def _seen(self, method):
         return [event["params"] for event in self._events if event.get("method") == method]

@@ -1,4 +1,4 @@
-"""The zones file while it is drawn. Whatever else LabelMe has put into it is kept."""
+"""The zones file that is being edited. Fields that the page does not show are kept."""
 
 import base64
 import hashlib
@@ -13,6 +13,13 @@ import imageio.v3 as iio
 import numpy as np
 
 from reprocs_video.analysis.zones import Zones
+from reprocs_video.commands.zones.entries import (
+    Entry,
+    PageShape,
+    StoredShape,
+    entry_for,
+    stored_shape,
+)
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import check_writable, writing_to
 from reprocs_video.frame import Bytes
@@ -26,60 +33,90 @@ from reprocs_video.results.zones_file import (
 from reprocs_video.video.info import check_size
 
 _LABELME_FIELDS: dict[str, Any] = {"version": "5.5.0", "flags": {}, "imageData": None}
+_JPEG_QUALITY = 92
+_ID_CHARACTERS = 12  # of the revision, with which a loaded shape's id begins
 
 
 def check_target(path: Path, size: tuple[int, int]) -> None:
-    """Refuse a file that cannot be written, or that holds anything but this picture's zones."""
+    """Refuse a file that cannot be written, or that exists and is no zones file for this size."""
     check_writable(path.parent)
     if os.path.exists(path):  # noqa: PTH110 (it never raises)
         read_zones(path, size)
 
 
 def as_jpeg(scene: Bytes) -> bytes:
-    return iio.imwrite("<bytes>", scene, extension=".jpg", quality=92)
+    return iio.imwrite("<bytes>", scene, extension=".jpg", quality=_JPEG_QUALITY)
 
 
 class Drawing:
-    """Shapes are in the pixels of the file's own picture, which may be a scaled copy."""
+    """Loads and saves the file for the page, from any thread.
+
+    Points are in pixels of the picture size that the file states, which may be a scaled copy of
+    the scene. A revision is a hash of the file's content, and shows whether it was changed.
+    """
 
     def __init__(self, path: Path, scene: Bytes) -> None:
         self.path, self._scene, self._size = path, scene, (scene.shape[1], scene.shape[0])
         self._blank = document_of(Zones(self._size))
+        self._originals: dict[str, StoredShape] = {}  # by shape id, as they were loaded
+        self._last_valid: dict[str, Entry] = {}  # by shape id
         self._lock = Lock()
 
     def load(self) -> dict[str, Any]:
-        """The picture's size, the shapes, and the revision that `save` needs."""
+        """Return the file's name, its picture size, its shapes, and the revision for `save`."""
         with self._lock:
             document = self._document()
-        zones_from(document, self.path.name, self._size)
-        tidy = document_of(zones_from(document, self.path.name))
-        for shape, stored in zip(tidy["shapes"], document["shapes"], strict=True):
-            drawn = {key: shape[key] for key in ("label", "points", "shape_type")}
-            shape |= stored | drawn
-        return tidy | {"file": self.path.name, "revision": _revision(document)}
+            zones_from(document, self.path.name, self._size)  # refuses another video's zones
+            zones, revision = zones_from(document, self.path.name), _revision(document)
+            shapes = []
+            for index, entry in enumerate(document["shapes"]):
+                shape_id = f"{revision[:_ID_CHARACTERS]}-{index}"
+                stored = stored_shape(shape_id, entry, zones.shapes[index])
+                self._originals[shape_id], self._last_valid[shape_id] = stored, stored.entry
+                shapes.append(stored.shape._asdict())
+        return {"file": self.path.name, "size": zones.size, "shapes": shapes, "revision": revision}
 
-    def save(self, shapes: Any, revision: str) -> str:
-        """Replace the shapes of that revision, and return the new one."""
+    def save(self, shapes: list[PageShape], revision: str) -> dict[str, Any]:
+        """Replace the shapes of that revision. Return the new revision, and faults by shape id.
+
+        A shape with a fault is written as it last was valid, and the others are saved anyway.
+        """
         with self._lock:
             document = self._document()
             if _revision(document) != revision:
                 raise ReprocsError(
                     f"{self.path.name} was changed in another tab or program; reload this page"
                 )
-            document = document | {"shapes": shapes}
+            size = zones_from(document | {"shapes": []}, self.path.name).size
+            valid, faults = self._entries(shapes, size)
+            latest = self._last_valid | valid
+            document = document | {"shapes": [latest[s.id] for s in shapes if s.id in latest]}
             zones_from(document, self.path.name, self._size)
             with writing_to(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_document(self.path.resolve(), self._for_labelme(document))
-            return _revision(self._document())
+            write_document(self.path.resolve(), self._for_labelme(document, size))
+            self._last_valid = latest
+            return {"revision": _revision(self._document()), "faults": faults}
 
     def saved(self) -> Zones | None:
-        with self._lock:  # so that a save under way is finished
+        """Return the zones in the file, or None if there is no file."""
+        with self._lock:  # waits for a save that is under way
             return read_zones(self.path, self._size) if self.path.exists() else None
 
-    def _for_labelme(self, document: dict[str, Any]) -> dict[str, Any]:
-        """LabelMe needs a named picture of the stated size, inside the file or beside it."""
-        size = zones_from(document, self.path.name).size
+    def _entries(
+        self, shapes: list[PageShape], size: tuple[int, int]
+    ) -> tuple[dict[str, Entry], dict[str, str]]:
+        """Return the entries of the valid shapes and the faults of the others, both by id."""
+        valid, faults = {}, {}
+        for shape in shapes:
+            try:
+                valid[shape.id] = entry_for(shape, self._originals.get(shape.id), size)
+            except ValueError as error:
+                faults[shape.id] = str(error)
+        return valid, faults
+
+    def _for_labelme(self, document: dict[str, Any], size: tuple[int, int]) -> dict[str, Any]:
+        """Add what LabelMe needs: a named picture of that size, inside the file or beside it."""
         name = str(document.get("imagePath") or "")
         stated = {"imagePath": name or "scene.jpg", "imageWidth": size[0], "imageHeight": size[1]}
         document = _LABELME_FIELDS | document | stated
@@ -91,8 +128,9 @@ class Drawing:
         return document | {"imageData": base64.b64encode(as_jpeg(scene)).decode()}
 
     def _document(self) -> Any:
+        """Return the file's JSON. If it states no picture size, it gets the scene's."""
         document = read_document(self.path) if self.path.exists() else self._blank
-        if isinstance(document, dict) and document.get("imageWidth") is None:  # typed by hand
+        if isinstance(document, dict) and document.get("imageWidth") is None:
             return document | {key: self._blank[key] for key in ("imageWidth", "imageHeight")}
         return document
 

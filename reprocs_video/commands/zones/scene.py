@@ -1,4 +1,4 @@
-"""The empty scene, to draw on."""
+"""Gets the picture to draw on: the scene without its moving objects."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from reprocs_video.video import Video, open_video
 
 
 def open_scene(source: str, **span: float | None) -> Video:
-    """Open what `separate` takes, or the background of a result."""
+    """Open any input of `separate`. For a result folder, open its background picture."""
     if is_result(Path(source)):
         plate = Path(source) / FILE_NAMES["plate"]
         if not plate.exists():
@@ -21,7 +21,7 @@ def open_scene(source: str, **span: float | None) -> Video:
 
 
 def empty_scene(video: Video) -> Bytes:
-    """RGB. A single picture is its own scene."""
+    """Learn the video's background, and return it in RGB. A single picture is returned as is."""
     if video.info.expected_frames == 1:
         return next(video).rgb()
     from reprocs_video.engine.separator import Separator  # numba takes a while to load

@@ -1,4 +1,4 @@
-"""What the drawing page can ask for."""
+"""Answers the drawing page's requests."""
 
 import json
 from http import HTTPStatus
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reprocs_video.commands.common.pages.server import Reply, Request
 from reprocs_video.commands.zones.drawing import Drawing, as_jpeg
+from reprocs_video.commands.zones.entries import parse_page_shapes
 from reprocs_video.frame import Bytes
 
 
@@ -25,7 +26,8 @@ class ZonesSite:
             case "GET", "zones":
                 return Reply.of_json(self.drawing.load())
             case "POST", "zones":
-                shapes, revision = json.loads(request.body), request.query.get("revision", "")
+                shapes = parse_page_shapes(json.loads(request.body))
+                revision = request.query.get("revision", "")
                 return Reply.of_json(self.drawing.save(shapes, revision))
             case "POST", "done":
                 self.is_done = True

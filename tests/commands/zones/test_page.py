@@ -1,4 +1,4 @@
-"""The drawing page in Chromium, on a scene of 160 by 120."""
+"""The zones command, and what its page does to the file."""
 
 import base64
 import json
@@ -12,11 +12,18 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 
-from reprocs_video.commands.common.pages.server import PageServer
-from reprocs_video.commands.zones.site import ZonesSite
 from reprocs_video.results.zones_file import read_zones
 from tests import staging
 from tests.commands.live.running import request
+from tests.commands.zones.editing import (
+    drag,
+    draw,
+    in_file,
+    of_rows,
+    open_editor,
+    saved,
+    wait_for_state,
+)
 from tests.tools import PATIENCE, posix_only
 
 NAME = '=<img src=x> "nest"'
@@ -40,17 +47,6 @@ FROM_LABELME = {
 }
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "new/zones.json"
-
-
-@pytest.fixture
-def server(path):
-    with PageServer(ZonesSite(path, staging.scenery()), 0) as server:
-        yield server
-
-
 @contextmanager
 def running(*arguments):
     command = [sys.executable, "-m", "reprocs_video", "zones", "--no-browser", *arguments]
@@ -62,31 +58,6 @@ def running(*arguments):
             process.kill()
 
 
-def wait_for_state(page, state):
-    page.wait_for(f"document.body.dataset.state === {state!r}")
-
-
-def open_editor(page, url):
-    page.open(url)
-    wait_for_state(page, "ready")
-
-
-def drag(page, *points):
-    page.drag("#canvas", *((x / 160, y / 120) for x, y in points))
-
-
-def draw(page, tool, *strokes):
-    page.click(f".tools [data-tool={tool}]")
-    for stroke in strokes:
-        drag(page, *stroke)
-
-
-def saved(page, path):
-    wait_for_state(page, "saved")
-    shapes = read_zones(path, staging.SIZE).shapes
-    return {shape.label: (shape.kind, np.round(shape.points).tolist()) for shape in shapes}
-
-
 def test_what_is_drawn_on_the_empty_scene_is_what_separate_counts(cli, page, clip, path, tmp_path):
     with running(clip, "--out", path, "--start", "1") as (process, url):
         assert staging.psnr(iio.imread(request(url + "scene").body), staging.scenery()) > 30
@@ -95,7 +66,7 @@ def test_what_is_drawn_on_the_empty_scene_is_what_separate_counts(cli, page, cli
         page.type("gate")
         draw(page, "scale", [(20, 100), (120, 100)])
         wait_for_state(page, "unsaved")
-        assert "Type the length" in page.text("#notice")
+        assert "Type its length" in page.text("li.unsaved")
         page.type("50 cm")
         assert page.box(".side")["x"] < page.box(".side + .side")["x"]
         assert page.text(".side + .side") == "right"
@@ -172,8 +143,7 @@ def test_shapes_from_other_programs_are_shown_in_their_roles_and_kept(page, serv
         path, ("nose", "point", [[140, 20]]), ("Ignore hedge", "rotation", corners), ruler
     )
     open_editor(page, server.url)
-    rows = "[...document.querySelectorAll('li .role')].map((role) => role.textContent)"
-    assert page.evaluate(rows) == ["point", "ignore", "scale"]
+    assert of_rows(page, "li .role") == ["point", "ignore", "scale"]
     drag(page, (140, 20), (120, 30))
     assert saved(page, path) == {
         "nose": ("point", [[120, 30]]),
@@ -181,6 +151,106 @@ def test_shapes_from_other_programs_are_shown_in_their_roles_and_kept(page, serv
         ruler[0]: ruler[1:],
     }
     assert page.errors == []
+
+
+def test_moving_one_shape_leaves_the_others_as_they_were_written(page, server, path):
+    path.parent.mkdir()
+    staging.write_zones(
+        path,
+        ("nest", "rectangle", [[100, 10], [140, 40]]),
+        ("two  words", "line", [[10.123456789, 100.00049], [90.7654321, 110]]),
+        ("box", "rectangle", [[10, 10], [50, 10], [50, 40], [10, 40]]),
+        ("Ignored: hedge", "rotation", [[70, 50], [90, 70], [70, 90], [50, 70]]),
+    )
+    before = json.loads(path.read_text())["shapes"]
+    open_editor(page, server.url)
+    drag(page, (120, 25), (120, 45))
+    assert saved(page, path)["nest"] == ("rectangle", [[100, 30], [140, 60]])
+    assert json.loads(path.read_text())["shapes"][1:] == before[1:]
+
+
+@pytest.mark.parametrize(
+    ("stored_kind", "kind", "corners"),
+    [
+        ("rectangle", "rectangle", [[20, 5], [80, 5], [80, 50], [20, 50]]),
+        ("rotation", "polygon", [[20, 20], [80, 5], [60, 50], [20, 50]]),
+    ],
+)
+def test_four_corners_keep_their_type_while_it_is_true(
+    page, server, path, stored_kind, kind, corners
+):
+    def stored():
+        wait_for_state(page, "saved")
+        (shape,) = json.loads(path.read_text())["shapes"]
+        return shape["shape_type"], np.round(shape["points"]).tolist()
+
+    path.parent.mkdir()
+    staging.write_zones(path, ("box", stored_kind, [[10, 10], [50, 10], [50, 40], [10, 40]]))
+    open_editor(page, server.url)
+    drag(page, (30, 25), (40, 35))
+    moved = stored_kind, [[20, 20], [60, 20], [60, 50], [20, 50]]
+    assert stored() == moved
+    drag(page, (60, 20), (80, 5))
+    assert stored() == (kind, corners)
+    page.click("#undo")
+    assert stored() == moved
+
+
+@pytest.mark.parametrize(
+    ("tool", "name", "label"),
+    [
+        ("ignore", "hedge", "ignore hedge"),
+        ("ignore", "Ignore the tree", "Ignore the tree"),
+        ("ignore", "scale 4 m", "ignore scale 4 m"),
+        ("scale", "about 4 m", "scale about 4 m"),
+        ("area", "fish scale", "fish scale"),
+    ],
+)
+def test_a_shape_keeps_its_role_under_any_name(editor, path, tool, name, label):
+    draw(editor, tool, [(10, 10), (50, 40)])
+    editor.click("li input")
+    editor.evaluate("document.activeElement.select()")
+    editor.type(name)
+    assert list(saved(editor, path)) == [label]
+    assert [shape.role for shape in read_zones(path).shapes] == [tool]
+    assert of_rows(editor, "li .role") == [tool]
+
+
+@pytest.mark.parametrize(
+    ("tool", "name", "fault"),
+    [
+        ("area", "ignore me", "the word 'ignore'"),
+        ("area", "hedge (ignored)", "the word 'ignore'"),
+        ("line", "scale 4 m", "the word 'scale'"),
+        ("scale", "long", "such as 40 cm"),
+        ("scale", "1,250 m", "thousands or decimals"),
+    ],
+)
+def test_a_name_that_would_be_misread_is_refused_in_its_row(editor, path, tool, name, fault):
+    draw(editor, "circle", [(100, 60), (120, 60)])
+    draw(editor, tool, [(10, 10), (50, 40)])
+    editor.type(name)
+    wait_for_state(editor, "unsaved")
+    assert of_rows(editor, "li.unsaved input", "value") == [name]
+    assert fault in editor.text("li.unsaved")
+    assert of_rows(editor, "li .role") == ["area", tool]
+    assert {shape.role for shape in read_zones(path).shapes} <= {"area", tool}
+
+
+def test_a_row_that_is_not_saved_holds_back_no_other(editor, path):
+    draw(editor, "scale", [(10, 100), (110, 100)])
+    editor.type("4 m")
+    old_scale = saved(editor, path)
+    draw(editor, "scale", [(10, 110), (60, 110)])
+    draw(editor, "area", [(10, 10), (50, 40)])
+    editor.click("#done")
+    wait_for_state(editor, "unsaved")
+    assert in_file(path) == old_scale | {"area 1": ("rectangle", [[10, 10], [50, 40]])}
+
+    editor.wait_for("document.activeElement.matches('li.unsaved input')")
+    editor.type("2 m")
+    assert list(saved(editor, path)) == ["scale 2 m", "area 1"]
+    assert of_rows(editor, "li.unsaved") == []
 
 
 @pytest.mark.parametrize(
@@ -191,7 +261,7 @@ def test_a_saved_file_has_the_picture_that_labelme_needs(server, path, fields):
     path.parent.mkdir()
     path.write_text(json.dumps({"shapes": []} | fields))
     revision = server.site.drawing.load()["revision"]
-    server.site.drawing.save(FROM_LABELME["shapes"], revision)
+    server.site.drawing.save([], revision)
     stored = json.loads(path.read_text())
     picture = iio.imread(base64.b64decode(stored["imageData"]))
     assert picture.shape == (stored["imageHeight"], stored["imageWidth"], 3)
@@ -206,7 +276,7 @@ def test_what_cannot_be_saved_is_said_and_spoils_nothing(page, server, path):
     page.type(" ")
     page.click("#done")
     wait_for_state(page, "unsaved")
-    assert "needs a label" in page.text("#notice") and not server.site.is_done
+    assert "Type a name" in page.text("li.unsaved") and not server.site.is_done
     page.click("#undo")
     assert saved(page, path) == before
 

@@ -1,141 +1,195 @@
-// Turns the pointer's gestures on the scene into shapes, and into changes of them.
+// The tool, the selection and the unfinished shape, and every edit that a user can make.
+//
+// A drag changes nothing until it is released, so cancelling one only has to forget it.
 
-import { distance, drawnWith, roleOf, rounded, shifted } from "./shapes.js";
-import { drawShape } from "./view.js";
+import { distance, shifted, withCorner } from "./geometry.js";
+import { History } from "./history.js";
+import { newShape, TOOLS } from "./tools.js";
 
-const CLICK_PIXELS = 6; // of the screen; a shorter drag is a click
-const CLOSING_PIXELS = 12;
+// Distances on the screen, in pixels.
+const MIN_DRAG = 6; // a shorter drag is a click
+const MIN_SIDE = 3; // a click nearer than this to the last corner adds none
+const CLOSING_REACH = 12; // a click this near to the first corner closes a polygon
 
 export class Editor {
   tool = "move";
-  selected = null;
-  #corners = []; // of the shape that is being drawn
+  selectedId = null;
+  #corners = new History([]); // clicked so far, for the unfinished shape
+  #press = null; // { from, isDrag, shape, corner } while the pointer is down
   #pointer = null;
-  #grip = null;
 
-  /** `changed(isNew)` is called when the tool, the selection or the shapes have changed. */
-  constructor(canvas, store, size, changed) {
-    Object.assign(this, { canvas, store, size, changed });
-    canvas.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
-    canvas.addEventListener("pointerdown", (event) => this.#press(event));
-    canvas.addEventListener("pointermove", (event) => this.#move(event));
-    canvas.addEventListener("pointerup", (event) => this.#release(event));
-    canvas.addEventListener("pointercancel", () => this.#letGo());
-    new ResizeObserver(() => this.draw()).observe(canvas);
+  /** `onChange()` is called when there is something new to show, and `onDrawn(id)` after it. */
+  constructor(store, canvas, { onChange, onDrawn }) {
+    Object.assign(this, { store, canvas, onChange, onDrawn });
   }
 
-  get #unit() {
-    return this.size[0] / this.canvas.clientWidth;
+  get hasUnfinishedShape() {
+    return this.#corners.value.length > 0;
   }
 
-  get #drawsPolygons() {
-    return ["area", "ignore"].includes(this.tool);
+  get canUndo() {
+    return this.#historyToUndo.canUndo;
   }
 
-  choose(tool, selected = null, isNew = false) {
-    Object.assign(this, { tool, selected });
-    this.#corners = [];
-    this.changed(isNew);
+  get canRedo() {
+    return this.#historyToRedo.canRedo;
   }
 
-  finishPolygon() {
-    if (this.#corners.length > 2) this.#add(this.#corners);
+  get #historyToUndo() {
+    return this.hasUnfinishedShape ? this.#corners : this.store.history;
   }
 
-  nudge(shift) {
-    const shape = this.store.shapes[this.selected];
-    shape.points = shifted(shape.points, shift, this.size);
-    this.store.commit();
-    this.changed();
+  get #historyToRedo() {
+    return this.hasUnfinishedShape || this.#corners.canRedo ? this.#corners : this.store.history;
+  }
+
+  /** An unfinished shape is kept if it has enough corners. */
+  chooseTool(tool) {
+    this.finishShape();
+    this.#reset(tool, null);
+  }
+
+  select(id) {
+    this.selectedId = id;
+    this.onChange();
+  }
+
+  /** Drop the drag or the unfinished shape. With neither, go back to the Move tool. */
+  cancel() {
+    if (this.#press || this.hasUnfinishedShape) this.#reset(this.tool, this.selectedId);
+    else this.#reset("move", null);
+  }
+
+  finishShape() {
+    const { clicked, minCorners } = TOOLS[this.tool];
+    if (this.#corners.value.length >= minCorners) this.#add(clicked, this.#corners.value);
+  }
+
+  /** During a drag, this only cancels the drag. */
+  undo() {
+    this.#edit(() => {
+      if (this.#press) return;
+      if (!this.hasUnfinishedShape) this.#corners = new History([]);
+      this.#historyToUndo.undo();
+      this.store.save();
+    });
+  }
+
+  redo() {
+    this.#edit(() => {
+      this.#historyToRedo.redo();
+      this.store.save();
+    });
+  }
+
+  rename(id, name) {
+    this.#edit(() => this.store.put({ ...this.store.find(id), name }, `name of ${id}`));
+  }
+
+  flip(id) {
+    const shape = this.store.find(id);
+    this.selectedId = id;
+    this.#edit(() => this.store.put({ ...shape, points: shape.points.toReversed() }));
+  }
+
+  nudge(id, shift) {
+    this.#edit(() => this.store.put(shifted(this.store.find(id), shift, this.canvas.size)));
+  }
+
+  remove(id) {
+    this.#edit(() => this.store.remove(id));
+  }
+
+  /** The pointer went down at `place`, perhaps on a shape and on one of its corners. */
+  press(place, { id, corner }) {
+    const shape = this.tool === "move" ? this.store.find(id) : undefined;
+    this.#pointer = place;
+    this.#press = { from: place, isDrag: false, shape, corner };
+    this.select(shape?.id ?? null);
+  }
+
+  move(place) {
+    this.#pointer = place;
+    if (this.#press) this.#press.isDrag ||= !this.#isNear(this.#press.from, MIN_DRAG);
+    if (this.#press || this.hasUnfinishedShape) this.draw();
+  }
+
+  release(place) {
+    if (!this.#press) return;
+    this.move(place);
+    const [moved, dragged] = [this.#movedShape(), this.#draggedPoints()];
+    this.#press = null;
+    if (moved) this.store.put(moved);
+    else if (dragged) this.#add(TOOLS[this.tool].dragged, dragged);
+    else if (this.tool !== "move") this.#addCorner();
+    this.onChange();
+  }
+
+  cancelPress() {
+    this.#press = null;
+    this.draw();
   }
 
   draw() {
-    const { shapes } = this.store;
-    const order = [...shapes.keys()].sort((a, b) => this.#layer(a) - this.#layer(b));
-    const drawn = order.map((n) => drawShape(shapes[n], n, n === this.selected, this.#unit));
-    if (this.#corners.length) {
-      const draft = drawnWith(this.tool, [...this.#corners, this.#pointer], shapes);
-      const isOutline = this.#drawsPolygons && !this.#grip?.isFirst;
-      drawn.push(drawShape(isOutline ? { ...draft, shape_type: "polygon" } : draft, -1, true, this.#unit));
-    }
-    this.canvas.dataset.tool = this.tool;
-    this.canvas.replaceChildren(...drawn);
+    const moved = this.#movedShape();
+    const shapes = this.store.shapes.map((shape) => (shape.id === moved?.id ? moved : shape));
+    this.canvas.show(shapes, this.selectedId, this.#unfinishedShape());
   }
 
-  /** Small shapes lie over large ones, so that each can be reached. */
-  #layer(index) {
-    const { points, shape_type: kind } = this.store.shapes[index];
-    const sides = [0, 1].map((axis) => points.map((point) => point[axis]));
-    const [width, height] = sides.map((places) => Math.max(...places) - Math.min(...places));
-    if (kind.startsWith("line")) return 0;
-    return kind === "circle" ? -Math.PI * (width ** 2 + height ** 2) : -width * height;
+  /** Any edit ends a drag, which may hold a shape that the edit has changed. */
+  #edit(change) {
+    change();
+    this.#press = null;
+    if (!this.store.find(this.selectedId)) this.selectedId = null;
+    this.onChange();
   }
 
-  #place({ clientX, clientY }) {
-    const { left, top, width, height } = this.canvas.getBoundingClientRect();
-    const shares = [(clientX - left) / width, (clientY - top) / height];
-    return shares.map((share, axis) => rounded(Math.min(Math.max(share, 0), 1) * this.size[axis]));
+  #reset(tool, selectedId) {
+    [this.tool, this.#corners, this.#press] = [tool, new History([]), null];
+    this.select(selectedId);
   }
 
-  #press(event) {
-    if (event.button !== 0 || !event.isPrimary) return;
-    this.canvas.focus({ preventScroll: true }); // which commits a name that is being typed
-    this.canvas.setPointerCapture(event.pointerId);
-    const from = (this.#pointer = this.#place(event));
-    if (this.tool !== "move") {
-      this.#grip = { from, isFirst: !this.#corners.length };
-      if (this.#grip.isFirst) this.#corners = [from];
-      return;
-    }
-    const index = event.target.closest("g")?.dataset.index;
-    this.choose("move", index === undefined ? null : Number(index));
-    const shape = this.store.shapes[this.selected];
-    if (shape) this.#grip = { from, points: shape.points, corner: event.target.dataset.corner };
+  #isNear(point, screenPixels) {
+    return distance(point, this.#pointer) < screenPixels * this.canvas.screenPixel;
   }
 
-  #move(event) {
-    this.#pointer = this.#place(event);
-    const grip = this.#grip;
-    if (grip) grip.isDrag ||= distance(grip.from, this.#pointer) > CLICK_PIXELS * this.#unit;
-    if (grip?.points && grip.isDrag) this.#drag(this.store.shapes[this.selected], grip);
-    if (grip || this.#corners.length) this.draw();
+  /** The shape that is being dragged, as it would be if released now. */
+  #movedShape() {
+    const { shape, corner, from, isDrag } = this.#press ?? {};
+    if (!shape || !isDrag) return null;
+    const isCentre = shape.kind === "circle" && corner === 0;
+    if (corner !== undefined && !isCentre) return withCorner(shape, corner, this.#pointer);
+    return shifted(shape, from.map((start, axis) => this.#pointer[axis] - start), this.canvas.size);
   }
 
-  #drag(shape, { from, points, corner }) {
-    const isCentre = shape.shape_type === "circle" && corner === "0";
-    const shift = from.map((place, axis) => this.#pointer[axis] - place);
-    const movesWhole = corner === undefined || isCentre;
-    shape.points = movesWhole ? shifted(points, shift, this.size) : points.with(corner, this.#pointer);
+  /** The two points of a new shape that is being drawn in one drag. */
+  #draggedPoints() {
+    const isDrawing = this.tool !== "move" && this.#press?.isDrag && !this.hasUnfinishedShape;
+    return isDrawing ? [this.#press.from, this.#pointer] : null;
   }
 
-  #release(event) {
-    const grip = this.#grip;
-    if (!grip) return;
-    this.#move(event);
-    this.#letGo();
-    if (grip.points || (grip.isFirst && !grip.isDrag)) return;
-    const isAt = (corner) => distance(corner, this.#pointer) < CLOSING_PIXELS * this.#unit;
-    if (grip.isFirst) this.#add([grip.from, this.#pointer]);
-    else if (isAt(this.#corners[0]) || isAt(this.#corners.at(-1))) this.finishPolygon();
-    else if (this.#drawsPolygons) this.#corners.push(this.#pointer);
-    else this.#add([this.#corners[0], this.#pointer]);
+  #unfinishedShape() {
+    const { role, dragged, clicked } = TOOLS[this.tool];
+    const points = this.#draggedPoints();
+    if (points) return { role, kind: dragged, points };
+    if (!this.hasUnfinishedShape) return null;
+    return { role, kind: clicked, points: [...this.#corners.value, this.#pointer ?? this.#corners.value.at(-1)] };
   }
 
-  #letGo() {
-    const hasMovedShape = this.#grip?.points;
-    this.#grip = null;
-    if (hasMovedShape) {
-      this.store.commit();
-      this.changed();
-    }
+  #addCorner() {
+    const corners = this.#corners.value;
+    const { minCorners, maxCorners } = TOOLS[this.tool];
+    if (corners.length >= minCorners && this.#isNear(corners[0], CLOSING_REACH)) return this.finishShape();
+    if (corners.length && this.#isNear(corners.at(-1), MIN_SIDE)) return;
+    this.#corners.set([...corners, this.#pointer]);
+    this.#pointer = null; // a finger does not hover, so its last place would outlive an undo
+    if (this.#corners.value.length === maxCorners) this.finishShape();
   }
 
-  /** A picture has one scale, so a new one takes the old one's place. */
-  #add(points) {
-    const { store, tool } = this;
-    if (tool === "scale") store.shapes = store.shapes.filter((shape) => roleOf(shape) !== "scale");
-    store.shapes.push(drawnWith(tool, points, store.shapes));
-    store.commit();
-    this.choose("move", store.shapes.length - 1, true);
+  #add(kind, points) {
+    const shape = newShape(TOOLS[this.tool].role, kind, points, this.store.shapes);
+    this.store.put(shape);
+    this.#reset("move", shape.id);
+    this.onDrawn(shape.id);
   }
 }

@@ -1,123 +1,108 @@
+// Starts the page, and connects its buttons and the keyboard to the editor.
+
+import { Canvas } from "./canvas.js";
 import { ask, element, setNotice, setText } from "./common.js";
 import { Editor } from "./editor.js";
-import { lengthOnScale, roleOf } from "./shapes.js";
+import { onSingleClick, Rows } from "./rows.js";
 import { Store } from "./store.js";
+import { TOOLS } from "./tools.js";
 
 const STATES = { ready: "Ready", saving: "Saving", saved: "Saved", unsaved: "Not saved", done: "Done" };
-const OUTLINE = "Drag a rectangle, or click each corner and then the first one again.";
-const HINTS = {
-  move: "Drag a shape to move it, or click it and drag its corners. Arrow keys nudge it.",
-  area: `${OUTLINE} Each stay in it is timed.`,
-  circle: "Drag from the centre to the rim. Each stay in it is timed.",
-  line: "Drag from one end to the other. A crossing is named for the side that it ends on.",
-  ignore: `${OUTLINE} Nothing in it is an object.`,
-  scale: "Drag along something whose length you know, then type that length, such as 40 cm.",
-};
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const UNFINISHED = "A shape is not finished. Add its other corners, or take it back with Undo.";
+const FINISHED = "You can close this tab. The terminal says how to use the file.";
 
-const tools = document.querySelectorAll(".tools button");
-const store = new Store(showState);
-let editor;
+let store, editor, rows;
+let isDone = false;
+let wasDoneRefused = false; // because of the shape that is still unfinished
 
 function showState(state, notice) {
-  const lacksLength = state === "unsaved" && store.shapes.some((shape) => lengthOnScale(shape) === "");
   document.body.dataset.state = state;
   setText("state", STATES[state]);
-  setNotice(lacksLength ? "Type the length of the scale, such as 40 cm." : notice);
-  element("undo").disabled = !store.canUndo;
+  setNotice(notice);
 }
 
-function show(isNew) {
-  for (const tool of tools) tool.ariaPressed = tool.dataset.tool === editor.tool;
-  setText("hint", HINTS[editor.tool]);
+function show() {
+  wasDoneRefused &&= editor.hasUnfinishedShape;
+  if (isDone) showState("done", FINISHED);
+  else showState(store.state, wasDoneRefused ? UNFINISHED : store.error);
+  for (const button of element("tools").children) button.ariaPressed = button.dataset.tool === editor.tool;
+  element("stage").dataset.tool = editor.tool;
+  element("undo").disabled = !editor.canUndo;
+  element("redo").disabled = !editor.canRedo;
+  setText("hint", TOOLS[editor.tool].hint);
+  rows.show(store.shapes, editor.selectedId, store.faults);
   editor.draw();
-  element("shapes").replaceChildren(...store.shapes.map(rowOf));
-  const name = element("shapes").querySelector(".selected input");
-  if (isNew && name.value !== "ignore") {
-    name.focus({ preventScroll: true });
-    name.select();
+}
+
+function toolButton([tool, { title }]) {
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: title });
+  button.dataset.tool = tool;
+  button.addEventListener("click", () => editor.chooseTool(tool));
+  return button;
+}
+
+/** What a key does, or null if it is left to the browser. */
+function actionOf({ key, target, ctrlKey, metaKey, shiftKey, isComposing }) {
+  if (isDone || isComposing) return null;
+  if (ctrlKey || metaKey) {
+    const letter = key.toLowerCase();
+    if (letter === "y" || (letter === "z" && shiftKey)) return () => editor.redo();
+    return letter === "z" ? () => editor.undo() : null;
   }
-}
-
-function rowOf(shape, index) {
-  const row = element("row").content.firstElementChild.cloneNode(true);
-  const [kind, name, flip, remove] = row.children;
-  const role = roleOf(shape);
-  row.classList.add(role);
-  row.classList.toggle("selected", index === editor.selected);
-  kind.textContent = role;
-  name.value = role === "scale" ? lengthOnScale(shape) : shape.label;
-  name.placeholder = name.ariaLabel = role === "scale" ? "its length, such as 40 cm" : "a name";
-  name.addEventListener("focus", () => select(index));
-  name.addEventListener("input", () => {
-    shape.label = role === "scale" ? `scale ${name.value}` : name.value;
-    editor.draw();
-    store.save();
-  });
-  name.addEventListener("change", () => store.commit());
-  flip.addEventListener("click", () => edit(() => shape.points.reverse(), index));
-  remove.addEventListener("click", () => edit(() => store.shapes.splice(index, 1)));
-  return row;
-}
-
-/** Without building the list again, which would take the focus from a name. */
-function select(index) {
-  editor.selected = index;
-  [...element("shapes").children].forEach((row, n) => row.classList.toggle("selected", n === index));
-  editor.draw();
-}
-
-function edit(change, selected = null) {
-  change();
-  store.commit();
-  editor.choose("move", selected);
-}
-
-function undo() {
-  store.undo();
-  editor.choose("move");
+  if (target.matches("input")) {
+    if (key === "Enter" || key === "Escape") return () => editor.canvas.focus();
+    // A new shape's name has the focus unasked, so Delete and the arrows still mean the shape.
+    if (target !== rows.untouchedField || key === "Backspace") return null;
+  }
+  if (key === "Escape") return () => editor.cancel();
+  if (key === "Enter" && !target.matches("button")) return () => editor.finishShape();
+  const id = editor.selectedId;
+  if (id === null) return null;
+  if (key === "Delete" || key === "Backspace") return () => editor.remove(id);
+  return key in NUDGES ? () => editor.nudge(id, NUDGES[key]) : null;
 }
 
 function obeyKey(event) {
-  const { key, target } = event;
-  const hasSelection = editor.selected !== null;
-  if (target.matches("input")) {
-    if (key === "Enter") element("canvas").focus({ preventScroll: true });
-    return;
-  }
-  if (key === "Escape") editor.choose("move");
-  else if (key === "Enter" && !target.matches("button")) editor.finishPolygon();
-  else if (key === "z" && (event.ctrlKey || event.metaKey)) undo();
-  else if (key in NUDGES && hasSelection) editor.nudge(NUDGES[key]);
-  else if (["Delete", "Backspace"].includes(key) && hasSelection) {
-    edit(() => store.shapes.splice(editor.selected, 1));
-  } else return;
+  const action = actionOf(event);
+  if (!action) return;
   event.preventDefault();
+  action();
 }
 
+/** End the command, unless something is not in the file yet. */
 async function finish() {
-  await store.commit();
-  if (!store.isSaved) return;
-  await ask("done", { method: "POST" }).catch(() => {}); // it may quit before it answers
-  removeEventListener("keydown", obeyKey);
-  editor.choose("move");
+  editor.finishShape();
+  await store.save();
+  wasDoneRefused = editor.hasUnfinishedShape;
+  if (wasDoneRefused || !store.isSaved) {
+    show();
+    if (!wasDoneRefused) rows.focusFirstFault();
+    return;
+  }
   document.querySelector("main").inert = true;
-  showState("done", "You can close this tab. The terminal says how to use the file.");
+  await ask("done", { method: "POST" }).catch(() => {}); // the program may quit before it answers
+  isDone = true;
+  editor.chooseTool("move");
 }
 
 async function begin() {
-  const file = await store.load();
-  const size = [file.imageWidth, file.imageHeight];
+  const file = await (await ask("zones")).json();
+  const canvas = new Canvas(element("stage"), element("canvas"), file.size);
+  store = new Store(file, show);
+  editor = new Editor(store, canvas, { onChange: show, onDrawn: (id) => rows.offerName(id) });
+  rows = new Rows(element("shapes"), editor);
+  canvas.reportTo(editor);
   setText("source", file.file);
-  element("stage").style.setProperty("--shape", size[0] / size[1]);
-  editor = new Editor(element("canvas"), store, size, show);
-  for (const tool of tools) tool.addEventListener("click", () => editor.choose(tool.dataset.tool));
-  element("undo").addEventListener("click", undo);
-  element("done").addEventListener("click", finish);
+  element("tools").append(...Object.entries(TOOLS).map(toolButton));
+  element("undo").addEventListener("click", () => editor.undo());
+  element("redo").addEventListener("click", () => editor.redo());
+  onSingleClick(element("done"), finish);
   addEventListener("keydown", obeyKey);
-  addEventListener("beforeunload", (event) => store.isSaved || event.preventDefault());
-  editor.choose(store.shapes.length ? "move" : "area");
-  showState("ready");
+  addEventListener("beforeunload", (event) => {
+    if (!store.isSaved || editor.hasUnfinishedShape) event.preventDefault();
+  });
+  editor.chooseTool(store.shapes.length ? "move" : "area");
 }
 
 begin().catch((error) => showState("unsaved", error.message));

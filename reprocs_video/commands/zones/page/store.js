@@ -1,67 +1,73 @@
-// The shapes, their history, and their file. Each change is saved at once.
+// The finished shapes. Each change goes into the history, and is saved to the file at once.
 
 import { ask } from "./common.js";
+import { History } from "./history.js";
 
-const GONE = "The program does not answer; run reprocs-video zones again.";
+const NO_ANSWER = "The program does not answer; run reprocs-video zones again.";
 
 export class Store {
-  shapes = [];
-  #history = [];
+  /** "ready" until the first change, and then "saving", "saved" or "unsaved". */
+  state = "ready";
+  /** Why a shape is not saved, by its id. */
+  faults = {};
+  /** Why nothing could be saved, or null. */
+  error = null;
   #revision;
-  #saved;
+  #accepted; // the shapes that the program last took
   #saving = Promise.resolve();
 
-  /** `tell(state, cause)` learns how the saving goes. */
-  constructor(tell) {
-    this.tell = tell;
+  /** `file` is what Drawing.load returns. `onState` is called when a save has ended. */
+  constructor(file, onState) {
+    this.history = new History(file.shapes);
+    this.onState = onState;
+    [this.#revision, this.#accepted] = [file.revision, file.shapes];
   }
 
-  async load() {
-    const file = await (await ask("zones")).json();
-    this.shapes = file.shapes;
-    this.#revision = file.revision;
-    this.#saved = JSON.stringify(this.shapes);
-    this.#history = [this.#saved];
-    return file;
+  get shapes() {
+    return this.history.value;
   }
 
   get isSaved() {
-    return this.#saved === undefined || this.#saved === JSON.stringify(this.shapes);
+    return ["ready", "saved"].includes(this.state);
   }
 
-  get canUndo() {
-    return this.#history.length > 1;
+  find(id) {
+    return this.shapes.find((shape) => shape.id === id);
   }
 
-  /** Make the shapes as they are now one step of the history. */
-  commit() {
-    const now = JSON.stringify(this.shapes);
-    if (now !== this.#history.at(-1)) this.#history.push(now);
-    return this.save();
-  }
-
-  undo() {
-    if (this.canUndo) this.#history.pop();
-    this.shapes = JSON.parse(this.#history.at(-1));
+  /** Replace the shape of the same id, or else add it. `step` is as for History.set. */
+  put(shape, step) {
+    const index = this.shapes.findIndex(({ id }) => id === shape.id);
+    this.history.set(index < 0 ? [...this.shapes, shape] : this.shapes.with(index, shape), step);
     this.save();
   }
 
-  /** One after another, since each needs the revision that the last one made. */
+  remove(id) {
+    this.history.set(this.shapes.filter((shape) => shape.id !== id));
+    this.save();
+  }
+
+  /** Saves run one after another, since each needs the revision that the last one made. */
   save() {
-    if (!this.isSaved) this.tell("saving");
+    if (this.shapes !== this.#accepted) this.state = "saving";
     return (this.#saving = this.#saving.then(() => this.#send()));
   }
 
   async #send() {
-    const body = JSON.stringify(this.shapes);
+    const { shapes } = this;
+    this.error = null;
     try {
-      if (body !== this.#saved) {
-        const response = await ask(`zones?revision=${this.#revision}`, { method: "POST", body });
-        [this.#revision, this.#saved] = [await response.json(), body];
+      if (shapes !== this.#accepted) {
+        const request = { method: "POST", body: JSON.stringify(shapes) };
+        const reply = await (await ask(`zones?revision=${this.#revision}`, request)).json();
+        [this.#revision, this.faults, this.#accepted] = [reply.revision, reply.faults, shapes];
       }
-      if (this.isSaved) this.tell("saved");
     } catch (error) {
-      this.tell("unsaved", error instanceof TypeError ? GONE : error.message);
+      this.error = error instanceof TypeError ? NO_ANSWER : error.message;
     }
+    if (this.state === "ready") return;
+    if (shapes !== this.shapes) return; // the next save is queued, and will set the state
+    this.state = this.error || Object.keys(this.faults).length ? "unsaved" : "saved";
+    this.onState();
   }
 }
