@@ -24,7 +24,7 @@ export class Canvas {
   }
 
   focus() {
-    this.svg.focus({ preventScroll: true });
+    this.stage.focus({ preventScroll: true });
   }
 
   reportTo(editor) {

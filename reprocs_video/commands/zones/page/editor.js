@@ -173,7 +173,8 @@ export class Editor {
     const points = this.#draggedPoints();
     if (points) return { role, kind: dragged, points };
     if (!this.hasUnfinishedShape) return null;
-    return { role, kind: clicked, points: [...this.#corners.value, this.#pointer ?? this.#corners.value.at(-1)] };
+    const corners = this.#corners.value;
+    return { role, kind: clicked, points: [...corners, this.#pointer ?? corners.at(-1)] };
   }
 
   #addCorner() {

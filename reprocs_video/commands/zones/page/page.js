@@ -80,9 +80,8 @@ async function finish() {
     if (!wasDoneRefused) rows.focusFirstFault();
     return;
   }
-  document.querySelector("main").inert = true;
+  isDone = document.querySelector("main").inert = true;
   await ask("done", { method: "POST" }).catch(() => {}); // the program may quit before it answers
-  isDone = true;
   editor.chooseTool("move");
 }
 

@@ -50,7 +50,7 @@ export const ROLES = {
   area: { prompt: "a name", isCounted: true },
   line: { prompt: "a name", isCounted: true },
   ignore: { prompt: "a name, if you like" },
-  scale: { prompt: "its length, such as 40 cm", isSingle: true },
+  scale: { prompt: "a length, like 40 cm", isSingle: true },
   point: { prompt: "a name" },
 };
 
