@@ -52,7 +52,7 @@ speed: $(BENCH)/.peers $(DVR_SCAN)/.peer
 papers: $(VENV)/.tools
 	$(VENV)/bin/python -m benchmarks.papers $(ARGS)
 
-samples: $(VENV)/.product
+samples: $(VENV)/.tools
 	$(VENV)/bin/python -m sample_clips
 	$(VENV)/bin/python -m sample_clips.readme_picture
 
@@ -72,22 +72,22 @@ $(VENV)/.product: pyproject.toml
 	@touch $@
 
 $(VENV)/.tools: $(VENV)/.product
-	$(VENV)/bin/python $(INSTALL) --editable '.[cluster,dev,test]'
+	$(VENV)/bin/python $(INSTALL) --editable '.[benchmarks,cluster,dev,test]'
 	@touch $@
 
 # Each dependency at the lowest version that pyproject.toml allows.
 $(LOWEST)/.tools: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
-	sed -nE '/^dependencies/,/^]/s/^ +"([^>]+)>=([^,"]+).*/\1==\2/p' $< >$(LOWEST)/lowest.txt
+	sed -nE '/^dependencies/,/^\[/s/^ +.([a-z0-9-]+)>=([0-9.]+)[^;]*(;.*)?.,( +#.*)?$$/\1==\2\3/p' \
+		$< >$(LOWEST)/lowest.txt
 	$(LOWEST)/bin/python $(INSTALL) --requirement $(LOWEST)/lowest.txt --editable '.[test]'
 	@touch $@
 
-# GSOC is only in OpenCV's contrib build. Both builds own `cv2`, so the plain one must go first.
+# GSOC is only in OpenCV's contrib build. It goes in first, so that hatch_build.py keeps it.
 $(BENCH)/.peers: pyproject.toml
 	$(PYTHON) -m venv --clear $(BENCH)
-	$(BENCH)/bin/python $(INSTALL) --editable .
-	$(BENCH)/bin/python -m pip uninstall --quiet --yes opencv-python-headless
-	$(BENCH)/bin/python $(INSTALL) --no-deps opencv-contrib-python-headless
+	$(BENCH)/bin/python $(INSTALL) opencv-contrib-python-headless
+	$(BENCH)/bin/python $(INSTALL) --editable '.[benchmarks]'
 	@touch $@
 
 # DVR-Scan needs an older OpenCV than we do.

@@ -39,7 +39,7 @@ class _Commands(click.Group):
         except MemoryError:
             _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
         except ImportError as error:
-            if error.name != "cv2":  # on Linux, the user chooses its build
+            if error.name != "cv2":  # we use whichever build the user has
                 raise
             _leave(ctx, f"Error: OpenCV cannot be loaded ({error}); {_INSTALL_OPENCV}", 1)
         except KeyboardInterrupt:
