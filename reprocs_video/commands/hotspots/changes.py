@@ -18,9 +18,11 @@ LEVELS = (6, 12, 24, 48, 96)  # sizes of change, in grey levels; each is twice t
 _STRETCHES = 8
 _TICK = 1.0  # seconds; the least gap within a pair, so that a clock has moved on
 _MAX_LAG = 12  # samples; more would mostly measure the daylight
-_UPHEAVAL = 48  # a pair in which half the picture changes this much spans a cut or a dropout
+_SCENE_CUT = 48  # a pair in which half the picture changes this much spans a cut or a dropout
 _LARGE = 0.4  # of the largest changes
-_FEW = 32  # pairs
+_SAMPLED_PAIRS = 32
+_QUIET = 0.05  # a stretch in which a smaller share of pairs changes counts as quiet
+_SAME_PATTERN = 0.9  # squared correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +44,21 @@ class Changes:
 
 
 def are_large(sizes: Reals) -> Mask:
-    """Which pairs saw a real change, given its size in each: a lamp is often the same in both."""
+    """Which changes are large beside the largest. In many pairs, a lamp has not switched."""
     return sizes >= _LARGE * np.percentile(sizes, 97)
 
 
 def keeps_changing(sizes: Reals) -> bool:
-    """Whether all stretches of the video but one saw a real change. A visitor comes and goes."""
+    """Whether large changes occur in all stretches of the video, or all but one."""
     stretches = np.array_split(are_large(sizes), min(max(len(sizes) // 16, 3), _STRETCHES))
-    return sum(stretch.mean() < 0.05 for stretch in stretches) <= 1
+    return sum(stretch.mean() < _QUIET for stretch in stretches) <= 1
 
 
 def has_one_pattern(differences: Shorts) -> bool:
     """Whether most of the differences are one picture, added or taken away in some amount."""
     rows = differences.reshape(len(differences), -1).astype(np.float32)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
-    return bool(np.median(np.square(rows @ rows.T), axis=1).max() > 0.9)
+    return bool(np.median(np.square(rows @ rows.T), axis=1).max() > _SAME_PATTERN)
 
 
 def largest_channel(values: Shorts) -> Shorts:
@@ -64,10 +66,10 @@ def largest_channel(values: Shorts) -> Shorts:
     return np.maximum(y, np.maximum(u, v))
 
 
-def some_large(sizes: Reals) -> NDArray[np.intp]:
-    """The indices of a few of those, from all over the video."""
+def sample_of_large(sizes: Reals) -> NDArray[np.intp]:
+    """The indices of a few large changes, from all over the video."""
     large = np.flatnonzero(are_large(sizes))
-    return large[:: len(large) // _FEW + 1]
+    return large[:: len(large) // _SAMPLED_PAIRS + 1]
 
 
 def measure_changes(samples: Samples) -> Changes:
@@ -76,7 +78,7 @@ def measure_changes(samples: Samples) -> Changes:
     for earlier, later in _pair_up(samples.times):
         y, u, v = cv2.split(cv2.absdiff(samples.pictures[earlier], samples.pictures[later]))
         size = np.maximum(y, np.maximum(u, v))
-        if (size > _UPHEAVAL).mean() > 0.5:
+        if (size > _SCENE_CUT).mean() > 0.5:
             continue
         pairs.append((earlier, later))
         counts += size > np.array(LEVELS, np.uint8)[:, None, None]
@@ -85,7 +87,7 @@ def measure_changes(samples: Samples) -> Changes:
 
 
 def _pair_up(times: Reals) -> NDArray[np.intp]:
-    """Give each sample a later partner. The lag is random, so that no period can hide in it."""
+    """Give each sample a later partner. A fixed lag would miss a blink of that period."""
     gap = min(_TICK, (times[-1] - times[0]) / 4)
     most_lag = min(_MAX_LAG, len(times) // 4 + 1)
     lags = np.random.default_rng(0).integers(most_lag, size=len(times))

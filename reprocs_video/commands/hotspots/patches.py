@@ -1,6 +1,6 @@
 """Grow a seed into a patch whose change stops sharply at its edge.
 
-What travels has no such edge: whatever changes one stretch of a lane changes the next as well.
+Traffic has no such edge: a car that changes one stretch of a lane changes the next as well.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from reprocs_video.commands.hotspots.changes import (
     Window,
     has_one_pattern,
     largest_channel,
-    some_large,
+    sample_of_large,
 )
 from reprocs_video.commands.hotspots.seeds import Seed
 from reprocs_video.frame import Floats
@@ -28,6 +28,9 @@ _GAP, _RING = 2, 3  # pixels: what blur and coding smear, and the quiet band bey
 SURROUND = _GAP + _RING
 _FRINGE = 0.15  # of the seed's change; a lamp's glow counts down to this
 _MIN_RATE = 0.08
+_MIN_PIXELS, _MIN_FILL = 4, 0.35  # of a solid patch; the fill is its share of its box
+_RATE_SHARES = (0.25, 0.5, 0.8)  # of the seed's rate of change; each is tried as a threshold
+_CALM = 0.7  # of the rate of change inside a patch, that its surroundings stay under
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +45,12 @@ class Patch:
     @property
     def is_solid(self) -> bool:
         """False for a speck, and for pixels that are scattered like leaves."""
-        return bool(self.mask.sum() >= 4 and self.mask.mean() >= 0.35)
+        return bool(self.mask.sum() >= _MIN_PIXELS and self.mask.mean() >= _MIN_FILL)
 
 
 def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
     """Return the pixels that rise and fall with the seed."""
-    pairs = some_large(np.abs(seed.course))
+    pairs = sample_of_large(np.abs(seed.course))
     signs = np.sign(seed.course[pairs]).astype(np.int16)[:, None, None, None]
     reach = 8
     while True:
@@ -57,42 +60,42 @@ def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
         following[window] = _steady_part((after - before) * signs)
         peak = float(np.median(following[seed.rows, seed.columns]))
         patch = _grow(seed, following > max(_FRINGE * peak, LEVELS[0]), in_step=True)
-        if patch is None or _holds(window, widen(patch.window, 1, changes.shape)):
+        if patch is None or _contains(window, widen(patch.window, 1, changes.shape)):
             return patch
         if not has_one_pattern((after - before)[:, following[window] > peak / 2]):
-            return None  # more of the same would not help
+            return None  # it is no lamp, so a wider search would not help
         reach *= 3
 
 
 def _steady_part(differences: Shorts) -> Shorts:
     """How far each pixel goes one way in most pairs. Leaves and passing traffic go either way."""
-    ranked, few = _ranked(differences), len(differences) // 4
+    ranked, few = _sorted_by_pixel(differences), len(differences) // 4
     return largest_channel(np.maximum(np.maximum(ranked[..., few], -ranked[..., -1 - few]), 0))
 
 
-def middle(values: Shorts) -> Shorts:
+def median_of(values: Shorts) -> Shorts:
     """The median along the first axis."""
-    return _ranked(values)[..., len(values) // 2]
+    return _sorted_by_pixel(values)[..., len(values) // 2]
 
 
-def _ranked(values: Shorts) -> Shorts:
+def _sorted_by_pixel(values: Shorts) -> Shorts:
     return np.sort(np.moveaxis(values, 0, -1).copy())
 
 
 def busy_patches(seed: Seed, changes: Changes) -> Iterator[Patch]:
     """Yield the pixels that change about as often as the seed, if those around them are calm.
 
-    Large changes alone may show an edge that leaves or traffic hide among the small ones.
+    Each size of change is tried, since leaves or traffic can hide the edge among small changes.
     """
     for level in range(1, len(LEVELS)):
         rates = changes.rates[level]
         peak = float(np.median(rates[seed.rows, seed.columns]))
-        for least in 0.25 * peak, 0.5 * peak, 0.8 * peak:
+        for least in (share * peak for share in _RATE_SHARES):
             patch = _grow(seed, rates > least, in_step=False) if least >= _MIN_RATE else None
             if patch is None or not patch.is_solid:
                 continue
             inside = rates[patch.window][patch.mask].mean()
-            if busiest_side(patch, changes.rates[level - 1]) < 0.7 * inside:
+            if busiest_side(patch, changes.rates[level - 1]) < _CALM * inside:
                 yield patch
 
 
@@ -111,7 +114,7 @@ def _box(rows: np.ndarray, columns: np.ndarray) -> Window:
     )
 
 
-def _holds(outer: Window, inner: Window) -> bool:
+def _contains(outer: Window, inner: Window) -> bool:
     return all(a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner, strict=True))
 
 
@@ -133,7 +136,7 @@ def busiest_side(patch: Patch, activity: Floats) -> float:
     """The mean activity in the band around the patch, on the side where that is highest."""
     window = widen(patch.window, SURROUND, activity.shape)
     inside = np.zeros(activity.shape, bool)
-    inside[patch.window] = outline(patch.mask)
+    inside[patch.window] = convex_hull(patch.mask)
     ring = _dilate(inside[window], SURROUND) & ~_dilate(inside[window], _GAP)
     rows, columns = np.nonzero(ring)
     down, across = (
@@ -145,8 +148,8 @@ def busiest_side(patch: Patch, activity: Floats) -> float:
     return float((totals / np.maximum(np.bincount(sides, minlength=4), 1)).max())
 
 
-def outline(mask: Mask) -> Mask:
-    """Return the convex hull, filled."""
+def convex_hull(mask: Mask) -> Mask:
+    """Return the mask's convex hull, filled."""
     hull = cv2.convexHull(np.argwhere(mask)[:, ::-1].astype(np.int32))
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0
 

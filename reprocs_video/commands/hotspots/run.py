@@ -1,13 +1,12 @@
-"""One input in, one folder out."""
+"""Run the `hotspots` command on one input."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from reprocs_video.commands.hotspots.output import COURSES, IGNORE, PICTURE, write_hotspots
-from reprocs_video.commands.hotspots.samples import take_samples
+from reprocs_video.commands.hotspots.samples import FrameSource, take_samples
 from reprocs_video.commands.hotspots.search import MIN_SAMPLES, Hotspot, find_hotspots
-from reprocs_video.commands.hotspots.source import FrameSource
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.folder import check_names
 from reprocs_video.video import open_video

@@ -1,8 +1,9 @@
-"""Small pictures from all over a video, in bounded memory."""
+"""Take small pictures from all over a video, in bounded memory."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -11,9 +12,13 @@ from numpy.typing import NDArray
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.sampling import reservoir
+from reprocs_video.video import Video
 
 COUNT = 320
 MAX_PIXELS = 640 * 360
+BURSTS = 40
+BURST_FRAMES = 75
+LONG = 2 * BURSTS * BURST_FRAMES  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,42 @@ class Samples:
     times: NDArray[np.float64]
     example: Frame
     """One of them at the input's size."""
+
+
+class FrameSource:
+    """The frames to choose from: all of a short input, and bursts from a long file.
+
+    `Video.preview` would favour keyframes, and a lamp can blink in time with those.
+    """
+
+    def __init__(self, video: Video, on_frame: Callable[[], object]) -> None:
+        self._video, self._on_frame = video, on_frame
+        self.damage: str | None = None
+        """Where and how the input is broken. Final once iteration has ended."""
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in self._frames():
+            self._on_frame()
+            yield frame
+
+    def _frames(self) -> Iterator[Frame]:
+        video, info = self._video, self._video.info
+        if video.seekable and info.duration and (info.expected_frames or 0) > LONG:
+            yield (first := next(video))
+            yield from self._bursts(first.time, info.duration)
+        else:
+            yield from video
+        self.damage = video.damage or self.damage
+
+    def _bursts(self, first: float, duration: float) -> Iterator[Frame]:
+        places = np.arange(BURSTS) + np.random.default_rng(0).uniform(0, 0.5, BURSTS)
+        for start in first + duration * places / BURSTS:
+            try:
+                self._video.seek(start, first + duration)
+                yield from islice(self._video, BURST_FRAMES)
+            except ReprocsError:
+                self.damage = f"it has no readable frames from {start:.0f} s on"
+                return
 
 
 def take_samples(frames: Iterable[Frame]) -> Samples:

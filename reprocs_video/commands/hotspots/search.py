@@ -1,4 +1,4 @@
-"""From samples to hotspots: seeds, the patches that they grow into, and those that are fixtures."""
+"""Find hotspots in three steps: find seeds, grow them into patches, and keep the fixtures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,20 +7,21 @@ import cv2
 import numpy as np
 
 from reprocs_video.algorithms.vectors import Reals
+from reprocs_video.commands.hotspots.caption import caption_around
 from reprocs_video.commands.hotspots.changes import Changes, Mask, Window, measure_changes
 from reprocs_video.commands.hotspots.fixtures import Kind, classify
 from reprocs_video.commands.hotspots.patches import (
     Patch,
     busy_patches,
-    outline,
+    convex_hull,
     patch_in_step,
     widen,
 )
 from reprocs_video.commands.hotspots.samples import Samples
 from reprocs_video.commands.hotspots.seeds import find_seeds
-from reprocs_video.commands.hotspots.text import caption_around
 
 _MARGIN = 2  # pixels of the samples, for blur and coding noise
+_COURSE_PIXELS = 2000  # at most
 _MIN_PAIRS = 16
 MIN_SAMPLES = 30
 
@@ -35,7 +36,7 @@ class Hotspot:
     mask: Mask
     """Its pixels within the box."""
     course: Reals
-    """Its look in each sample, in grey levels along the pattern that changes most."""
+    """Its value in each sample: grey levels along the pattern that changes most."""
 
 
 def find_hotspots(samples: Samples) -> list[Hotspot]:
@@ -69,15 +70,15 @@ def _fixtures(changes: Changes) -> Iterator[Fixture]:
 
 
 def _best(fixtures: Iterator[Fixture], changes: Changes) -> Iterator[Fixture]:
-    """Many seeds find one fixture. Keep the large, compact reading, not those with leaves on."""
+    """Of patches that overlap, keep the largest and most compact."""
 
-    def merit(fixture: Fixture) -> float:
+    def score(fixture: Fixture) -> float:
         return float(fixture[1].mask.sum() * fixture[1].mask.mean() ** 2)
 
     taken = np.zeros(changes.shape, bool)
-    for kind, patch in sorted(fixtures, key=merit, reverse=True):
+    for kind, patch in sorted(fixtures, key=score, reverse=True):
         if taken[patch.window][patch.mask].mean() < 0.5:
-            taken[patch.window] |= outline(patch.mask)
+            taken[patch.window] |= convex_hull(patch.mask)
             yield kind, patch
 
 
@@ -89,7 +90,7 @@ def _cover(kind: Kind, patch: Patch, changes: Changes) -> tuple[Window, Mask]:
         cover[window] = 1
     else:
         window = patch.window
-        cover[window] = outline(patch.mask)
+        cover[window] = convex_hull(patch.mask)
     window = widen(window, _MARGIN, changes.shape)
     return window, cv2.dilate(cover[window], np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) > 0
 
@@ -105,7 +106,7 @@ def _describe(kind: Kind, pixels: Mask, samples: Samples) -> Hotspot:
 
 def _course(pixels: Mask, samples: Samples) -> Reals:
     rows, columns = np.nonzero(pixels)
-    step = len(rows) // 2000 + 1
+    step = len(rows) // _COURSE_PIXELS + 1
     values = samples.pictures[:, rows[::step], columns[::step]].reshape(len(samples.times), -1)
     centred = values - values.mean(axis=0)
     steps = np.diff(centred, axis=0)  # so that a clock's seconds outweigh its minutes

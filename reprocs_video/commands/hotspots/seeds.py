@@ -40,7 +40,7 @@ def _seeds_in(tile: Window, changes: Changes) -> Iterator[Seed]:
     """ECA gives all pairs one weight, so a frequent small change outranks a passing lorry."""
     pictures = changes.samples.pictures[:, *tile]
     vectors = pictures.reshape(len(pictures), -1)
-    # Shuffled, so that every block speaks for the whole video. Each component sees all pairs.
+    # Shuffled, so that every block represents the whole video. Each component sees all pairs.
     pairs = np.random.default_rng(0).permutation(changes.pairs)
     directions = list(pair_directions(vectors[pairs.ravel()]))
     basis = deflated_sparse_pca(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from reprocs_video.commands.hotspots import source
+from reprocs_video.commands.hotspots import samples
 from reprocs_video.video import open_video
 from tests.commands.hotspots import scenes
 from tests.commands.hotspots.scenes import LAMP, inside
@@ -58,13 +58,13 @@ def test_a_pipe_gives_the_same_mask_as_the_file(cli, clip, tmp_path):
 def test_bursts_from_a_long_file_see_a_lamp_that_blinks_with_the_keyframes(
     cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(source, "LONG", 500)
-    monkeypatch.setattr(source, "BURST_FRAMES", 6)
+    monkeypatch.setattr(samples, "LONG", 500)
+    monkeypatch.setattr(samples, "BURST_FRAMES", 6)
     long_clip = scenes.save(tmp_path / "long.mp4", scenes.lamp, seconds=80)
     assert cli("hotspots", long_clip, "--out", tmp_path, "--start", 10).exit_code == 0
     assert inside(ignored(tmp_path), LAMP).all()
     times = np.genfromtxt(tmp_path / "courses.csv", delimiter=",", names=True)["time"]
-    assert len(times) <= 1 + source.BURSTS * 6
+    assert len(times) <= 1 + samples.BURSTS * 6
     assert times[0] == 10
     assert times[-1] > 77
 

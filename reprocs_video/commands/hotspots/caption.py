@@ -1,4 +1,4 @@
-"""From a clock's ticking digits to its whole caption: the hours and the date will change too."""
+"""Extend a clock's ticking digits to its whole caption, since the hours and date change too."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,7 +9,10 @@ from reprocs_video.commands.hotspots.patches import widen
 
 _SPACE = 1.5  # the widest gap within a line, in heights of the text
 _PADDING = 4  # the most that a plate reaches beyond its text, likewise
-_FLAT = 10  # grey levels
+_FLAT = 10  # grey levels by which a plate may vary
+_EDGE = 0.45  # of the digits' contrast; a smaller step is no edge of a letter
+_STROKE = 0.4  # of the line's height, that a stroke runs through
+_PLATE_FILL = 0.9  # of its bounding box
 
 
 def caption_around(digits: Window, changes: Changes) -> Window:
@@ -28,12 +31,12 @@ def caption_around(digits: Window, changes: Changes) -> Window:
 def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
     rows, columns = digits
     height = rows.stop - rows.start
-    edges = np.pad(np.abs(usual[:, 2:] - usual[:, :-2]) > 0.45 * contrast, ((0, 0), (1, 1)))
+    edges = np.pad(np.abs(usual[:, 2:] - usual[:, :-2]) > _EDGE * contrast, ((0, 0), (1, 1)))
     # A railing has such edges too, but they go on above or below the line.
     beyond = rows.start - 1 - height // 3, rows.stop + height // 3
     railing = edges[[row for row in beyond if 0 <= row < len(edges)]].any(axis=0)
     # Strokes run through much of the line's height, if not quite upright. Leaves do not.
-    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > 0.4
+    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > _STROKE
     writing = strokes & ~railing
 
     left, right, space = columns.start, columns.stop, round(_SPACE * height)
@@ -45,7 +48,7 @@ def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
 
 
 def _plate_behind(line: Window, usual: Reals) -> Window | None:
-    """Return the flat rectangle that the line is written on, if there is a snug one."""
+    """Return the flat rectangle that the line is written on, if one fits it closely."""
     frame = np.zeros(usual.shape, bool)
     frame[widen(line, 2, usual.shape)] = True
     frame[widen(line, 1, usual.shape)] = False
@@ -55,5 +58,7 @@ def _plate_behind(line: Window, usual: Reals) -> Window | None:
     patch = labels == labels[line[0].start, line[1].start]
     box = ndimage.find_objects(patch.view(np.uint8))[0]
     height = line[0].stop - line[0].start
-    snug = patch[widen(line, _PADDING * height, usual.shape)].sum() == patch.sum()
-    return box if snug and patch[box].mean() > 0.9 and len(patch[box]) > height + 2 else None
+    fits = patch[widen(line, _PADDING * height, usual.shape)].sum() == patch.sum()
+    return (
+        box if fits and patch[box].mean() > _PLATE_FILL and len(patch[box]) > height + 2 else None
+    )
