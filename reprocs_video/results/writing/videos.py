@@ -6,8 +6,7 @@ from pathlib import Path
 
 from reprocs_video.results.summary import Source
 from reprocs_video.video.encoding import codecs
-from reprocs_video.video.encoding.sound import Audio, Sound
-from reprocs_video.video.encoding.splice import Excerpt, Splice
+from reprocs_video.video.encoding.sound import Excerpt, Sound
 from reprocs_video.video.info import Span
 
 Edits = Mapping[Span, float]
@@ -22,11 +21,9 @@ def encoding_for(name: str, source: Source, quality: str, threads: int) -> codec
     return codecs.for_watching(quality, source.frame_rate, threads, source.duration)
 
 
-def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:
+def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -> Sound | None:
     if not source.has_audio:
         return None
-    if source.path and edits is None:
-        return Sound(Path(source.path), source.origin, warn)
     if not (source.path or source.joined):
         warn("sound is kept only from files, so the videos are silent")
         return None
@@ -41,4 +38,4 @@ def sound_of(source: Source, edits: Edits | None, warn: Callable[[str], None]) -
                 excerpts.append(
                     Excerpt(Path(file.path), origin, heard.start + shift, heard.end + shift)
                 )
-    return Splice(excerpts, warn)
+    return Sound(excerpts, warn)

@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
 from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS, Encoding
-from reprocs_video.video.encoding.sound import Audio, AudioTrack
+from reprocs_video.video.encoding.sound import Sound, SoundTrack
 
 _BT709 = 1  # FFmpeg's number for these primaries and this transfer curve
 
@@ -22,7 +22,7 @@ class VideoFile:
     """Encodes pictures at their own times. The first is shown at 0 and sets the size."""
 
     def __init__(
-        self, path: Path, encoding: Encoding, frame_rate: float, sound: Audio | None = None
+        self, path: Path, encoding: Encoding, frame_rate: float, sound: Sound | None = None
     ) -> None:
         self._path = path
         self._encoding = encoding
@@ -30,7 +30,7 @@ class VideoFile:
         self._tick = Fraction(1, encoding.ticks_per_second)
         self._frame_ticks = max(1, round(1 / (self._rate * self._tick)))
         self._sound = sound
-        self._track: AudioTrack | None = None
+        self._track: SoundTrack | None = None
         self._stream: VideoStream | None = None
         self._closing = ExitStack()
         self._start = 0.0
@@ -53,14 +53,14 @@ class VideoFile:
             if stream:
                 self._encode(stream, None)
             if track:
-                track.copy_until(float((self._last_tick + self._frame_ticks) * self._tick))
+                track.write_until(float((self._last_tick + self._frame_ticks) * self._tick))
 
     def _show(self, stream: VideoStream, picture: av.VideoFrame, tick: int) -> None:
         picture.pts, picture.time_base = tick, self._tick
         self._last_tick, self._last_picture = tick, picture if self._has_step_limit else None
         self._encode(stream, picture)
         if self._track:
-            self._track.copy_until(float(tick * self._tick))
+            self._track.write_until(float(tick * self._tick))
 
     def _open(self, first: av.VideoFrame, time: float) -> VideoStream:
         encoding = self._encoding
@@ -82,7 +82,8 @@ class VideoFile:
         if first.format.name != "gray":
             codec.color_primaries = codec.color_trc = _BT709
         if self._sound:
-            self._track = self._closing.enter_context(self._sound.track(container, time))
+            self._track = SoundTrack(self._sound, container, time)
+            self._closing.callback(self._track.close)
         container.start_encoding()  # makes the file now, since its folder may be renamed later
         self._stream, self._start = stream, time
         return stream

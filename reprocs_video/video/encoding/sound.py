@@ -1,175 +1,193 @@
-"""Carry the input's sound into a video that we write."""
+"""Carry the sound of one or more input files into a video that we write, as AAC."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from fractions import Fraction
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, cast
 
 import av
+import numpy as np
 from av.audio.stream import AudioStream
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Floats
 from reprocs_video.video import open_container
 from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS
 
 _AAC_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
-_MIN_STEP = 1e-3  # seconds between packets
-_SEEK_LEAD = 2.0  # seconds; containers seek roughly
-_JUMP_BACK = 0.5  # seconds; a larger step back means that the recorder's clock restarted
+# These are all in seconds.
+_MIN_STEP = 1e-3  # between packets
+_SEEK_LEAD = 2.0  # containers seek roughly
+_DECODER_LEAD = 0.2  # a decoder needs the packets before the first that is heard
+_CLOCK_RESTART = 0.5  # a larger step back means that the recorder's clock restarted
+_JITTER = 0.04  # a smaller error in a timestamp is ignored
+_MAX_FILLED_GAP = 10.0  # a longer pause within a file is skipped, not encoded as silence
 
 
-class AudioTrack(Protocol):
-    def copy_until(self, time: float) -> None: ...
+class Excerpt(NamedTuple):
+    """The sound of a file from `start` up to `end`, which are times in the written video."""
 
-
-class Audio(Protocol):
-    def track(self, output: OutputContainer, start: float) -> AbstractContextManager[AudioTrack]:
-        """Add the sound from time `start` to `output`."""
+    path: Path
+    origin: float
+    """The file's own timestamp at the written video's time 0."""
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
 class Sound:
-    """Where to find the sound, and whom to tell if it can't be kept."""
+    """Excerpts in order. Unreadable sound is reported to `warn`, and never stops the pictures."""
 
-    path: Path
-    origin: float
-    """The container's timestamp at the source's time 0."""
+    excerpts: Sequence[Excerpt]
     warn: Callable[[str], None]
-
-    def track(self, output: OutputContainer, start: float) -> "SoundTrack":
-        return SoundTrack(self, output, start)
 
 
 class SoundTrack:
-    """The first audio stream from the source's time `start`, added to `output` as AAC.
-
-    AAC is copied as it is. Bad sound costs a warning, never the pictures.
-    """
+    """Adds `sound` to `output`, from time `start` on. Where there is none, no track is added."""
 
     def __init__(self, sound: Sound, output: OutputContainer, start: float) -> None:
-        self._sound = sound
         self._output = output
-        self._closing = ExitStack()
-        self._packets: Iterator[av.Packet] = iter(())
-        self._waiting: av.Packet | None = None
-        try:
-            source = self._closing.enter_context(open_container(sound.path))
-            self._packets = _bridged(_rising(self._connect(source, start)))
-        except (av.FFmpegError, ReprocsError, ValueError, IndexError):
-            sound.warn("the input's sound cannot be read, so the videos are silent")
+        excerpts = [
+            Excerpt(part.path, part.origin + start, max(part.start - start, 0), part.end - start)
+            for part in sound.excerpts
+            if part.end > start
+        ]
+        self._packets = _fit_for_mp4(_as_aac(excerpts, output, sound.warn))
+        self._waiting = next(self._packets, None)
 
-    def __enter__(self) -> "SoundTrack":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._packets, self._waiting = iter(()), None
-        self._closing.close()
-
-    def copy_until(self, time: float) -> None:
+    def write_until(self, time: float) -> None:
         """Write the sound that ends by the video's `time`."""
-        while (packet := self._next() if self._waiting is None else self._waiting) is not None:
-            if (
-                _start_of(packet) + float((packet.duration or 0) * packet.time_base)
-                > time + _MIN_STEP
-            ):
-                self._waiting = packet
-                return
-            self._waiting = None
-            self._output.mux(packet)
+        while self._waiting is not None and _end_of(self._waiting) <= time + _MIN_STEP:
+            self._output.mux(self._waiting)
+            self._waiting = next(self._packets, None)
 
-    def _next(self) -> av.Packet | None:
-        try:
-            return next(self._packets, None)
-        except (av.FFmpegError, ValueError):
-            self._sound.warn("the input's sound is damaged, so it stops early in the videos")
-            return None
-
-    def _connect(self, source: InputContainer, start: float) -> Iterator[av.Packet]:
-        stream = source.streams.audio[0]
-        if stream.codec_context is None or not stream.rate:
-            raise ValueError("unknown audio codec")
-        zero = self._sound.origin + start
-        if start > _SEEK_LEAD:
-            source.seek(round((zero - _SEEK_LEAD) * av.time_base))
-        for other in source.streams:
-            other.discard = Discard.default if other is stream else Discard.all
-        packets = _retimed(source.demux(stream), zero)
-        # The muxer would hold back every picture while it waited for an empty track.
-        if (first := next(packets, None)) is None:
-            return packets
-        packets = chain([first], packets)
-        # AAC from a transport stream has no header, and MP4 needs one.
-        if stream.codec_context.name == "aac" and stream.codec_context.extradata:
-            return _copied(packets, self._output.add_stream_from_template(stream))
-        layout = "mono" if stream.channels == 1 else "stereo"
-        rate = stream.rate if stream.rate in _AAC_RATES else _AAC_RATES[-1]
-        target = self._output.add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout)
-        target.codec_context.thread_count = 1  # its resampler's threads would outlive the file
-        return _encoded(packets, target)
+    def close(self) -> None:
+        self._waiting = None
+        self._packets.close()
 
 
-def _start_of(packet: av.Packet) -> float:
-    return float((packet.pts or 0) * packet.time_base)
+def _as_aac(
+    excerpts: list[Excerpt], output: OutputContainer, warn: Callable[[str], None]
+) -> Iterator[av.Packet]:
+    """Add a stream to `output`, and yield its packets. One uncut file's AAC is only copied."""
+    packets: Iterator[tuple[Excerpt, av.Packet]]
+    packets = ((excerpt, packet) for excerpt in excerpts for packet in _read(excerpt, warn))
+    if (first := next(packets, None)) is None:
+        return  # the muxer would hold back every picture while it waited for an empty track
+    source, packets = cast(AudioStream, first[1].stream), chain([first], packets)
+    # AAC from a transport stream has no header, and MP4 needs one.
+    can_copy = source.codec_context.name == "aac" and source.codec_context.extradata
+    if can_copy and excerpts[0].end == math.inf:
+        copy = output.add_stream_from_template(source)
+        for excerpt, packet in packets:
+            if _start_of(packet) >= excerpt.start and not packet.is_corrupt:
+                packet.stream = copy
+                yield packet
+        return
+    is_one_file = len({excerpt.path for excerpt in excerpts}) == 1
+    layout = "mono" if is_one_file and source.channels == 1 else "stereo"
+    rate = source.rate if is_one_file and source.rate in _AAC_RATES else _AAC_RATES[-1]
+    target = output.add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout)
+    target.codec_context.thread_count = 1  # its resampler's threads would outlive the file
+    for position, samples in _spliced(packets, target, warn):
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", layout)
+        frame.sample_rate, frame.time_base, frame.pts = rate, Fraction(1, rate), position
+        yield from target.encode(frame)
+    yield from target.encode(None)
 
 
-def _retimed(packets: Iterator[av.Packet], zero: float) -> Iterator[av.Packet]:
-    """Count time from the container's timestamp `zero`, through any restart of the clock."""
+def _read(excerpt: Excerpt, warn: Callable[[str], None]) -> Iterator[av.Packet]:
+    """Yield the packets of the file's first audio stream, timed for the written video."""
+    try:
+        with open_container(excerpt.path) as container:
+            stream = container.streams.audio[0]
+            if stream.codec_context is None or not stream.rate:
+                raise ValueError("unknown audio codec")
+            place = round((excerpt.origin + excerpt.start - _SEEK_LEAD) * av.time_base)
+            if place > (container.start_time or 0):
+                container.seek(place)
+            for other in container.streams:
+                other.discard = Discard.default if other is stream else Discard.all
+            for packet in _retimed(container.demux(stream), excerpt.origin):
+                if _start_of(packet) >= excerpt.end:
+                    return
+                if _end_of(packet) > excerpt.start - _DECODER_LEAD:
+                    yield packet
+    except (av.FFmpegError, ReprocsError, ValueError, IndexError):
+        warn(_unreadable(excerpt))
+
+
+def _retimed(packets: Iterator[av.Packet], origin: float) -> Iterator[av.Packet]:
+    """Count time from the file's timestamp `origin`, through any restart of the clock."""
     shift, expected = None, None
     for packet in packets:
         if not packet.size:
             continue
         if shift is None:
-            shift = -round(zero / packet.time_base)
+            shift = -round(origin / packet.time_base)
         pts = (expected or 0) if packet.pts is None else packet.pts + shift
-        if expected is not None and (expected - pts) * packet.time_base > _JUMP_BACK:
+        if expected is not None and (expected - pts) * packet.time_base > _CLOCK_RESTART:
             shift, pts = shift + expected - pts, expected
         packet.pts = packet.dts = pts
         expected = pts + (packet.duration or 1)
-        if pts >= 0:
-            yield packet
+        yield packet
 
 
-def _copied(packets: Iterator[av.Packet], target: AudioStream) -> Iterator[av.Packet]:
-    for packet in packets:
-        if not packet.is_corrupt:
-            packet.stream = target
-            yield packet
-
-
-def _encoded(packets: Iterator[av.Packet], target: AudioStream) -> Iterator[av.Packet]:
-    for packet in packets:
+def _spliced(
+    packets: Iterator[tuple[Excerpt, av.Packet]], target: AudioStream, warn: Callable[[str], None]
+) -> Iterator[tuple[int, Floats]]:
+    """Yield (first sample's number, samples), cut to the excerpts and with silence between."""
+    rate, done = target.rate, 0
+    for excerpt, group in groupby(packets, itemgetter(0)):
+        first, is_running = round(excerpt.start * rate), False
         try:
-            decoded = packet.decode()
-        except av.FFmpegError:
-            continue  # a moment of silence
-        for samples in decoded:
-            assert isinstance(samples, av.AudioFrame)
-            yield from target.encode(samples)
-    yield from target.encode(None)
+            for position, samples in _decoded((packet for _, packet in group), target):
+                if is_running and abs(position - done) < _JITTER * rate:
+                    position = done
+                elif position - max(first, done) > _MAX_FILLED_GAP * rate:
+                    done = position
+                begin = max(position, first, done)
+                end = round(min(position + samples.shape[1], excerpt.end * rate))
+                if begin < end:
+                    for silent in range(done, begin, rate):
+                        yield silent, np.zeros((len(samples), min(begin - silent, rate)), "f4")
+                    yield begin, samples[:, begin - position : end - position]
+                    done, is_running = end, True
+        except (av.FFmpegError, ValueError):
+            warn(_unreadable(excerpt))
 
 
-def _rising(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
-    """Drop what overlaps earlier sound, which the muxer would refuse."""
+def _decoded(packets: Iterable[av.Packet], target: AudioStream) -> Iterator[tuple[int, Floats]]:
+    """Yield (first sample's number, samples) at the rate and in the layout of `target`."""
+    # A resampler's own threads would live on until the garbage is next collected.
+    resampler, position = av.AudioResampler("fltp", target.layout, target.rate, threads=1), 0
+    for packet in packets:
+        frames = []
+        with suppress(av.FFmpegError):  # a damaged packet becomes a moment of silence
+            frames = cast(list[av.AudioFrame], packet.decode())
+        for frame in chain.from_iterable(map(resampler.resample, frames)):
+            if frame.time is not None:
+                position = round(frame.time * target.rate)
+            yield position, np.asarray(frame.to_ndarray(), np.float32)
+            position += frame.samples
+
+
+def _fit_for_mp4(packets: Iterator[av.Packet]) -> Generator[av.Packet, None, None]:
+    """Drop packets that overlap, and repeat one in each very long gap: the muxer refuses both."""
     last = -math.inf
     for packet in packets:
-        if _start_of(packet) > last + _MIN_STEP:
-            last = _start_of(packet)
-            yield packet
-
-
-def _bridged(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
-    """Put a packet into each gap that is too long for an MP4, whose muxer would abort."""
-    last = 0.0
-    for packet in packets:
-        assert isinstance(packet.stream, AudioStream)
-        longest = MAX_STEP_TICKS / packet.stream.rate
-        while _start_of(packet) - last > longest:
-            last += longest - 1
+        if _start_of(packet) <= last + _MIN_STEP:
+            continue
+        longest = MAX_STEP_TICKS / cast(AudioStream, packet.stream).rate
+        while _start_of(packet) - max(last, 0) > longest:
+            last = max(last, 0) + longest - 1
             filler = av.Packet(bytes(packet))
             filler.stream, filler.time_base = packet.stream, packet.time_base
             filler.pts = filler.dts = round(last / packet.time_base)
@@ -177,3 +195,15 @@ def _bridged(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
             yield filler
         last = _start_of(packet)
         yield packet
+
+
+def _start_of(packet: av.Packet) -> float:
+    return float((packet.pts or 0) * packet.time_base)
+
+
+def _end_of(packet: av.Packet) -> float:
+    return _start_of(packet) + float((packet.duration or 0) * packet.time_base)
+
+
+def _unreadable(excerpt: Excerpt) -> str:
+    return f"{excerpt.path.name}: some of its sound cannot be read, and is left silent"
