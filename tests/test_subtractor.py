@@ -57,6 +57,32 @@ def test_a_rate_of_1_takes_that_picture_for_the_background():
     assert subtractor.apply(bgr(after, 2), None, 0)[60, 120]
 
 
+def test_every_getter_and_setter_of_mog2_works_alike():
+    ours, theirs = BackgroundSubtractor(200), cv2.createBackgroundSubtractorMOG2(200)
+    names = [name.removeprefix("set") for name in dir(theirs) if name.startswith("set")]
+    assert {"History", "ShadowValue", "VarThreshold", "DetectShadows"} <= set(names)
+
+    for name in names:
+        assert getattr(ours, f"get{name}")() == getattr(theirs, f"get{name}")()
+        getattr(ours, f"set{name}")(0)
+        assert getattr(ours, f"get{name}")() == 0
+    assert not hasattr(ours, "setNothing")
+
+
+@pytest.mark.parametrize("wrap", [np.array, cv2.UMat])
+def test_it_takes_the_arguments_that_mog2_takes(wrap):
+    image, subtractor = bgr(Clip(lambda _: paint(GROUND, 80, 60), 1), 0), BackgroundSubtractor()
+    subtractor.apply(wrap(bgr(EMPTY, 0)), learningRate=None)
+    filled = wrap(np.zeros(image.shape[:2], np.uint8))
+
+    mask = subtractor.apply(wrap(image), filled, 0)
+
+    assert type(mask) is type(filled)
+    assert cv2.countNonZero(mask) == cv2.countNonZero(filled) > 0
+    assert type(subtractor.apply(wrap(image), 0.01)) is type(filled)  # meant as the rate
+    assert type(subtractor.getBackgroundImage(wrap(image))) is type(filled)
+
+
 def test_another_size_starts_again():
     subtractor = BackgroundSubtractor()
     subtractor.apply(bgr(EMPTY, 0))
