@@ -3,6 +3,9 @@
 They come from `staging.write_clip` at 80x60: the model from two seconds of the empty scene, and
 the result from four seconds in which a box crosses it from 1 to 2 s. Release 0.1.0 also
 made `batch` of the videos in `card`, and the segments in `live` of two URLs and a pipe.
+
+Release 0.2.0 made `version-1/0.2.0`: `result` is `separate card/busy.mp4`, and `batch` is
+`batch card`, both with `--zones zones.json --scale 80px=2m`. `result` also saved `model.npz`.
 """
 
 import os
@@ -22,12 +25,14 @@ from reprocs_video.version import VERSION
 from tests import staging
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1"
+OF_0_2_0 = VERSION_1 / "0.2.0"
 SIZE = (80, 60)
 
 
-def test_a_version_1_model_still_finds_objects(cli, tmp_path):
+@pytest.mark.parametrize("release", [VERSION_1, OF_0_2_0], ids=["0.1.0", "0.2.0"])
+def test_a_version_1_model_still_finds_objects(cli, tmp_path, release):
     source = staging.write_clip(tmp_path / "in.mp4", lambda _: [(30, 20)], 1, size=SIZE)
-    cli("separate", source, "--out", tmp_path, "--model", VERSION_1 / "model.npz", "--freeze")
+    cli("separate", source, "--out", tmp_path, "--model", release / "model.npz", "--freeze")
     truth = staging.draw([(30, 20)], SIZE)[1]
     assert staging.f_measure(staging.read_masks(tmp_path)[-1], truth) > 0.9
 
@@ -84,7 +89,7 @@ def test_a_batch_of_0_1_0_resumes_and_is_redone_only_on_request(cli, old_batch):
     [
         (["overlay"], (*OutputOptions.outputs, "overlay"), []),
         (["pngs", "overlay", "side-by-side", "alpha", "boxes", "clips"], CHOICES, []),
-        ([], (*OutputOptions.outputs, "reel"), ["outputs"]),
+        (["overlay"], OutputOptions.outputs, ["outputs"]),
     ],
 )
 def test_groups_of_outputs_that_have_grown_are_no_changed_setting(old_batch, more, asked, changes):
@@ -103,6 +108,38 @@ def test_a_changed_default_is_no_changed_setting(old_batch, monkeypatch):
     assert earlier.earlier_outcome(job).status == "complete"
     asked = replace(job, output=OutputOptions(min_duration=3))
     assert earlier.earlier_outcome(asked).status == "changed"
+
+
+def test_an_option_that_was_left_off_is_a_changed_setting(old_batch):
+    _, card, _, out, *_ = old_batch
+    summary = Summary.read(out / "busy.mp4")
+    summary.settings["region"] = ["0,0,40,60"]
+    job = Job(input=card / "busy.mp4", out=out / "busy.mp4")
+    assert earlier.changes_since(job, summary) == ["region"]
+
+
+@pytest.mark.parametrize("name", ["result", "batch"])
+def test_tracks_and_zones_of_0_2_0_are_reported(cli, tmp_path, name):
+    done = cli("report", OF_0_2_0 / name, "--out", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert done.exit_code == 0 and "Warning" not in done.stderr
+    assert "porch" in page and "gate" in page
+
+
+def test_a_batch_of_0_2_0_resumes_and_keeps_its_tracks(cli, tmp_path):
+    out = shutil.copytree(OF_0_2_0 / "batch", tmp_path / "batch")
+    finished = staging.contents(out / "busy.mp4")
+    [stored] = staging.read_table(out / "batch-tracks.csv")
+    shutil.rmtree(out / "calm.mp4")
+    options = "--zones", OF_0_2_0 / "zones.json", "--scale", "80px=2m", "--jobs", 1
+
+    assert cli("batch", OF_0_2_0 / "card", "--out", out, *options).exit_code == 0
+
+    assert staging.contents(out / "busy.mp4") == finished
+    assert [row["skipped"] for row in staging.read_table(out / "batch.csv")] == ["yes", "no"]
+    [track] = staging.read_table(out / "batch-tracks.csv")
+    del stored["input"]  # the card has moved
+    assert stored.items() <= track.items()
 
 
 def test_a_batch_of_0_1_0_keeps_a_result_whose_video_is_in_doubt(cli, old_batch):

@@ -1,4 +1,4 @@
-"""Keep the inputs of earlier batches into the same folder in its tables."""
+"""Carry the rows of earlier runs into the same folder over to the new tables."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -28,7 +28,7 @@ def carried_over(
         for folder, summary in own.items()
         if (cell := spelled(folder_cell(folder, out))) not in taken and is_whole(folder, summary)
     }
-    with suppress(ReprocsError):  # a spreadsheet has saved it in a way of its own
+    with suppress(ReprocsError):  # a spreadsheet may have changed its format
         for source, cell, status, cause in read_table(out):
             row = Outcome(Path(source), out, cast(Status, status), cause or None, skipped=True)
             if status in ("complete", "partial", "changed"):

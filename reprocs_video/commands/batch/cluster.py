@@ -17,7 +17,7 @@ from reprocs_video.commands.separate import Job, Progress
 from reprocs_video.errors import ReprocsError
 
 _CONNECT_SECONDS = 5
-_TICK_SECONDS = 0.5  # between looks for a stop
+_TICK_SECONDS = 0.5  # between checks for a stop
 _CLOSING_SECONDS = 10  # how long a stopped batch waits for the workers to close their outputs
 
 
@@ -42,7 +42,7 @@ class Cluster:
 
     def run(self, jobs: Sequence[Job], stop: Stop) -> Updates:
         # Dask moves a dead worker's tasks elsewhere, but after a few deaths it gives up on them
-        # all, the merely queued too. So each of those is tried again alone.
+        # all, even those that were only queued. So each of those is tried again alone.
         suspects = []
         for job, future in self._completed(jobs, stop):
             if future.status == "error" and isinstance(future.exception(), KilledWorker):

@@ -1,4 +1,4 @@
-"""Judge a result that an earlier run left: whose it is, and whether it must be redone."""
+"""Decide whether a result that an earlier run left must be redone."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,27 +9,12 @@ from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.separate import Job
 from reprocs_video.files import digest
 from reprocs_video.results.folder import missing_outputs
-from reprocs_video.results.outputs import CHOICES, OutputOptions
 from reprocs_video.results.summary import Source, Summary
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 
-# A result that took a default still fits a run that takes today's.
-_FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
-    "0.1.0": {
-        **{"sensitivity": 1, "min_size": 0, "hold": 300, "working_size": 480},
-        **{"training_window": 180, "lookahead": 5, "training_frames": 40, "rank": 6},
-        **{"solver_steps": 10, "block_seconds": 2, "rounds": 3, "quality": "medium"},
-        **{"min_duration": 0.5, "merge_gap": 2, "clip_margin": 1},
-    }
-}
-# So does one that took `default` or `all` in --outputs, which have grown since.
-_DEFAULT_OF_0_1 = {"background", "foreground", "mask", "metrics", "events", "plate"}
-_ALL_OF_0_1 = _DEFAULT_OF_0_1 | {"pngs", "overlay", "side-by-side", "alpha", "boxes", "clips"}
-_FORMER_GROUPS = {"0.1.0": [(_DEFAULT_OF_0_1, OutputOptions.outputs), (_ALL_OF_0_1, CHOICES)]}
-
 
 def is_same_video(path: Path, source: Source) -> bool:
-    """A result with no content id knows its video only by its size and time of last change."""
+    """Whether `source` was read from this video. Release 0.1.0 stored only its size and date."""
     if source.content_id:
         return begins_with(path, source.content_id)
     return source.fingerprint is not None and fingerprint(path) == source.fingerprint
@@ -46,23 +31,29 @@ def has_changed(path: Path, source: Source) -> bool:
 
 def changes_since(job: Job, summary: Summary) -> list[str]:
     """Name what differs from the run that wrote `summary`: "input", or settings."""
-    defaults, former = Recipe().describe(), _FORMER_DEFAULTS.get(summary.version, {})
+    defaults = Recipe().describe()
     stored = defaults | summary.settings
-    for then, now in _FORMER_GROUPS.get(summary.version, ()):
-        had = set(stored["outputs"])
-        if then <= had and had.union(now) == set(job.output.outputs):
-            stored["outputs"] = list(job.output.outputs)
     changed = [
         name
-        for name, value in job.describe().items()
-        if stored[name] != value
-        and not (name in former and (stored[name], value) == (former[name], defaults[name]))
+        for name, asked in job.describe().items()
+        if stored[name] != asked
+        and not (summary.is_outdated and _may_be_upgrade(name, stored[name], asked, defaults[name]))
     ]
     return ["input", *changed] if has_changed(Path(job.input), summary.input) else changed
 
 
+def _may_be_upgrade(name: str, stored: Any, asked: Any, default: Any) -> bool:
+    """Whether the same command line could have meant `stored` in an older release.
+
+    Defaults change, and `default` and `all` in --outputs grow. What is off by default stays off.
+    """
+    if name == "outputs":
+        return set(stored) <= set(asked)
+    return bool(default) and asked == default
+
+
 def earlier_outcome(job: Job) -> Outcome | None:
-    """The outcome, if the folder holds a result that is to be left alone."""
+    """Return the outcome if the job must not run, as when its result is finished already."""
     summary, path = Summary.find(job.out), Path(job.input)
     if summary is None or fingerprint(path) is None:
         return None  # if the input is gone, the reader will say so before anything is written

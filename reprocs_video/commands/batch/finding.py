@@ -46,7 +46,7 @@ def absolute(path: Path) -> Path:
 
 
 def _is_ours(path: Path, out: Path) -> bool:
-    """A `*` or `find` names the results too, the second time that it is run."""
+    """Whether `path` is a result in `out`, as a `*` or `find` matches on a second run."""
     return is_same_file(path, out) or (
         any(is_same_file(parent, out) for parent in path.parents)
         and (

@@ -19,7 +19,7 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import count_cores
 from reprocs_video.commands.separate import Job, Progress
 
-_TICK_SECONDS = 0.2  # between reports of progress, and between looks for a stop
+_TICK_SECONDS = 0.2  # between reports of progress, and between checks for a stop
 
 
 @dataclass(frozen=True)

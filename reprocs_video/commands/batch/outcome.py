@@ -1,4 +1,4 @@
-"""What workers tell of each input."""
+"""The records with which workers report on each input."""
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -20,11 +20,11 @@ Status = Literal["pending", "running", "complete", "partial", "changed", "failed
 
 @dataclass(frozen=True)
 class Outcome:
-    """How one input has fared."""
+    """One input's status and result."""
 
     input: Path
     folder: Path
-    """The batch's own, for an earlier batch's input whose folder has gone to another."""
+    """Its result folder. The batch's `out` itself if another input has since taken that folder."""
     status: Status
     cause: str | None = None
     skipped: bool = False

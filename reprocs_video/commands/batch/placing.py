@@ -1,16 +1,43 @@
-"""Give each video its own result folder, and the same one on every run."""
+"""Find a batch's own result folders, and give each video the same one on every run."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from reprocs_video.commands.batch.earlier import is_same_video
 from reprocs_video.commands.batch.finding import Input
-from reprocs_video.results.folder import holds_outputs
+from reprocs_video.errors import ReprocsError
+from reprocs_video.results.batch_table import TABLE_NAME, folder_cell, read_table, spelled
+from reprocs_video.results.folder import find_results, holds_outputs
 from reprocs_video.results.summary import Source, Summary
 from reprocs_video.video.identity import content_id, fingerprint
+
+
+def own_results(out: Path) -> dict[Path, Summary]:
+    """The results that batches into `out` made, and that still lie where they put them."""
+    listed: set[str] = set()
+    with suppress(ReprocsError):  # a spreadsheet may have changed its format
+        listed.update(cell for _, cell, *_ in read_table(out))
+    found = ((folder, Summary.find(folder)) for folder in find_results(out))
+    return {f: summary for f, summary in found if summary and _is_own(f, summary, out, listed)}
+
+
+def _is_own(folder: Path, summary: Summary, out: Path, listed: set[str]) -> bool:
+    cell = folder_cell(folder, out)
+    if summary.batch_folder is not None:
+        return summary.batch_folder == cell
+    # Releases up to 0.2.0 stored no batch_folder, so the nearest batch.csv decides.
+    if next((p for p in folder.parents if (p / TABLE_NAME).exists()), None) != out:
+        return False
+    name, video = Path(re.sub(r"~\d+$", "", folder.name)), PureWindowsPath(summary.input.name)
+    # Their tables also listed results of `separate`, whose folders lack the video's extension.
+    if spelled(cell) in listed:
+        return name.suffix.lower() == video.suffix.lower()
+    return summary.version == "0.1.0" and name.name == video.name  # its table forgot earlier runs
 
 
 def place(inputs: Sequence[Input], out: Path, own: Mapping[Path, Summary]) -> list[Path]:
@@ -20,11 +47,11 @@ def place(inputs: Sequence[Input], out: Path, own: Mapping[Path, Summary]) -> li
     """
     results = _Results({folder: summary.input for folder, summary in own.items()})
     taken = set(map(_key, results.unclaimed))
-    homes = [results.claim_by_path(item.path) for item in inputs]
+    known = [results.claim_by_path(item.path) for item in inputs]
     folders = []
-    for item, home in zip(inputs, homes, strict=True):
+    for item, found in zip(inputs, known, strict=True):
         wanted = out / item.name
-        folders.append(home or results.claim_moved(item.path, wanted) or _free(wanted, taken))
+        folders.append(found or results.claim_moved(item.path, wanted) or _free(wanted, taken))
         taken.add(_key(folders[-1]))
     return folders
 
@@ -51,7 +78,7 @@ class _Results:
         return None
 
     def claim_moved(self, path: Path, wanted: Path) -> Path | None:
-        """A copy gets a result of its own, so only one whose video has left its place will do."""
+        """Claim the result of a video that was moved to `path`. A copy gets a new result."""
         for folder in self._candidates(path, wanted) if self.unclaimed else ():
             source = self.unclaimed.get(folder)
             if not source or not is_same_video(path, source):

@@ -10,8 +10,7 @@ from reprocs_video.commands.batch.carried import carried_over
 from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.finding import absolute, find_inputs
 from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
-from reprocs_video.commands.batch.ownership import own_results
-from reprocs_video.commands.batch.placing import place
+from reprocs_video.commands.batch.placing import own_results, place
 from reprocs_video.commands.common.recipe import parse_area
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
@@ -49,7 +48,7 @@ class Batch:
             if outcome is None:
                 self.jobs.append(job)
         self.is_refused = any(outcome.settings_differ for outcome in self.outcomes.values())
-        """Other settings may be a slip, which must not mix two kinds of result in one study."""
+        """True if finished results have other settings. A typo must not mix two kinds of result."""
         if self.is_refused:
             self.jobs.clear()
 
@@ -91,7 +90,7 @@ class Batch:
                 yield Member(outcome.input, outcome.folder, summary)
 
     def _lost_results(self) -> Iterator[Outcome]:
-        """Take back the results that were deleted while the others were being made."""
+        """Mark as failed the results that were deleted while the others were being made."""
         for folder, done in self.outcomes.items():
             if (
                 done.summary
@@ -103,7 +102,7 @@ class Batch:
                 yield self.outcomes[folder]
 
     def _refresh_table(self) -> bool:
-        """Someone who looks at the table in a spreadsheet must not end the batch."""
+        """Write the table, or return False if it is open in another program."""
         with suppress(FileInUse):
             self._write_table(wait=False)
             return True

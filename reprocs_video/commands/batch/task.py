@@ -19,7 +19,7 @@ def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outc
     try:
         if outcome := earlier_outcome(job):
             return outcome
-        job = replace(job, overwrite=Summary.find(job.out) is not None)  # and no stranger's files
+        job = replace(job, overwrite=Summary.find(job.out) is not None)  # only ever a result
         return Outcome.of(job, run_job(job, progress=progress, stop=stop))
     except KeyboardInterrupt:
         return Outcome(Path(job.input), job.out, "interrupted")
