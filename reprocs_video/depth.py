@@ -1,5 +1,6 @@
 """Bring deep or floating-point footage to 8 bits, with one curve for the whole clip."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +15,9 @@ from reprocs_video.frame import Bytes
 Deep = NDArray[Any]
 
 DEPTH_SAMPLES = 24
-NARROW_RANGE = 0.5  # of the possible values; grey or RGB data that uses less is stretched
+_NARROW_RANGE = 0.5  # of the possible values; grey or RGB data that uses less is stretched
+_NARROW_YUV_RANGE = 0.25  # lower, since most YUV is ordinary video that should not be stretched
+_COLOURED = 1 / 64  # of the possible values; chroma further from neutral is real colour
 _DARK, _BRIGHT = 24.0, 216.0  # the scene lies between these, and rarer values beyond
 _KEPT_PIXELS = 1 << 16
 _NOISE_LEVELS = 4.0  # a stretch may raise the noise to this many grey levels
@@ -29,7 +32,7 @@ class Curve:
     values: tuple[float, ...]
     levels: tuple[float, ...]
     stretched: tuple[float, float] | None = None
-    """The values that were spread out, or None where the whole range keeps its look."""
+    """The values that were spread out, or None where the whole range is scaled evenly."""
 
     def __call__(self, pixels: Deep) -> Bytes:
         if pixels.dtype == np.uint16:
@@ -44,7 +47,36 @@ class Curve:
         return (np.interp(values, self.values, self.levels) + 0.5).astype(np.uint8)
 
 
-class Exposure:
+def fit_curve(pictures: Iterable[Deep], top: float | None = None) -> Curve:
+    """Fit the curve for grey or RGB pictures, of which there is at least one.
+
+    `top` is the value of white. If it is not known, it is guessed from the type and the values.
+    """
+    values = _UsedValues()
+    for pixels in pictures:
+        values.add(pixels)
+    if top is None:
+        is_byte_scale = pixels.dtype.kind in "ui" or values.most > 2
+        top = 65535 if pixels.dtype == np.uint16 else 255 if is_byte_scale else 1
+    return values.curve(top, _NARROW_RANGE, whole_numbers=pixels.dtype.kind in "ui")
+
+
+def fit_yuv_curves(pictures: Iterable[list[Deep]], top: float) -> tuple[Curve, Curve] | None:
+    """Fit the curves for luma and for chroma. None if the pictures need no stretching."""
+    values, neutral, tint = _UsedValues(), (top + 1) / 2, 0.0
+    for luma, *chroma in pictures:
+        values.add(luma)
+        tint = max(tint, *(float(np.abs(plane - neutral).max()) for plane in chroma))
+        if tint > _COLOURED * top and values.most - values.least >= _NARROW_YUV_RANGE * top:
+            return None  # ordinary colour video, so the rest need not be decoded
+    curve = values.curve(top, _NARROW_YUV_RANGE, whole_numbers=True)
+    if curve.stretched is None:
+        return None
+    reach = max((curve.stretched[1] - curve.stretched[0]) / 2, tint)
+    return curve, Curve((neutral - reach, neutral + reach), (16.0, 240.0))
+
+
+class _UsedValues:
     """Gathers the values that a clip uses, from some of its pictures, in little memory."""
 
     def __init__(self) -> None:
@@ -66,13 +98,14 @@ class Exposure:
         self._kept.append(values[::stride, ::stride].flatten())
 
     def curve(self, top: float, narrow: float, whole_numbers: bool) -> Curve:
-        """Keep the look of 0 to `top`, unless the scene spans under `narrow` of it or leaves it."""
+        """Scale 0 to `top` evenly. Stretch a scene that exceeds it, or uses under `narrow`."""
         plain = Curve((0.0, top), (0.0, 255.0))
         if not self._kept:
             return plain
         low, high = self._scene_range()
         fits = self.least >= -0.1 * top and self.most <= 1.1 * top
-        if fits and high - low >= narrow * top:
+        is_flat = self.least == self.most  # a black leader says nothing of what follows
+        if fits and (is_flat or high - low >= narrow * top):
             return plain
         finest = 1 / _LEVELS_PER_COUNT if whole_numbers else 0.0
         least_span = (_BRIGHT - _DARK) * max(self._noise() / _NOISE_LEVELS, finest)
@@ -86,7 +119,7 @@ class Exposure:
         return _stretch(low, low + span, reach)
 
     def _scene_range(self) -> tuple[float, float]:
-        """The extremes, short of any so far out that they would flatten all the rest."""
+        """The lowest and highest value, without outliers that would flatten all the rest."""
         low, high = map(float, np.percentile(np.concatenate(self._kept), [1, 99]))
         if low == high:
             return self.least, self.most

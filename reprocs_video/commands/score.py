@@ -20,7 +20,7 @@ Mask = NDArray[np.bool_]
 
 # Halfway between labels: 0 and 50 (shadow) are background, 85, 128 and 170 are not scored.
 _BACKGROUND_BELOW, _FOREGROUND_ABOVE = 68, 212
-_MAX_TINT = 12
+_MAX_TINT = 12  # chroma levels from neutral; coding noise in a grey video stays under it
 _GREY_OF_LUMA = ((np.arange(256) - BLACK) * 255 / (WHITE - BLACK)).round().clip(0, 255).astype("u1")
 
 
@@ -33,7 +33,7 @@ class Score:
     false_negatives: int = 0
     true_negatives: int = 0
     frames: int = 0
-    """Those with any scored pixel."""
+    """The number of frames with any scored pixel."""
 
     @classmethod
     def of(cls, mask: Mask, truth: Bytes, region: Mask | None = None) -> "Score":
@@ -81,9 +81,9 @@ def score_masks(masks: Path, truth: Path) -> Score:
                 f"{masks} is {_size(found)} but {truth} is {_size(true)}; they must be one size"
             )
         region, scored = _region(truth, true), _scored_frames(truth)
-        # Whether white is 1 or 255 is known only at the end, so each reading is followed.
+        # Whether white is 1 or 255 is known only at the end, so both are scored.
         totals = {whites: Score() for whites in product((1, 255), repeat=2)}
-        for number, frames in enumerate(_in_step(found, true), 1):
+        for number, frames in enumerate(_frame_pairs(found, true), 1):
             mask, labels = _grey(frames[0], found), _grey(frames[1], true)
             for whites in list(totals):
                 if mask.max() > whites[0] or labels.max() > whites[1]:
@@ -110,7 +110,7 @@ def _size(video: Video) -> str:
     return f"{video.info.width}x{video.info.height}"
 
 
-def _in_step(found: Video, true: Video) -> Iterator[tuple[Frame, Frame]]:
+def _frame_pairs(found: Video, true: Video) -> Iterator[tuple[Frame, Frame]]:
     found_count = true_count = 0
     for mask, labels in zip_longest(found, true):
         found_count += mask is not None
@@ -138,7 +138,7 @@ def _grey(frame: Frame, video: Video) -> Bytes:
     return np.asarray(cv2.LUT(frame.y, _GREY_OF_LUMA), np.uint8)
 
 
-def _beside(truth: Path, name: str) -> Path | None:
+def _scene_file(truth: Path, name: str) -> Path | None:
     """Find one of a scene's files, which lie in or next to its `groundtruth` folder."""
     if not truth.is_dir():
         return None
@@ -148,7 +148,7 @@ def _beside(truth: Path, name: str) -> Path | None:
 
 
 def _region(truth: Path, video: Video) -> Mask | None:
-    path = _beside(truth, "ROI.bmp")
+    path = _scene_file(truth, "ROI.bmp")
     if path is None:
         return None
     region: Mask = read_picture(path).max(axis=2) > 127
@@ -158,7 +158,7 @@ def _region(truth: Path, video: Video) -> Mask | None:
 
 
 def _scored_frames(truth: Path) -> range | None:
-    path = _beside(truth, "temporalROI.txt")
+    path = _scene_file(truth, "temporalROI.txt")
     if path is None:
         return None
     try:

@@ -1,4 +1,4 @@
-"""Makes footage of a caller's arrays."""
+"""Turn a caller's arrays into frames, and buffer them so that the engine can look ahead."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reprocs_video.depth import DEPTH_SAMPLES, NARROW_RANGE, Curve, Deep, Exposure
+from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, fit_curve
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.sampling import spread
@@ -17,7 +17,7 @@ BUFFER_BYTES = 400_000_000  # the most that looking ahead may hold
 
 
 class ArrayConverter:
-    """Makes frames of RGB, RGBA or grey arrays. Deep ones share one curve, once it is settled."""
+    """Makes frames of RGB, RGBA or grey arrays. One curve brings all deep ones to 8 bits."""
 
     def __init__(self) -> None:
         self._curve: Curve | None = None
@@ -38,7 +38,7 @@ class ArrayConverter:
                 break
         if held:
             deep = [a for a in ahead if not isinstance(a, Frame)]
-            self._curve = _curve_for(spread(deep, DEPTH_SAMPLES))
+            self._curve = fit_curve(spread(deep, DEPTH_SAMPLES))
         waiting = (ahead.popleft() for _ in range(len(ahead)))
         for index, given in enumerate(chain(waiting, source), first_index):
             yield self.frame(given, index, settings)
@@ -53,10 +53,10 @@ class ArrayConverter:
         return Frame.from_array(np.array(pixels, order="C"), index / settings.frame_rate)
 
     def _early_curve(self, pixels: Deep, settings: Settings) -> Curve:
-        """Without a lookahead, the curve is settled by the first second that shows anything."""
+        """Without a lookahead, fit the curve to the first second of pictures that are not flat."""
         if np.ptp(pixels) > 0:
             self._opening.append(pixels.copy())
-        curve = _curve_for(self._opening or [pixels])
+        curve = fit_curve(self._opening or [pixels])
         if len(self._opening) >= min(settings.frame_rate, DEPTH_SAMPLES):
             self._curve, self._opening = curve, []
         return curve
@@ -70,16 +70,6 @@ def _without_alpha(pixels: Deep) -> Deep:
     if pixels.ndim == 2:
         return pixels
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels[..., :3]
-
-
-def _curve_for(pictures: list[Deep]) -> Curve:
-    exposure = Exposure()
-    for pixels in pictures:
-        exposure.add(pixels)
-    whole = pixels.dtype.kind in "ui"
-    top = 65535 if pixels.dtype == np.uint16 else 255 if whole or exposure.most > 2 else 1
-    # One flat picture says nothing of the range in use.
-    return exposure.curve(top, NARROW_RANGE if exposure.most > exposure.least else 0, whole)
 
 
 class BufferedFootage:

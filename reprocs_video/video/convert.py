@@ -13,9 +13,8 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
-from reprocs_video.depth import Curve, Deep
+from reprocs_video.depth import Curve, Deep, fit_curve, fit_yuv_curves
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
-from reprocs_video.video.deep import fit_curves
 
 # FFmpeg's numbers for colour matrices and transfer curves.
 _UNTAGGED, _BT601_TAGS, _BT709_TAG, _WIDE_TAGS, _HDR_TAGS = 2, (2, 5, 6), 1, (4, 7, 9), (16, 18)
@@ -63,12 +62,14 @@ class Converter:
         return twin
 
     def fit_depth(self, first: av.VideoFrame, others: Iterable[av.VideoFrame]) -> Curve | None:
-        """Stretch from now on, if these deep pictures use a narrow part of their range."""
+        """If these deep pictures use a narrow part of their range, stretch all later ones."""
         bits = 16 if first.format.is_rgb else self.bit_depth
         top = 1.0 if _is_float(first) else float((1 << bits) - 1)
-        curves = fit_curves(map(self._deep_planes, chain([first], others)), top)
-        if curves.luma.stretched:
-            self._curve, self._chroma_curve = curves
+        pictures = map(self._deep_planes, chain([first], others))
+        if _is_yuv(first):
+            self._curve, self._chroma_curve = fit_yuv_curves(pictures, top) or (None, None)
+        elif (curve := fit_curve((pixels for pixels, *_ in pictures), top)).stretched:
+            self._curve = curve
         return self._curve
 
     def _is_ready(self, picture: av.VideoFrame) -> bool:

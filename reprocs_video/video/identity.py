@@ -1,4 +1,4 @@
-"""Tell whether an input is still the same, or is at least the same video."""
+"""Tell whether an input has changed, and recognise it after it has moved or grown."""
 
 import hashlib
 import os

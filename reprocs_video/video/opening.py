@@ -61,7 +61,7 @@ def name_of(source: str | Path) -> str:
 
 
 def resembles_url(text: str) -> bool:
-    """Whether it may be a URL, even a mistyped one. No message repeats it: it can hold a secret."""
+    """Whether it may be a URL, even a mistyped one. Such text may hold a password."""
     return bool(_URL_SIGNS.search(text))
 
 

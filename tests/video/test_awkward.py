@@ -14,6 +14,7 @@ from tests.staging import read_masks, read_table
 from tests.video import awkward
 
 MAKER = Path(__file__).resolve().parents[3] / "shared" / "awkward" / "make_clips.py"
+FFMPEG_INPUTS = 58
 EXIT_CODES = {"same": 0, "partial": 3, "error": 1}
 
 
@@ -22,7 +23,7 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
     subprocess.run([sys.executable, MAKER, folder], check=True, capture_output=True)
     rows = json.loads((folder / "manifest.json").read_text())
-    assert len(rows) == 58
+    assert len(rows) == FFMPEG_INPUTS
     yield folder, rows, np.load(folder / "truth.npy")
     shutil.rmtree(folder)
 
@@ -33,13 +34,13 @@ def test_a_small_input(cli, tmp_path, monkeypatch, name):
     check(cli, awkward.write(tmp_path, name), awkward.TRUTH, tmp_path / "out")
 
 
-if MAKER.exists() and shutil.which("ffmpeg"):
-
-    @pytest.mark.parametrize("number", range(58))
-    def test_an_input_from_ffmpeg(cli, inputs, tmp_path, monkeypatch, number):
-        folder, rows, truth = inputs
-        monkeypatch.chdir(folder)
-        check(cli, rows[number], truth, tmp_path / "out")
+@pytest.mark.skipif(not MAKER.exists(), reason="needs ../shared/awkward/make_clips.py")
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.parametrize("number", range(FFMPEG_INPUTS))
+def test_an_input_from_ffmpeg(cli, inputs, tmp_path, monkeypatch, number):
+    folder, rows, truth = inputs
+    monkeypatch.chdir(folder)
+    check(cli, rows[number], truth, tmp_path / "out")
 
 
 def check(cli, row, truth, out):

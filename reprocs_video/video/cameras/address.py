@@ -1,4 +1,4 @@
-"""A camera's URL, from the way that people type it."""
+"""Parse a camera's URL as people type it."""
 
 import re
 import string
@@ -22,7 +22,7 @@ class Address:
     name: str
     url: str = field(repr=False)
     identity: str | None
-    """As safe to store as `name`, and no other camera's. None where nothing that is safe tells."""
+    """Unique to this camera, and safe to store. None if only a secret tells it apart."""
 
     @classmethod
     def parse(cls, text: str) -> "Address":

@@ -36,7 +36,7 @@ class Camera(Protocol):
 
     @property
     def identity(self) -> str | None:
-        """As safe as `name`, and no other camera's. None where nothing that is safe tells."""
+        """Unique to this camera, and safe to store. None if only a secret tells it apart."""
 
     @property
     def frame_rate(self) -> float | None:

@@ -53,7 +53,7 @@ class Connection(ByteSource):
         return bool(container.size)
 
     def _open_directly(self) -> InputContainer | None:
-        """Plain RTSP takes a relay only if it must, since that rules out UDP. None if it must."""
+        """Open plain RTSP without a relay, which would rule out UDP. None if it needs one."""
         if not self._url.startswith("rtsp:"):
             return None
         try:

@@ -1,4 +1,4 @@
-"""Choose, from a camera's pictures, those that are both sound and fresh."""
+"""Decode a camera's packets, and drop the pictures that are damaged or late."""
 
 import time
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class FreshPictures:
         for picture, coded in decoding.frames(self._packets(backlog, stop)):
             if picture.is_corrupt:
                 continue
-            # What is built on a damaged picture has smears, which look like motion.
+            # Up to the next keyframe, damage leaves smears that look like motion.
             self._damaged &= not picture.key_frame
             if self._damaged or (backlog and time.monotonic() - self._arrived > STALE_SECONDS):
                 self._lost += 1

@@ -1,5 +1,6 @@
 """Keeps a source connected, and hands over its frames while they are fresh."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,13 +13,14 @@ from typing import NamedTuple, Self
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.video.cameras.capture import STALE_SECONDS, Camera, Capture, SourceLost
-from reprocs_video.video.cameras.clock import Origin
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
 SILENCE_SECONDS = 6.0  # just past a network camera's own timeout, which knows more of the cause
 _SILENT_FRAMES = 3  # for a source that is slower than that
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
 _MAX_WAITING = 16
+_LATE_SECONDS = 0.5  # frames that stay this late for this long show that the clocks have drifted
+_CATCHING_UP = 0.2  # seconds of lateness made up in a second, while a backlog drains
 _MIN_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
 
 
@@ -50,7 +52,7 @@ class Outage(NamedTuple):
 
 
 class Feed:
-    """Reads a source in a thread of its own, so that a slow taker never holds the camera up."""
+    """Reads a source in a thread of its own, so that a slow consumer never holds the camera up."""
 
     def __init__(self, source: Camera, tell: Callable[[str], None]) -> None:
         self.source = source
@@ -60,7 +62,7 @@ class Feed:
         self._waiting: deque[Arrival] = deque()
         self._changed = Condition()
         self._stop = Event()
-        self._origin = Origin()
+        self._origin = OriginEstimator()
         self._ended = False
         self._error: Exception | None = None
         self._last: tuple[Capture, Arrival] | None = None
@@ -107,7 +109,7 @@ class Feed:
             self._stay_connected()
             if self._last is None and not self._stop.is_set():
                 raise ReprocsError(f"{self.source.name}: it ended without giving a picture")
-        except Exception as error:  # raised again in the taker's thread
+        except Exception as error:  # raised again in the consumer's thread
             self._error = error
         with self._changed:
             self._ended = True
@@ -168,3 +170,28 @@ class Feed:
     def _drop_oldest(self) -> None:
         self._waiting.popleft()
         self.dropped += 1
+
+
+class OriginEstimator:
+    """Estimates the moment of the footage's time 0, by `time.monotonic`.
+
+    The network can only delay a frame, so the least delayed one gives the best estimate. If frames
+    stay late, the camera's clock has run slow or stopped, and the estimate moves later.
+    """
+
+    def __init__(self) -> None:
+        self._origin = math.inf
+        self._late_since: tuple[float, float] | None = None
+
+    def update(self, time: float, arrived: float) -> float:
+        implied = arrived - time
+        self._origin = min(self._origin, implied)
+        if implied - self._origin < _LATE_SECONDS:
+            self._late_since = None
+        elif self._late_since is None:
+            self._late_since = arrived, implied
+        elif (waited := arrived - self._late_since[0]) >= _LATE_SECONDS:
+            if self._late_since[1] - implied < _CATCHING_UP * waited:
+                self._origin = implied
+            self._late_since = arrived, implied
+        return self._origin

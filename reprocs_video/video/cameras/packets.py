@@ -15,7 +15,7 @@ from reprocs_video.video.cameras.capture import STALE_SECONDS
 from reprocs_video.video.coded.packets import Coded, Demuxer
 
 _MAX_WAITING = 1000
-_MAX_BARREN_PACKETS, _MAX_BARREN_SECONDS = 100, 60.0  # longer than between any keyframes
+_MAX_UNDECODED_PACKETS, _MAX_UNDECODED_SECONDS = 100, 60.0  # more than between keyframes
 _CATCH_UP_SPEED = 2.0
 _CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
 LEAP_SECONDS = 30.0
@@ -101,7 +101,7 @@ class Undecodable(Exception):
 
 
 class Receiver(Thread):
-    """Empties the connection into a `Backlog`, so that no delay hides in the socket's buffer.
+    """Empties the connection into a `Backlog`, so that none wait unseen in the socket.
 
     It owns the demuxer, and closes it. `select` chooses the packets to pass on.
     """
@@ -121,7 +121,7 @@ class Receiver(Thread):
 
     def note_picture(self) -> None:
         """The decoder has given a picture."""
-        self._barren_since, self._barren_packets = time.monotonic(), 0
+        self._undecoded_since, self._undecoded_packets = time.monotonic(), 0
 
     def run(self) -> None:
         try:
@@ -146,9 +146,9 @@ class Receiver(Thread):
             asked = time.monotonic()
 
     def _pass_on(self, coded: Coded, now: float) -> None:
-        self._barren_packets += 1
-        is_long = now - self._barren_since > _MAX_BARREN_SECONDS
-        if is_long and self._barren_packets > _MAX_BARREN_PACKETS:
+        self._undecoded_packets += 1
+        is_long = now - self._undecoded_since > _MAX_UNDECODED_SECONDS
+        if is_long and self._undecoded_packets > _MAX_UNDECODED_PACKETS:
             raise Undecodable
         self.backlog.put(coded, now)
 

@@ -51,7 +51,7 @@ class Relays(ExitStack):
         return challenges.answerable
 
     def local_url(self, url: str, asker: "_Relay | None" = None) -> str:
-        """Where FFmpeg finds `url`. For the asker's own server it is a path, to keep the login."""
+        """Where FFmpeg finds `url`. On the asker's own server, a path keeps the login."""
         parts = urlsplit(url, allow_fragments=False)  # a password may end in #
         if parts.scheme not in _PORTS:
             raise ConnectionError("it refers to a protocol that no relay speaks")
@@ -128,7 +128,7 @@ class _Tunnel(BaseRequestHandler):
     def handle(self) -> None:
         splitter = rtsp.Splitter()
         with self.server.connect() as camera:
-            camera.settimeout(0.1)  # what makes it readable may be TLS's own business
+            camera.settimeout(0.1)  # it may be readable for a TLS record with no data
             while True:
                 for ready in select.select([self.request, camera], [], [])[0]:
                     with suppress(TimeoutError):

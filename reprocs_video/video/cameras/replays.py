@@ -14,8 +14,8 @@ class ReplayFilter:
     """Remembers a source's last packets, from one connection to the next.
 
     An HLS playlist gives its last seconds again, with the same timestamps. Other servers start
-    each client at their last keyframe, with new timestamps. Further back than that, bytes alone
-    prove nothing, because a still picture can repeat them.
+    each client at their last keyframe, with new timestamps. So bytes alone are compared only
+    back to that keyframe: a still scene can give the same bytes twice.
     """
 
     def __init__(self) -> None:
@@ -23,7 +23,7 @@ class ReplayFilter:
         self._since_keyframe: deque[int] = deque(maxlen=_REMEMBERED_PACKETS)
 
     def new_packets(self, packets: Iterator[Coded], keeps_stamps: bool) -> Iterator[Coded]:
-        """Yield one connection's packets, but for those that an earlier connection gave.
+        """Yield one connection's packets, except those that an earlier connection gave.
 
         `keeps_stamps` says that a picture has the same timestamp in every connection.
         """

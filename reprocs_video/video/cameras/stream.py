@@ -75,7 +75,7 @@ class NetworkCamera(_Stream):
     def captures(self, stop: Event) -> Iterator[Capture]:
         with Relays(self._address.url, self._trusted) as relays:
             demuxer = self._connect(Connection(self._address, relays))
-            # What comes in bursts is paced. A camera is not, so that it is never behind.
+            # Pace what arrives in bursts. Pacing a live camera would only add delay.
             pacer = Pacer(0) if not self._live_format or demuxer.format == "hls" else None
             cause = None
             try:
@@ -90,13 +90,13 @@ class NetworkCamera(_Stream):
             raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
 
     def _connect(self, connection: Connection) -> Demuxer:
-        """What began as live stays live: any answer but a live stream is then an outage."""
+        """Once a source has been live, any answer but a live stream counts as an outage."""
         try:
             demuxer = Demuxer(connection)
         except ReprocsError as error:
             raise SourceLost(str(error)) from None
         is_recording = connection.is_recording(demuxer.container)
-        # Sent without its length, a picture that says "no signal" shows only by its format.
+        # A "no signal" picture that is sent without a length differs only in its format.
         is_picture = demuxer.format.endswith("_pipe") and demuxer.format != self._live_format
         if self._live_format and (is_recording or is_picture):
             demuxer.close()
@@ -110,7 +110,7 @@ class NetworkCamera(_Stream):
 
 
 class Pipe(_Stream):
-    """A pipe, whose writer may be any camera, or may pour out a recording."""
+    """A pipe that carries a live camera, or a recording as fast as it can be read."""
 
     def __init__(self, path: str) -> None:
         super().__init__(name_of(path), None)

@@ -7,7 +7,7 @@ from itertools import count as count_from
 from reprocs_video.video.coded.decoders import DecoderFactory
 from reprocs_video.video.coded.packets import Anchor, Coded
 from reprocs_video.video.coded.sampling import Sample, choose, decode_chosen, survey
-from reprocs_video.video.coded.timeline import packet_times
+from reprocs_video.video.coded.timestamps import packet_times
 from reprocs_video.video.info import Span
 
 AHEAD_BYTES = 192 << 20
@@ -41,12 +41,12 @@ class PacketBuffer:
     def release(self, keyframe: int, current: int) -> None:
         """Drop what comes before `keyframe`, and more if it lies too far before `current`."""
         while self._counted < current:
-            self._behind += _weight(self._kept[self._counted])
+            self._behind += _memory_of(self._kept[self._counted])
             self._counted += 1
         while self._first < self._counted and (
             self._first < keyframe or self._behind > BEHIND_BYTES
         ):
-            self._behind -= _weight(self._kept.pop(self._first))
+            self._behind -= _memory_of(self._kept.pop(self._first))
             self._first += 1
 
     def sample(
@@ -56,15 +56,15 @@ class PacketBuffer:
             anchor = anchor._replace(number=self._first)
             if anchor.stamp is None:
                 anchor = anchor._replace(time=span.start)
-        timed = packet_times(self._affordable(anchor.number), anchor, step)
+        timed = packet_times(self._within_budget(anchor.number), anchor, step)
         chosen = choose(survey(timed, span, factory.reorders), count)
         return decode_chosen(lambda: self.starting_at(anchor.number), chosen, factory)
 
-    def _affordable(self, number: int) -> Iterator[Coded]:
+    def _within_budget(self, number: int) -> Iterator[Coded]:
         budget = AHEAD_BYTES
         for coded in self.starting_at(number):
             yield coded
-            budget -= _weight(coded)
+            budget -= _memory_of(coded)
             if budget < 0:
                 return
 
@@ -75,5 +75,5 @@ class PacketBuffer:
                 self._end = coded.number + 1
 
 
-def _weight(coded: Coded) -> int:
+def _memory_of(coded: Coded) -> int:
     return coded.size + _PACKET_OVERHEAD

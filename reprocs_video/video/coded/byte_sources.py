@@ -11,8 +11,7 @@ from typing import Any
 from av.container import InputContainer
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.video.coded.container import open_local
-from reprocs_video.video.coded.headers import check_head, index_comes_last
+from reprocs_video.video.coded.container import check_head, index_comes_last, open_local
 
 _HEAD_BYTES = 256
 _POLL_SECONDS = 0.05
@@ -33,7 +32,7 @@ class ByteSource:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Give back the descriptor, where one is held."""
+        """Close the descriptor, if there is one."""
 
     def _open(self, target: Any, **options: str) -> InputContainer:
         check_head(self.name, self.head, self.seekable)
@@ -68,7 +67,7 @@ class RedirectedBytes(ByteSource):
         self.head = self.read_at(0, _HEAD_BYTES)
 
     def open(self) -> InputContainer:
-        return self._open(_Cursor(self))
+        return self._open(_SharedFile(self))
 
     def read_at(self, position: int, count: int) -> bytes:
         with self._lock:
@@ -79,8 +78,8 @@ class RedirectedBytes(ByteSource):
         self._file.close()
 
 
-class _Cursor:
-    """A place of its own in a shared descriptor, so that two containers can read it at once."""
+class _SharedFile:
+    """A file object with its own position, so that two containers can share a descriptor."""
 
     def __init__(self, source: RedirectedBytes) -> None:
         self._source, self._position = source, 0
@@ -112,7 +111,9 @@ class PipeBytes(ByteSource):
         while len(self.head) < _HEAD_BYTES and (data := self._take(_HEAD_BYTES - len(self.head))):
             self.head += data
         self._unread = self.head
-        return self._open(SimpleNamespace(read=self.read), **self._options)  # no name to go by
+        return self._open(
+            SimpleNamespace(read=self.read), **self._options
+        )  # a pipe has no extension
 
     def read(self, count: int) -> bytes:
         data, self._unread = self._unread[:count], self._unread[count:]

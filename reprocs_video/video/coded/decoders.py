@@ -15,7 +15,7 @@ _COPIED_COLOUR = ("color_range", "colorspace", "color_trc")
 
 
 def configure(decoder: VideoCodecContext, *, fast: bool) -> VideoCodecContext:
-    """A fast decoder uses threads and stops at any flaw; the other kind conceals what it can."""
+    """A fast decoder uses threads and raises at any error. A slow one conceals what it can."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     room = _THREAD_PIXELS // max(1, decoder.width * decoder.height)
     decoder.thread_count = max(1, min(cores or 1, _MAX_THREADS, room)) if fast else 1
@@ -34,7 +34,7 @@ class DecoderFactory:
             with suppress(UnicodeDecodeError):  # a tag that is not text
                 self._fields[name] = getattr(model, name)
         # A palette travels with the first packet alone.
-        self._primer = first_packet if first_packet.has_sidedata("palette") else None
+        self._palette_packet = first_packet if first_packet.has_sidedata("palette") else None
         frames = (first_packet.duration or 0) * first_packet.time_base * (model.framerate or 0)
         self.has_fields = model.name == "h264" and model.field_order > 1 and 0 < frames < 0.75
         """Whether a frame comes as two packets."""
@@ -48,9 +48,9 @@ class DecoderFactory:
                 setattr(decoder, name, value)
         # Opened now, since some decoders keep for good the `skip_frame` that they open with.
         configure(decoder, fast=fast).open()
-        if self._primer is not None:
+        if self._palette_packet is not None:
             with suppress(av.FFmpegError):
-                decoder.decode(self._primer)
+                decoder.decode(self._palette_packet)
                 decoder.decode(None)
             decoder.flush_buffers()
         return decoder

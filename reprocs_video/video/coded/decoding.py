@@ -17,7 +17,7 @@ Decoded = tuple[av.VideoFrame, Coded]
 
 
 class Decoding:
-    """Decodes with threads until the first flaw, then goes back to a keyframe and uses one.
+    """Decodes with threads until the first error, then again from a keyframe with one thread.
 
     Threads report errors late, conceal them differently from run to run, and lose the frames
     that they hold when the last packet is bad. Without a factory, it never goes back.
@@ -56,9 +56,9 @@ class Decoding:
                 self._note_failure(coded)
             return
         for frame in frames:
-            yield self._claim(frame, coded)
+            yield self._with_packet(frame, coded)
 
-    def _claim(self, frame: av.VideoFrame, latest: Coded) -> Decoded:
+    def _with_packet(self, frame: av.VideoFrame, latest: Coded) -> Decoded:
         coded = latest if frame.pts is None else self._pending.pop(frame.pts, latest)
         if frame.is_corrupt:
             self._on_fault(coded, "part of a frame is missing")
@@ -67,7 +67,7 @@ class Decoding:
         return frame, coded
 
     def _note_failure(self, coded: Coded) -> None:
-        if self._decoder.name != "h264" or not _is_header_alone(coded):
+        if self._decoder.name != "h264" or not _holds_only_headers(coded):
             self._on_fault(coded, "a frame cannot be decoded")
 
     def _remember(self, coded: Coded) -> None:
@@ -98,9 +98,11 @@ class Decoding:
                 if coded is None or coded.number in self._pending:
                     self._note_failure(coded or latest)
                 continue
-            yield from (self._claim(new, latest) for new in frames if new.pts in self._pending)
+            yield from (
+                self._with_packet(new, latest) for new in frames if new.pts in self._pending
+            )
 
 
-def _is_header_alone(coded: Coded) -> bool:
+def _holds_only_headers(coded: Coded) -> bool:
     """Some recorders give H.264's headers a packet of their own, which the decoder refuses."""
     return 4 < coded.size < 128 and bytes(coded.packet)[4] & 0x1F in _H264_HEADERS

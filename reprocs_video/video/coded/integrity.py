@@ -1,18 +1,19 @@
-"""Signs of damage that a decoder does not give."""
+"""Find the damage that a decoder does not report: lost packets, and a file that ends early."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 import av
 
-from reprocs_video.video.coded.headers import declared_size
+from reprocs_video.video.coded.container import declared_size
 from reprocs_video.video.coded.packets import Coded, Demuxer
 
 _SEAM_PACKETS = 3
+_SKIPPED_STEP = 1.5  # frames; a longer step between two packets means that one is missing
 _PAUSE_SECONDS = 5.0  # a longer leap to a keyframe is the pause between two recordings
 _TRANSPORT_PACKET_SIZES = (188, 192, 204)
 
 
-def watched(
+def checked_packets(
     packets: Iterable[Coded], demuxer: Demuxer, step: float, on_fault: Callable[[Coded, str], None]
 ) -> Iterator[Coded]:
     """Pass packets on, and report where the container has lost data."""
@@ -36,7 +37,7 @@ def watched(
             suspect = suspect or coded
         elif coded.packet.is_corrupt:
             on_fault(coded, "data is missing")
-        if previous and coded.after_junk and _gap(previous, coded) > 1.5 * step:
+        if previous and coded.after_junk and _gap(previous, coded) > _SKIPPED_STEP * step:
             on_fault(previous, "unreadable data was skipped")
         previous = coded
         yield coded
@@ -48,7 +49,7 @@ def watched(
 
 def _skips_frames(earlier: Coded, later: Coded, step: float) -> bool:
     leap = (later.order or 0.0) - (earlier.order or 0.0)
-    return leap > 1.5 * step and not (later.is_key and leap > _PAUSE_SECONDS)
+    return leap > _SKIPPED_STEP * step and not (later.is_key and leap > _PAUSE_SECONDS)
 
 
 def _gap(earlier: Coded, later: Coded) -> float:

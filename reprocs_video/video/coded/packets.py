@@ -28,7 +28,7 @@ class Coded:
     stamp: float | None
     """When it is shown, in the container's seconds."""
     order: float | None
-    """When it is decoded, which never goes back in a sound file."""
+    """When it is decoded, which never goes back in an undamaged file."""
     position: int | None
     """The byte from which reading comes to this packet."""
     size: int

@@ -18,7 +18,7 @@ from reprocs_video.video.coded.sampling import (
     decode_quietly,
     survey,
 )
-from reprocs_video.video.coded.timeline import packet_times
+from reprocs_video.video.coded.timestamps import packet_times
 from reprocs_video.video.info import Span
 
 _LONGEST_SCAN = 600.0  # seconds of a transport stream that are read rather than sought in

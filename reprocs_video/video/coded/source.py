@@ -1,5 +1,6 @@
 """Read what FFmpeg can decode, from a file or a pipe."""
 
+import errno
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +16,14 @@ from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 from reprocs_video.video.coded.buffering import PacketBuffer
 from reprocs_video.video.coded.byte_sources import ByteSource
-from reprocs_video.video.coded.container import declared_duration, start_clock
+from reprocs_video.video.coded.container import declared_duration, declared_size, start_clock
 from reprocs_video.video.coded.decoders import DecoderFactory, configure
 from reprocs_video.video.coded.decoding import Decoded, Decoding
-from reprocs_video.video.coded.headers import declared_size
-from reprocs_video.video.coded.integrity import ends_early, watched
+from reprocs_video.video.coded.integrity import checked_packets, ends_early
 from reprocs_video.video.coded.packets import Anchor, Coded, Demuxer
 from reprocs_video.video.coded.sampling import Sample
 from reprocs_video.video.coded.seeking import Cursor, FileSampler
-from reprocs_video.video.coded.timeline import Timeline, true_rate
+from reprocs_video.video.coded.timestamps import FrameTimer, true_rate
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.info import (
     ASSUMED_RATE,
@@ -35,6 +35,7 @@ from reprocs_video.video.info import (
     too_large,
 )
 
+_MAX_REORDERED = 4  # frames that may be stored after a frame that is shown later
 _HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
 _SEEK_ATTEMPTS = 3
 _KNOWN_KEYFRAMES = 1000  # how far back a later span can start without a search from the start
@@ -78,7 +79,7 @@ class CodedSource:
         self._span = span
         with self._explaining():
             yield from self._frames(span)
-        if self._timeline.repaired:
+        if self._timer.repaired:
             self.diagnostics.warn("timestamps repeat or jump back; those frames were timed evenly")
 
     def _frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
@@ -148,7 +149,7 @@ class CodedSource:
         if not self.seekable:
             self._buffer = PacketBuffer(packets, head[0].number)
             packets = self._buffer.starting_at(head[0].number)
-        self._start_decoding(packets, Timeline(self._step))
+        self._start_decoding(packets, FrameTimer(self._step))
         if (first := self._peek()) is None:
             raise self._no_frames()
         picture, coded = first[1]
@@ -159,7 +160,7 @@ class CodedSource:
         self._describe(picture, rate, origin)
 
     def _read_head(self, packets: Iterator[Coded]) -> list[Coded]:
-        """Read the first packets, without those that a recording begun mid-stream cannot show."""
+        """Read the first packets, without any before the first keyframe."""
         head: list[Coded] = []
         size, key = 0, None
         for coded in packets:
@@ -190,10 +191,10 @@ class CodedSource:
         if fps is not None:
             self.diagnostics.warn("--fps was not used, since this video has timestamps of its own")
         # Frames that are shown between the last few may not have been read yet.
-        settled = stamps[:-4] if len(head) >= _HEAD_PACKETS else stamps
+        settled = stamps[:-_MAX_REORDERED] if len(head) >= _HEAD_PACKETS else stamps
         return true_rate(declared, settled) or Settings.frame_rate
 
-    def _start_decoding(self, packets: Iterator[Coded], timeline: Timeline[Decoded]) -> None:
+    def _start_decoding(self, packets: Iterator[Coded], timer: FrameTimer[Decoded]) -> None:
         decoder = self._demuxer.stream.codec_context
         if decoder.is_open:
             decoder.flush_buffers()
@@ -201,10 +202,10 @@ class CodedSource:
             configure(decoder, fast=True)
         self._entry = next(packets, None)
         packets = chain([self._entry] if self._entry else [], packets)
-        packets = watched(packets, self._demuxer, self._step, self._note_fault)
+        packets = checked_packets(packets, self._demuxer, self._step, self._note_fault)
         decoded = Decoding(decoder, self._factory, self._note_fault).frames(packets)
-        self._timeline = timeline
-        self._timed = timeline.times(self._stamped(decoded))
+        self._timer = timer
+        self._timed = timer.times(self._stamped(decoded))
 
     def _stamped(self, decoded: Iterator[Decoded]) -> Iterator[tuple[float | None, Decoded]]:
         # An AVI counts packets, so the nth frame shown takes the time of the nth packet read.
@@ -227,9 +228,21 @@ class CodedSource:
 
     def _no_frames(self) -> ReprocsError:
         name = self._source.name
-        if not self._demuxer.stream.codec_context.width:
-            return ReprocsError(f"{too_large(name)}, unless it is damaged throughout")
+        if self._is_too_large():
+            return too_large(name)
+        if ends_early(self._demuxer, step=0.0):
+            return ReprocsError(f"{name}: cut short before its first frame; copy it again in full")
         return ReprocsError(f"{name}: no frame can be decoded; check that it plays elsewhere")
+
+    def _is_too_large(self) -> bool:
+        """FFmpeg gives such a picture no size, and calls its packet an invalid argument."""
+        if self._entry is None or self._demuxer.stream.codec_context.width:
+            return False
+        try:
+            self._factory(fast=False).decode(self._entry.packet)
+        except av.FFmpegError as error:
+            return error.errno == errno.EINVAL
+        return False
 
     def _describe(self, picture: av.VideoFrame, rate: float, origin: float) -> None:
         container, stream = self._demuxer.container, self._demuxer.stream
@@ -275,7 +288,7 @@ class CodedSource:
         return self._buffer.sample(anchor, span, count, self._factory, self._step)
 
     def _skip_towards(self, start: float) -> Anchor:
-        """Go on from the last keyframe before `start`, where that keeps the times exact."""
+        """Jump to the last keyframe before `start`, unless frames must be counted to time them."""
         must_count = self._first.stamp is None and self._factory.reorders
         is_untouched = self._span_anchor is None
         if (
@@ -307,7 +320,7 @@ class CodedSource:
         self._time, self._offset = anchor.time, anchor.time - (anchor.stamp or 0.0)
         # Frames that are shown before the keyframe may follow it in the file.
         lead = 0 if anchor.stamp is None else _HEAD_PACKETS * self._step
-        self._start_decoding(packets, Timeline(self._step, self._offset, anchor.time - lead))
+        self._start_decoding(packets, FrameTimer(self._step, self._offset, anchor.time - lead))
 
     def _convert(self, picture: av.VideoFrame, time: float) -> Frame:
         if (picture.width, picture.height) != self._converter.stored_size:
@@ -316,13 +329,13 @@ class CodedSource:
 
     def _note_fault(self, coded: Coded, cause: str) -> None:
         time = self._time
-        if coded.stamp is not None and self._offset is not None and not self._timeline.repaired:
+        if coded.stamp is not None and self._offset is not None and not self._timer.repaired:
             time = max(0.0, coded.stamp + self._offset)
-        if not self._span.is_over(time) and not self._leans_on_unread(coded):
+        if not self._span.is_over(time) and not self._needs_unread_frames(coded):
             self.diagnostics.fault(time, cause)
 
-    def _leans_on_unread(self, coded: Coded) -> bool:
-        """Say whether a frame is shown before the keyframe at which decoding began."""
+    def _needs_unread_frames(self, coded: Coded) -> bool:
+        """Whether it is shown before the keyframe that we sought, and so is no sign of damage."""
         entry = self._entry
         if entry is None or entry.stamp is None or coded.stamp is None:
             return False

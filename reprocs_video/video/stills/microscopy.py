@@ -1,4 +1,4 @@
-"""What ImageJ, OME and their kin say of a TIFF: which pages are moments, and how far apart."""
+"""Read a TIFF's ImageJ or OME metadata: which pages are frames, and their times."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _UNITS = {
 }
 _TIME_AXES = "TIQ"  # the last two are axes with no name
 _OTHER_AXES = {"Z": "slices", "C": "channels"}
-_MAX_CHANNELS = 8  # more are rather frames that were saved under the wrong name
+_MAX_CHANNELS = 8  # a longer channel axis is probably mislabelled time
 
 
 class Timing(NamedTuple):
@@ -92,7 +92,7 @@ def check_rows_are_not_pages(file: TiffFile, name: str) -> None:
 
 
 def timing(file: TiffFile, warn: Callable[[str], None]) -> Timing:
-    """What OME or ImageJ recorded. True times come first: an interval is only asked for."""
+    """What OME or ImageJ recorded. Measured times win over the interval that was set."""
     for read in (_ome_times, _ome_interval, _imagej_interval):
         try:
             found = read(file)

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, depth_warning
+from reprocs_video.depth import DEPTH_SAMPLES, Curve, Deep, depth_warning, fit_curve
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
 from reprocs_video.video.convert import fitted, frame_from_pixels
-from reprocs_video.video.deep import fit_curves
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
 from reprocs_video.video.info import (
     ASSUMED_RATE,
@@ -197,8 +196,8 @@ class StillsSource:
     def _curve_for(self, example: Deep) -> Curve:
         if example.dtype not in self._curves:
             others = self._readable(spread(range(1, len(self._images)), DEPTH_SAMPLES))
-            alike = ([pixels] for _, pixels in others if pixels.dtype == example.dtype)
+            alike = (pixels for _, pixels in others if pixels.dtype == example.dtype)
             top = 1.0 if example.dtype.kind == "f" else float(np.iinfo(example.dtype).max)
-            self._curves[example.dtype] = curve = fit_curves(chain([[example]], alike), top).luma
+            self._curves[example.dtype] = curve = fit_curve(chain([example], alike), top)
             self.diagnostics.warn(depth_warning(8 * example.itemsize, curve))
         return self._curves[example.dtype]

@@ -51,7 +51,7 @@ class TiffStack:
 
     @property
     def file_names(self) -> set[str]:
-        """Its own, and those of the other files of its set, whose pages are among ours."""
+        """The names of all the files that hold its pages. An OME set has several."""
         series = self._series
         pages = series.pages if series is not None and series.is_multifile else []
         return {self._path.name, *(page.parent.filename for page in pages if page is not None)}

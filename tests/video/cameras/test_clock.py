@@ -1,12 +1,12 @@
 import pytest
 
-from reprocs_video.video.cameras.clock import Origin
+from reprocs_video.video.cameras.feed import OriginEstimator
 
 TIMES = [step / 10 for step in range(400)]
 
 
 def origins(arrival_of):
-    origin = Origin()
+    origin = OriginEstimator()
     return [origin.update(time, arrival_of(time)) for time in TIMES]
 
 

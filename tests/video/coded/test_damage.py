@@ -168,3 +168,13 @@ def test_recordings_that_are_joined_across_a_pause_are_whole(kind, tmp_path):
     later = clips.write(tmp_path / "b.ts", 20, muxer_options={"output_ts_offset": "3700"})
     frames, video = read(saved(tmp_path, "a.ts", kind("late.ts").read_bytes() + later.read_bytes()))
     assert (len(frames), video.damage) == (120, None)
+
+
+def test_a_transport_stream_that_ends_before_its_first_frame_is_called_cut(tmp_path):
+    data = clips.write(tmp_path / "whole.ts", 5).read_bytes()
+    first_slice = data.index(b"\0\0\1\x65")
+    for length in range(600, first_slice, 100):
+        (tmp_path / "cut.ts").write_bytes(data[:length])
+        with pytest.raises(ReprocsError, match="cut short before its first frame"):
+            open_video(tmp_path / "cut.ts")
+    assert first_slice > 1000

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.video import open_video
-from reprocs_video.video.coded.timeline import Timeline, true_rate
+from reprocs_video.video.coded.timestamps import FrameTimer, true_rate
 from tests.video import clips
 from tests.video.clips import numbers, read, times, write
 
 
 def repaired(stamps, step=1.0):
-    return [time for time, _ in Timeline(step).times((stamp, None) for stamp in stamps)]
+    return [time for time, _ in FrameTimer(step).times((stamp, None) for stamp in stamps)]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_timestamps_are_repaired_only_where_they_are_wrong(stamps, expected):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.none() | st.floats(-1e9, 1e9) | st.integers(0, 9), min_size=1, max_size=40))
 def test_any_timestamps_give_each_frame_a_later_time(stamps):
-    timed = list(Timeline(0.04).times((stamp, at) for at, stamp in enumerate(stamps)))
+    timed = list(FrameTimer(0.04).times((stamp, at) for at, stamp in enumerate(stamps)))
     assert [at for _, at in timed] == list(range(len(stamps)))
     assert timed[0][0] == pytest.approx(0, abs=1e-6)
     assert (np.diff([time for time, _ in timed]) > 0).all()

@@ -11,12 +11,12 @@ from reprocs_video.video.coded.packets import Anchor, Coded
 Item = TypeVar("Item")
 
 _PATIENCE = 6  # frames that may wait for a timestamp that makes sense again
-_LEAP_FRAMES = 25
+_LEAP_FRAMES = 25  # a longer step is believed only if the next frame follows it
 _MIN_GAP = 1e-5
 
 
-class Timeline(Generic[Item]):
-    """Times frames in the order that they are shown. Sound timestamps are kept, gaps included."""
+class FrameTimer(Generic[Item]):
+    """Times frames in the order that they are shown. Valid timestamps are kept, gaps included."""
 
     def __init__(self, step: float, offset: float | None = None, first_time: float = 0.0) -> None:
         """`offset` turns a timestamp into a time. By default the first one is `first_time`."""
@@ -29,7 +29,7 @@ class Timeline(Generic[Item]):
         leap: tuple[float, Item] | None = None
         for stamp, item in frames:
             if leap is not None:
-                # One wild timestamp is no gap in the recording: the next frame does not follow it.
+                # If the next frame goes back again, the leap was one bad timestamp and not a gap.
                 if stamp is not None and stamp < leap[0] - _LEAP_FRAMES * self._step / 2:
                     self._waiting.append((stamp, leap[1]))
                 else:
@@ -61,9 +61,9 @@ class Timeline(Generic[Item]):
             return
         self._waiting.append((stamp, item))
         if len(self._waiting) > _PATIENCE:
-            clock_runs = stamp > self._waiting[-3][0]
+            is_advancing = stamp > self._waiting[-3][0]
             yield from self._release(self._step)
-            if clock_runs:  # it was set back, so carry on from here
+            if is_advancing:  # the clock was set back, so carry on from here
                 self._offset = self._last - stamp
 
     def _release(self, gap: float) -> Iterator[tuple[float, Item]]:
