@@ -39,8 +39,9 @@ def read_pixels(path: Path, page: int = 0) -> Deep:
             height, width = image.properties(index=page).shape[:2]
             check_size(str(path), width, height)
             if is_deep_png and head[25]:  # Pillow would keep only the high byte of each colour
-                data = np.fromfile(path, np.uint8)
-                return np.asarray(cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB))
+                flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+                bgr = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), flags))
+                return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
             tags = image.metadata(index=page, exclude_applied=False)
             is_tiff = head.startswith((b"II", b"MM"))  # which Pillow turns by itself
             orientation = None if is_tiff else tags.get("Orientation")

@@ -71,7 +71,7 @@ def test_photographs_come_upright_as_opencv_reads_them(tmp_path, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     Image.fromarray(picture(5)).save(tmp_path / "a.jpg", exif=exif)
-    expected = cv2.imread(str(tmp_path / "a.jpg"), cv2.IMREAD_COLOR_RGB)
+    expected = cv2.imread(str(tmp_path / "a.jpg"))[..., ::-1]
     np.testing.assert_allclose(read_picture(tmp_path / "a.jpg"), expected, atol=6)
 
 
