@@ -7,8 +7,7 @@ from pathlib import Path
 
 from reprocs_video.results.summary import StoredInput
 from reprocs_video.video.encoding import codecs
-from reprocs_video.video.encoding.sound import Audio, Sound
-from reprocs_video.video.encoding.splice import Excerpt, Splice
+from reprocs_video.video.encoding.sound import Excerpt, Sound
 from reprocs_video.video.info import Span
 
 Edits = Mapping[Span, float]
@@ -29,11 +28,9 @@ def in_matroska(encoding: codecs.Encoding, frame_rate: float) -> codecs.Encoding
     return replace(masks, codec=encoding.codec, codec_options=encoding.codec_options)
 
 
-def sound_of(source: StoredInput, edits: Edits | None, warn: Callable[[str], None]) -> Audio | None:
+def sound_of(source: StoredInput, edits: Edits | None, warn: Callable[[str], None]) -> Sound | None:
     if not source.has_audio:
         return None
-    if source.path and edits is None:
-        return Sound(Path(source.path), source.origin, warn)
     if not (source.path or source.joined):
         warn("sound is kept only from files, so the videos are silent")
         return None
@@ -48,4 +45,4 @@ def sound_of(source: StoredInput, edits: Edits | None, warn: Callable[[str], Non
                 excerpts.append(
                     Excerpt(Path(file.path), origin, heard.start + shift, heard.end + shift)
                 )
-    return Splice(excerpts, warn)
+    return Sound(excerpts, warn)
