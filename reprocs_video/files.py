@@ -5,9 +5,10 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
 from reprocs_video.errors import ReprocsError
@@ -83,6 +84,21 @@ def is_same_file(one: Path, other: Path) -> bool:
         return one.samefile(other)
     except OSError:
         return False
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Give each path its file's name, with only as many folders as tell it from the others.
+
+    A camera's URL stays whole.
+    """
+    # A Windows path knows both kinds of slash.
+    parts = {path: [path] if "://" in path else PureWindowsPath(path).parts for path in paths}
+    names: dict[str, str] = {}
+    for depth in range(max(map(len, parts.values()), default=0), 0, -1):
+        endings = {path: "/".join(own[-depth:]) for path, own in parts.items()}
+        uses = Counter(endings.values())
+        names |= {path: end for path, end in endings.items() if uses[end] == 1 or path not in names}
+    return {path: names.get(path, path) for path in parts}
 
 
 def digest(path: Path) -> str | None:

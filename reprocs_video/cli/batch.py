@@ -89,6 +89,8 @@ def command(
             if as_json:
                 click.echo(json.dumps(outcome.row(batch.out)))
     if not quiet:
+        for warning in batch.warnings:
+            say(f"Warning: {warning}")
         if older := sum(bool(o.summary and o.summary.is_outdated) for o in batch.outcomes.values()):
             say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
@@ -159,4 +161,5 @@ def _closing_line(batch: "Batch", out: Path) -> str:
     )
     tally = ", ".join(f"{number} {status}" for status, number in counts.items())
     advice = "; run it again to go on" if counts["pending"] or counts["interrupted"] else ""
-    return f"{tally}. See {out / 'batch.csv'}{advice}"
+    overviews = [name for name in ("report.html", "reel.mp4") if (out / name).is_file()]
+    return f"{tally}. See {' and '.join([str(out / 'batch.csv'), *overviews])}{advice}"

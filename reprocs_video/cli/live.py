@@ -22,7 +22,7 @@ from reprocs_video.cli.options import (
     scene_options,
     settings_options,
 )
-from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.cli.separate import announce_compiling, zone_lines
 from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
@@ -109,8 +109,11 @@ def command(
     session = Session(camera, options, tell=say, announce=announce)
     with stop.on_signals(), PageServer(PreviewSite(session.preview), port) as server:
         announce_compiling()
-        greeting = f"Watching {camera.name}; Ctrl-C stops."
+        recording = f", and recording in {options.out}" if options.out else ""
+        greeting = f"Watching {camera.name}{recording}; Ctrl-C stops."
         status = session.run(stop, partial(invite, greeting, server.url, no_browser))
+        for line in zone_lines(session.readout.totals):
+            say(line)
         say(_closing_line(session.readout, options.out))
     if status == "partial":
         say(f"Partial result: {camera.damage}")

@@ -1,5 +1,6 @@
 """`reprocs-video separate`."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,7 +21,7 @@ from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job, Progress
-    from reprocs_video.results.summary import Summary
+    from reprocs_video.results.summary import Summary, Totals
 
 _EXAMPLES = """\b
 Examples:
@@ -148,26 +149,31 @@ def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
     if not quiet:
         for warning in summary.warnings:
             say(f"Warning: {warning}")
-        for line in _zone_lines(summary):
+        for line in zone_lines(summary.zone_totals):
             say(line)
         say(_closing_line(job, summary))
     if summary.status == "partial":
         say(f"{summary.input.name}: {summary.error}. Every readable frame was separated.")
 
 
-def _zone_lines(summary: "Summary") -> Iterator[str]:
-    for name, area in summary.zone_totals.areas.items():
+def zone_lines(totals: "Totals") -> Iterator[str]:
+    for name, area in totals.areas.items():
         yield f"{name}: {_count(area.visits, 'visit')}, {area.seconds:.1f} s in all"
-    for name, line in summary.zone_totals.lines.items():
+    for name, line in totals.lines.items():
         yield f"{name}: {line.left} crossed to the left, {line.right} to the right"
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:
+    from reprocs_video.results.excerpts import CUTTING_STOPPED
+
     verb = "Interrupted after" if summary.status == "interrupted" else "Separated"
     line = (
         f"{verb} {_count(summary.frames, 'frame')} in {summary.timings.seconds:.1f} s, "
         f"with {_count(summary.events, 'event')}."
     )
+    if summary.status == "interrupted" and CUTTING_STOPPED not in summary.warnings:
+        start = math.floor(round(summary.end * 1000, 3)) / 1000  # rounding up would skip a frame
+        line += f" To go on, give --start {start:.12g} and another --out."
     if job.to_stdout:
         return line
     line += f" Wrote {', '.join([*summary.files, 'summary.json'])} to {job.out}"

@@ -11,10 +11,15 @@ from reprocs_video.files import check_writable, draft_of, is_same_file, writing_
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import SUMMARY_NAME, Summary
 
-REPORT_NAME = "report.html"
+REPORT_NAME = FILE_NAMES["report"]
 _REPORT_MARK = b"<footer>Made by reprocs-video "
-_MASKS, _CLIPS = FILE_NAMES["pngs"], FILE_NAMES["clips"]
-_OURS_INSIDE = {_MASKS: re.compile(r"\d{6,}\.png"), _CLIPS: re.compile(r"event-\d{4,}\.mp4")}
+_REPORT_TAIL_BYTES = 4096  # where the mark is looked for
+_MASKS, _CLIPS, _THUMBNAILS = (FILE_NAMES[name] for name in ("pngs", "clips", "thumbnails"))
+_OURS_INSIDE = {
+    _MASKS: re.compile(r"\d{6,}\.png"),
+    _CLIPS: re.compile(r"event-\d{4,}\.mp4"),
+    _THUMBNAILS: re.compile(r"(event|track)-\d{4,}\.jpg"),
+}
 
 
 def mask_path(folder: Path, frame: int) -> Path:
@@ -25,14 +30,27 @@ def clip_path(folder: Path, event: int) -> Path:
     return folder / _CLIPS / f"event-{event:04d}.mp4"
 
 
+def thumbnail_path(folder: Path, kind: str, number: int) -> Path:
+    """`kind` is "event" or "track"."""
+    return folder / _THUMBNAILS / f"{kind}-{number:04d}.jpg"
+
+
 def is_result(folder: Path) -> bool:
     return (folder / SUMMARY_NAME).exists()
 
 
 def is_report(path: Path) -> bool:
     with suppress(OSError):
-        return path.is_file() and _REPORT_MARK in path.read_bytes()
+        if path.is_file():
+            with path.open("rb") as file:
+                file.seek(max(0, path.stat().st_size - _REPORT_TAIL_BYTES))
+                return _REPORT_MARK in file.read()
     return False
+
+
+def is_written(output: Path) -> bool:
+    """Whether it exists. A page of the user's that has the report's name does not count."""
+    return is_report(output) if output.name == REPORT_NAME else output.exists()
 
 
 def find_results(top: Path) -> Iterator[Path]:
@@ -54,6 +72,8 @@ def own_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
     """The existing files of the named outputs, without any that a user has put among them."""
     for name in dict.fromkeys(names):
         path = folder / name
+        if name == REPORT_NAME and os.path.lexists(path) and not is_report(path):
+            continue
         if name not in _OURS_INSIDE:
             drafts = [] if name == SUMMARY_NAME else [draft_of(path)]
             yield from filter(os.path.lexists, [*drafts, path])
@@ -73,6 +93,8 @@ def missing_outputs(folder: Path, summary: Summary) -> list[str]:
     asked = summary.options.outputs
     names = [name for key, name in FILE_NAMES.items() if key in asked or name in summary.files]
     counts = {_MASKS: summary.frames, _CLIPS: summary.events}
+    # Users weed out thumbnails and send reports away, and neither spoils the result.
+    names = [name for name in names if name not in (_THUMBNAILS, REPORT_NAME)]
 
     def is_there(name: str) -> bool:
         with suppress(OSError):
@@ -92,13 +114,13 @@ def is_whole(folder: Path, summary: Summary) -> bool:
 
 
 def remove_files(folder: Path, files: list[Path]) -> None:
-    """Remove what `own_files` listed, and the subfolders that this empties."""
+    """Remove what `own_files` listed, and the outputs' subfolders if they are empty then."""
     for path in files:
         with writing_to(path):
             path.unlink(missing_ok=True)
-    for subfolder in {path.parent for path in files} - {folder}:
-        with suppress(OSError):  # it holds the user's own files too
-            subfolder.rmdir()
+    for name in _OURS_INSIDE:
+        with suppress(OSError):  # it is absent, or holds the user's own files too
+            (folder / name).rmdir()
 
 
 def check_folder(
@@ -107,7 +129,7 @@ def check_folder(
     """Return the old files that a result with these outputs replaces, or raise if it may not."""
     with writing_to(folder):
         earlier = listed_names(folder)
-        report = [REPORT_NAME] if is_result(folder) and is_report(folder / REPORT_NAME) else []
+        report = [REPORT_NAME] if is_result(folder) else []
     return check_names(folder, [*names, *earlier, *report, SUMMARY_NAME], overwrite, inputs)
 
 

@@ -17,6 +17,9 @@ FILE_NAMES = {
     "paths": "paths.csv",
     "visits": "visits.csv",
     "crossings": "crossings.csv",
+    "heatmap": "heatmap.png",
+    "thumbnails": "thumbnails",
+    "report": "report.html",
     "pngs": "masks",
     "overlay": "overlay.mp4",
     "side-by-side": "side-by-side.mp4",
@@ -43,6 +46,7 @@ class OutputOptions:
     outputs: tuple[str, ...] = (
         *("background", "foreground", "mask"),
         *("metrics", "events", "plate", "tracks"),
+        *("heatmap", "thumbnails", "report"),
     )
     quality: str = "medium"
     """Of the MP4s. Masks are always lossless."""

@@ -10,14 +10,16 @@ from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import replacing
+from reprocs_video.files import replacing, short_names
 from reprocs_video.version import VERSION
+from reprocs_video.video.identity import begins_with, fingerprint
 
 SUMMARY_NAME = "summary.json"
 FORMAT_VERSION = 1
@@ -61,6 +63,16 @@ class StoredInput:
     @property
     def files(self) -> list["StoredInput"]:
         return self.joined or [self]
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        return short_names(file.name for file in self.files)
+
+    def was_read_from(self, path: Path) -> bool:
+        """Whether `path` holds this video. Release 0.1.0 stored only its size and date."""
+        if self.content_id:
+            return begins_with(path, self.content_id)
+        return self.fingerprint is not None and fingerprint(path) == self.fingerprint
 
     def file_at(self, time: float) -> "StoredInput":
         begun = bisect_right(self.files, time + _ROUNDING, key=lambda file: file.offset)
@@ -111,6 +123,7 @@ class StoredOptions:
     ignore: tuple[str, ...] = ()
     start: Seconds | None = None
     merge_gap: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    clip_margin: Annotated[float, msgspec.Meta(ge=0)] = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +142,8 @@ class Summary:
     start: Seconds = 0.0
     """The source's time at the first frame, which is time 0 in the videos."""
     end: Seconds = 0.0
+    gaps: list[tuple[Seconds, Seconds]] = field(default_factory=list)
+    """The start and end of the longest stretches that have no frames."""
     unit: str = "px"
     pixel_length: float = 1.0
     """One pixel of the input, in `unit`."""

@@ -6,7 +6,6 @@ has a default may be absent from a stored table.
 
 import csv
 import math
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -42,7 +41,6 @@ from reprocs_video.files import writing_to
 
 FORMULA_STARTS = tuple("=+-@\t\r")
 _SEPARATORS = ",;\t"  # a spreadsheet saves a table again with its own
-_MIN_GAP_SECONDS, _MIN_GAP_FRAMES = 0.25, 3
 
 Row = TypeVar("Row", bound=NamedTuple)
 
@@ -157,13 +155,6 @@ class Activity(NamedTuple):
     foreground: NDArray[np.float64]
     moving: NDArray[np.bool_]
 
-    def gaps(self) -> NDArray[np.float64]:
-        """(count, 2): the start and end of each stretch that has no frames."""
-        steps = np.diff(self.times)
-        usual = float(np.percentile(steps, 50, method="lower")) if len(steps) else 0.0
-        (before,) = np.nonzero(steps > max(_MIN_GAP_SECONDS, _MIN_GAP_FRAMES * usual))
-        return np.column_stack([self.times[before] + usual, self.times[before + 1]])
-
 
 class StoredTable(NamedTuple):
     """Reads a CSV file, even as a spreadsheet saved it. An altered one is a `ReprocsError`."""
@@ -196,13 +187,19 @@ class StoredTable(NamedTuple):
             events[row.event] = row
         return dict(sorted(events.items()))
 
-    def activity(self) -> Activity:
-        """Read three columns of `metrics.csv` into arrays, since it may have millions of rows."""
-        values = array("d")
+    def activity(self, bin_seconds: float = 0.0) -> Activity:
+        """Read three columns of `metrics.csv` into arrays.
+
+        With `bin_seconds`, each bin gives only its busiest frame, which bounds the memory.
+        """
+        frames: dict[float, tuple[float, ...]] = {}
         with self._reading():
-            for row in self.rows("time", "foreground_fraction", "moving_objects"):
-                values.extend(map(_number, row))
-        times, foreground, moving = np.asarray(values).reshape(-1, 3).T
+            rows = self.rows("time", "foreground_fraction", "moving_objects")
+            for index, cells in enumerate(rows):
+                time, share, count = map(_number, cells)
+                key = time // bin_seconds if bin_seconds else index
+                frames[key] = max(frames.get(key, ()), (share, count, time))
+        foreground, moving, times = np.array([*frames.values()]).reshape(-1, 3).T
         order = np.argsort(times, kind="stable")
         if not (np.diff(times[order]).all() and np.all((foreground >= 0) & (foreground <= 1))):
             raise self._altered("a frame is there twice, or has impossible values")

@@ -10,14 +10,7 @@ from reprocs_video.commands.separate import Job
 from reprocs_video.files import digest
 from reprocs_video.results.folder import missing_outputs
 from reprocs_video.results.summary import StoredInput, Summary
-from reprocs_video.video.identity import begins_with, content_id, fingerprint
-
-
-def is_same_video(path: Path, source: StoredInput) -> bool:
-    """Whether `source` was read from this video. Release 0.1.0 stored only its size and date."""
-    if source.content_id:
-        return begins_with(path, source.content_id)
-    return source.fingerprint is not None and fingerprint(path) == source.fingerprint
+from reprocs_video.video.identity import content_id, fingerprint
 
 
 def has_changed(path: Path, source: StoredInput) -> bool:
@@ -59,7 +52,7 @@ def earlier_outcome(job: Job) -> Outcome | None:
         return None  # if the input is gone, the reader will say so before anything is written
     if summary.batch_folder not in (None, job.batch_folder):
         return Outcome.failed(job, f"{path}: another run took its folder; run the batch again")
-    if not is_same_video(path, summary.input):
+    if not summary.input.was_read_from(path):
         return Outcome.failed(job, f"{path}: replaced during the batch; run it again")
     if not summary.finished:
         return None

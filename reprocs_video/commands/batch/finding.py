@@ -9,7 +9,10 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.files import is_same_file
 from reprocs_video.results.batch_table import TABLE_NAME, TRACKS_NAME
 from reprocs_video.results.folder import listed_names
+from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.video import VIDEO_EXTENSIONS
+
+_OVERVIEWS = (FILE_NAMES["report"], FILE_NAMES["reel"])
 
 
 class Input(NamedTuple):
@@ -51,6 +54,7 @@ def _is_ours(path: Path, out: Path) -> bool:
         any(is_same_file(parent, out) for parent in path.parents)
         and (
             path.name in (TABLE_NAME, TRACKS_NAME)
+            or (path.name in _OVERVIEWS and is_same_file(path.parent, out))
             or any(part.name in listed_names(part.parent) for part in (path, path.parent))
         )
     )

@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path, PureWindowsPath
 
-from reprocs_video.commands.batch.earlier import is_same_video
 from reprocs_video.commands.batch.finding import Input
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.batch_table import TABLE_NAME, folder_cell, read_table, spelled
@@ -70,9 +69,7 @@ class _Results:
     def claim_by_path(self, path: Path) -> Path | None:
         for folder in self._index[os.path.realpath(path)]:
             is_gone = not os.path.exists(path)  # its result will be left as it is
-            if folder in self.unclaimed and (
-                is_gone or is_same_video(path, self.unclaimed[folder])
-            ):
+            if folder in self.unclaimed and (is_gone or self.unclaimed[folder].was_read_from(path)):
                 del self.unclaimed[folder]
                 return folder
         return None
@@ -81,9 +78,9 @@ class _Results:
         """Claim the result of a video that was moved to `path`. A copy gets a new result."""
         for folder in self._candidates(path, wanted) if self.unclaimed else ():
             source = self.unclaimed.get(folder)
-            if not source or not is_same_video(path, source):
+            if not source or not source.was_read_from(path):
                 continue
-            if not (source.path and is_same_video(Path(source.path), source)):
+            if not (source.path and source.was_read_from(Path(source.path))):
                 del self.unclaimed[folder]
                 return folder
         return None

@@ -11,8 +11,10 @@ from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.finding import absolute, find_inputs
 from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
 from reprocs_video.commands.batch.placing import own_results, place
+from reprocs_video.commands.batch.reel import join_reels
 from reprocs_video.commands.common.recipe import parse_area
 from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.report import write_run_report
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
@@ -28,6 +30,7 @@ from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video import read_picture
+from reprocs_video.video.stills.pictures import natural_order
 
 _TABLE_SECONDS = 5.0  # between rewrites of the table while the batch runs
 
@@ -43,6 +46,9 @@ class Batch:
         """By result folder, in the order of the inputs."""
         self.jobs: list[Job] = []
         """Those that need a worker."""
+        self.warnings: list[str] = []
+        """About the batch's own reel and report."""
+        self._output = template.output
         self._carried: list[Outcome] = []
         folders = place(inputs, self.out, own_results(self.out))
         for item, folder in zip(inputs, folders, strict=True):
@@ -81,7 +87,20 @@ class Batch:
                 yield from self._lost_results()
             finally:
                 self._write_table(wait=True)
-            write_tracks(list(self._whole_results()), self.out)
+            results = list(self._whole_results())
+            write_tracks(results, self.out)
+            self._write_overviews([result.folder for result in results], stop)
+
+    def _write_overviews(self, folders: list[Path], stop: Stop) -> None:
+        """Write the one reel and the one report of the whole batch."""
+        if "reel" in self._output.outputs and not stop.requested:
+            folders = sorted(folders, key=lambda folder: natural_order(str(folder)))
+            join_reels(folders, self.out, self._output.quality, stop, self.warnings.append)
+        if "report" in self._output.outputs:
+            try:
+                write_run_report(self.out)
+            except ReprocsError as refusal:
+                self.warnings.append(f"no report was written: {refusal}")
 
     @property
     def _listed(self) -> list[Outcome]:

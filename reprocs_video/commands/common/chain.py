@@ -14,6 +14,7 @@ from reprocs_video.analysis.events import EventTracker
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.common.regions import build_region, load_zones
+from reprocs_video.commands.report import write_run_report
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Footage, Frame
 from reprocs_video.model import Model
@@ -44,7 +45,8 @@ class Chain:
             clock_at,
             has_model=model is not None,
         )
-        self.setup = Setup(output, zones, region, recipe.describe())
+        report = write_run_report if "report" in output.outputs else None
+        self.setup = Setup(output, zones, region, recipe.describe(), report)
 
     def run(self, footage: Footage) -> Iterator[Analysed]:
         """Process footage in which the engine may look ahead."""
@@ -55,8 +57,9 @@ class Chain:
         return self.analyser.update(self.separator.step(frame))
 
     def plate(self) -> Frame | None:
-        """The empty scene, if it is among the outputs."""
-        return self.separator.plate() if "plate" in self.setup.options.outputs else None
+        """The empty scene, if an output shows it."""
+        is_needed = {"plate", "heatmap"} & set(self.setup.options.outputs)
+        return self.separator.plate() if is_needed else None
 
 
 def _load_model(recipe: Recipe, size: tuple[int, int]) -> Model | None:

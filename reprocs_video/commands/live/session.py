@@ -8,7 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
-from reprocs_video.analysis.findings import Finding
+from reprocs_video.analysis.findings import Crossing, Entrance, Exit, Finding, Visit
 from reprocs_video.commands.common.chain import Chain
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import single_threaded_maths
@@ -22,6 +22,7 @@ from reprocs_video.frame import Gap
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
+from reprocs_video.results.writing.writer import with_finding
 from reprocs_video.results.zones_file import read_zones
 from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import Camera
@@ -52,10 +53,11 @@ class Session:
         self._feed = Feed(source, tell)
         self._recorder = Recorder(options.out, source, options, tell) if options.out else None
         self._announcer = Announcer(self._announce, self._clock_at)
-        self._dropped_earlier = 0
+        self._dropped_earlier, self._is_time_up = 0, False
         self.readout = Readout(
             source=source.name,
             sensitivity=options.settings.sensitivity,
+            out=str(options.out.absolute()) if options.out else None,
             can_relearn=not (options.model and options.settings.freeze),
         )
         self.preview = PreviewState(self.readout)
@@ -76,9 +78,9 @@ class Session:
             return "stopped", "The run was stopped, by Ctrl-C or by another program."
         if damage := self._source.damage:
             return "ended", f"The run has ended, and its source is not whole: {damage}."
-        if self._feed.finished:
-            return "ended", "The source has come to its end."
-        return "ended", "The time given by --duration is over."
+        if self._is_time_up:
+            return "ended", "The time given by --duration is over."
+        return "ended", "The source has come to its end."
 
     def _run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
         with self._recorder or nullcontext(), single_threaded_maths():
@@ -97,6 +99,7 @@ class Session:
         if (first := next(arrivals, None)) is None:
             return
         self._chain = Chain(self._options, first.frame.size, self._frame_rate, self._clock_at)
+        self.preview.set_zones(self._chain.setup.zones, self._chain.setup.region)
         self._process(first)
         on_first_frame()
         try:
@@ -114,6 +117,7 @@ class Session:
             self.readout.dropped = self._feed.dropped
             if arrival:
                 if round(arrival.frame.time, 6) >= duration:
+                    self._is_time_up = True
                     return
                 if last and arrival.connection != last.connection:
                     arrival = arrival._replace(frame=replace(arrival.frame, gap=Gap.MISSING))
@@ -123,6 +127,7 @@ class Session:
                     self._break_off()
                     self._show_outage(outage)
                 if last.frame.time + last.age > duration + _POLL_SECONDS:
+                    self._is_time_up = True
                     return
 
     def _process(self, arrival: Arrival) -> None:
@@ -141,11 +146,19 @@ class Session:
             self._recorder.write(separation, arrival, in_event)
 
     def _publish(self, findings: list[Finding]) -> None:
+        for finding in findings:
+            if isinstance(finding, Entrance | Exit | Crossing):
+                self._count(finding)
         try:
             if self._recorder:
                 self._recorder.add_findings(findings)
         finally:  # a full disk must not hide the end of an event from a listening script
             self._announcer.announce(findings, self.readout.recording)
+
+    def _count(self, finding: Entrance | Exit | Crossing) -> None:
+        """Keep totals for the whole run. Each segment has only its own."""
+        counted = Visit(*finding) if isinstance(finding, Exit) else finding
+        self.readout.totals = with_finding(self.readout.totals, counted)
 
     def _clock_at(self, time: float) -> datetime:
         return self._latest.clock_at(time)
@@ -203,6 +216,8 @@ class Session:
     def _announce(self, notice: Notice) -> None:
         if notice["event"] in ("start", "end"):
             self.preview.list_event(notice)
+        elif notice["event"] == "crossing":
+            self.preview.list_crossing(notice)
         self._pass_on(notice)
 
     @property

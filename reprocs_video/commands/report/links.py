@@ -1,39 +1,60 @@
-"""Addresses that lead from the page to a result's files."""
+"""Relative links from the page to a result's videos."""
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
-from reprocs_video.results.folder import REPORT_NAME, clip_path, is_report
-from reprocs_video.results.outputs import FILE_NAMES
-from reprocs_video.results.reading.result import CheckedFolder
+from reprocs_video.commands.report.recordings import Recordings
+from reprocs_video.results.folder import REPORT_NAME, is_report
+from reprocs_video.results.outputs import FILE_NAMES, VIDEOS
 
-_WATCHABLE = ("overlay", "side-by-side", "foreground")
+_BROWSER_FORMATS = (".mp4", ".m4v", ".mov", ".webm", ".mkv")
+
+
+class Watch(NamedTuple):
+    address: str
+    output: str
+    """The video's name in `--outputs`, or "input"."""
 
 
 class Links:
-    """There are none unless the page is in or beside `top`, or they would name other folders."""
+    """Makes links only for a page in or beside `top`. Any other would reveal folders' names."""
 
     def __init__(self, page: Path, top: Path) -> None:
-        self._top, base, place = top, page.parent.resolve(), top.resolve()
-        self._way = place.relative_to(base) if base in (place, place.parent) else None
+        self._base, self._top = page.parent.resolve(), top
+        self.are_possible = self._base in (top.resolve(), top.resolve().parent)
 
-    def events(self, result: CheckedFolder) -> dict[int, str]:
-        """To each event's clip, or else to its moment in the best video."""
-        names = [FILE_NAMES[name] for name in _WATCHABLE if FILE_NAMES[name] not in result.problems]
-        video = next(filter(None, (self._to(result.folder / name) for name in names)), None)
-        links = {}
-        for number, event in (result.events or {}).items():
-            moment = video and f"{video}#t={max(0, event.start - result.summary.start):.2f}"
-            if link := self._to(clip_path(result.folder, number)) or moment:
-                links[number] = link
-        return links
+    def watch(self, recordings: Recordings, event: int, start: float) -> Watch | None:
+        """Link to an event in the best video that a browser can play."""
+        for output, path, time in recordings.moments(start, event):
+            link = self._to_input(path) if output == "input" else self._to(path)
+            if link:
+                return Watch(link if output == "clips" else f"{link}#t={max(0, time):.2f}", output)
+        return None
 
-    def own_report(self, result: CheckedFolder) -> str | None:
-        path = result.folder / REPORT_NAME
-        return self._to(path) if is_report(path) else None
+    def videos(self, folder: Path) -> dict[str, str]:
+        """Link to each video in a result's or a batch's folder, by its name."""
+        links = {FILE_NAMES[o]: self._to(folder / FILE_NAMES[o]) for o in ("reel", *VIDEOS)}
+        return {name: link for name, link in links.items() if link}
+
+    def own_report(self, folder: Path) -> str | None:
+        return self._to(folder / REPORT_NAME) if is_report(folder / REPORT_NAME) else None
 
     def _to(self, file: Path) -> str | None:
-        if self._way is None or not file.is_file():
+        return self._relative(self._top.resolve() / file.relative_to(self._top))
+
+    def _to_input(self, file: Path) -> str | None:
+        """None if the link would spell out an absolute path or a user's name."""
+        file = file.resolve()
+        shared = next(
+            (folder for folder in file.parents if self._base.is_relative_to(folder)), None
+        )
+        if shared in (None, Path(file.anchor), Path(os.path.expanduser("~")).parent):  # noqa: PTH111 (it never raises)
             return None
-        return quote(os.fsencode((self._way / file.relative_to(self._top)).as_posix()))
+        return self._relative(file) if file.suffix.lower() in _BROWSER_FORMATS else None
+
+    def _relative(self, file: Path) -> str | None:
+        if not (self.are_possible and file.is_file()):
+            return None
+        return quote(os.fsencode(Path(os.path.relpath(file, self._base)).as_posix()))

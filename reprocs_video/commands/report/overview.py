@@ -1,4 +1,4 @@
-"""What a folder of results comes to."""
+"""Add up the results of a batch, or the segments of a recording."""
 
 from collections import Counter, defaultdict
 
@@ -7,8 +7,8 @@ from reprocs_video.results.reading.members import Members, continuations
 
 
 class Overview:
-    def __init__(self, members: Members, sections: list[Section]) -> None:
-        self.problems = members.problems
+    def __init__(self, members: Members, sections: list[Section], videos: dict[str, str]) -> None:
+        self.problems, self.videos = members.problems, videos
         of_member = {id(section.member): section for section in sections}
         self.rows = [(member, of_member.get(id(member))) for member in members.listed]
         self.statuses = sorted(Counter(member.status for member in members.listed).items())
@@ -16,10 +16,14 @@ class Overview:
         results = [section.result for section in current]
         self.continued = continuations(results)
         self.events = sum(result.event_count or 0 for result in results) - len(self.continued)
-        self.may_lack = any(
-            result.event_count is None or result.summary.status == "running" for result in results
-        ) or any(member.status == "unreadable" for member in members.listed)
-        """Whether some events could not be counted."""
+        self.has_current = bool(current)
+        self.earlier_events = sum(s.result.event_count or 0 for s in sections if s.member.is_stale)
+        """Those of the results that a later run has failed to replace, or has yet to."""
+        self.may_lack = len(current) < len(members.listed) or any(
+            section.result.event_count is None or section.has_unexamined_footage
+            for section in current
+        )
+        """Whether some footage was not examined, or some events could not be counted."""
         self.seconds: dict[str, float] = defaultdict(float)
         self.crossings: dict[str, Counter[str]] = defaultdict(Counter)
         for section in current:

@@ -2,23 +2,28 @@
 
 import math
 import os
+import sys
+from bisect import bisect_right
+from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from reprocs_video.commands.report import figures, timeline, wording
+from reprocs_video.commands.report import timeline, wording
 from reprocs_video.commands.report.links import Links
 from reprocs_video.commands.report.overview import Overview
-from reprocs_video.commands.report.section import Section
+from reprocs_video.commands.report.section import Allowance, Section
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.files import check_writable, replacing
 from reprocs_video.results.folder import REPORT_NAME, is_report, is_result
 from reprocs_video.results.reading.members import Member, Members, read_members
-from reprocs_video.results.summary import Summary
+from reprocs_video.results.summary import StoredInput, Summary
+from reprocs_video.results.writing.thumbnails import MAX_THUMBNAILS
 from reprocs_video.version import VERSION
 
 DECODING_BUDGET = 5e10  # pixels, for the whole page
-MAX_ILLUSTRATED = 30  # results
+_RUN_BUDGET = 5e9  # the same, for the page that ends a run, which must not keep the user waiting
+MAX_DETAILED = 30  # results
 
 
 def write_report(folder: Path, out: Path | None = None, thorough: bool = False) -> Path:
@@ -28,21 +33,38 @@ def write_report(folder: Path, out: Path | None = None, thorough: bool = False) 
     """
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         raise SettingsError(f"{out}: the report is a web page; give it a name that ends in .html")
-    out = out or folder / REPORT_NAME
-    budget = math.inf if thorough else DECODING_BUDGET
+    return _write(folder, out or folder / REPORT_NAME, math.inf if thorough else DECODING_BUDGET)
+
+
+def write_run_report(folder: Path) -> Path:
+    """Write the report that is among a run's outputs."""
+    return _write(folder, folder / REPORT_NAME, _RUN_BUDGET)
+
+
+def _write(folder: Path, out: Path, budget: float) -> Path:
     members = None if is_result(folder) else _members(folder)
     check_writable(out.parent)
     if os.path.lexists(out) and not is_report(out):
-        raise ReprocsError(f"{out}: is not a report of ours; give --out another name")
+        raise ReprocsError(
+            f"{out}: is not a report of ours; move it, or give `report --out` another name"
+        )
     links = Links(out, folder)
     if members is None:
         summary = Summary.read(folder)
-        title = wording.file_name(summary.input.name) or folder.resolve().name
-        member = Member(title, folder, summary.status, summary=summary)
-        page = _render(title, None, [Section(member, links, budget)])
+        title, overview = _title(summary.input) or folder.resolve().name, None
+        sections = _sections(
+            [Member(title, folder, summary.status, summary=summary)], links, budget
+        )
     else:
-        sections = _sections(members, links, budget)
-        page = _render(folder.resolve().name, Overview(members, sections), sections)
+        sections = _sections(members.listed, links, budget)
+        title, overview = folder.resolve().name, Overview(members, sections, links.videos(folder))
+    page = _template().render(
+        title=title,
+        overview=overview,
+        sections=sections,
+        anchors={section: number for number, section in enumerate(sections, 1)},
+        has_links=links.are_possible,
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as file:
         file.write(page.encode(errors="backslashreplace"))
@@ -57,15 +79,37 @@ def _members(folder: Path) -> Members:
     return members
 
 
-def _sections(members: Members, links: Links, budget: float) -> list[Section]:
-    """Each result has one. In a large batch, only those with the most events have pictures."""
-    results = [member for member in members.listed if member.summary]
-    ranked = sorted(results, key=lambda m: (m.is_stale, -m.summary.events if m.summary else 0))
-    chosen = {m.folder for m in (ranked[:MAX_ILLUSTRATED] if math.isfinite(budget) else ranked)}
-    return [Section(m, links, budget / len(chosen) if m.folder in chosen else 0) for m in results]
+def _title(source: StoredInput) -> str:
+    first, *others = (source.short_names[file.name] for file in source.files)
+    return f"{first} to {others[-1]}" if others else first
 
 
-def _render(title: str, overview: Overview | None, sections: list[Section]) -> str:
+def _sections(members: list[Member], links: Links, budget: float) -> list[Section]:
+    """Make one for each result, and share the page's limits among them."""
+    results = [(member, member.summary) for member in members if member.summary]
+    ranked = sorted(results, key=lambda result: (result[0].is_stale, -result[1].events))
+    is_limited = math.isfinite(budget)
+    detailed = {m.folder: summary for m, summary in ranked[: MAX_DETAILED if is_limited else None]}
+    pictures = tracks = sys.maxsize
+    if is_limited:
+        pictures = _fair_share([summary.events for _, summary in results])
+        tracks = _fair_share([summary.tracks or 0 for summary in detailed.values()])
+    budget /= max(1, len(detailed), sum(summary.events > 0 for _, summary in results))
+    return [
+        Section(member, links, Allowance(member.folder in detailed, pictures, tracks, budget))
+        for member, _ in results
+    ]
+
+
+def _fair_share(counts: list[int]) -> int:
+    """The most pictures that each result may have, at least one, for the page to stay in bounds."""
+    shares = range(1, MAX_THUMBNAILS + 1)
+    fitting = bisect_right(shares, MAX_THUMBNAILS, key=lambda n: sum(min(n, c) for c in counts))
+    return max(1, fitting)
+
+
+@cache
+def _template() -> Template:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -77,17 +121,9 @@ def _render(title: str, overview: Overview | None, sections: list[Section]) -> s
         timecode=wording.timecode,
         seconds=wording.length,
         amount=wording.amount,
-        file_name=wording.file_name,
         counted=wording.counted,
         wall_clock=wording.wall_clock,
         without_folders=wording.without_folders,
     )
-    return templates.get_template("page.html").render(
-        title=title,
-        overview=overview,
-        sections=sections,
-        columns=timeline.COLUMNS,
-        anchors={section: number for number, section in enumerate(sections, 1)},
-        heat_scale=figures.heat_scale(),
-        version=VERSION,
-    )
+    templates.globals.update(columns=timeline.COLUMNS, version=VERSION)
+    return templates.get_template("page.html")

@@ -1,126 +1,188 @@
-"""Gather the pictures and plots of one result."""
+"""Make one result's pictures, each as a `data:` address."""
 
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+import base64
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from reprocs_video.commands.report import figures
-from reprocs_video.commands.report.heat import heat_map
-from reprocs_video.commands.report.player import Player
-from reprocs_video.commands.report.thumbnails import thumbnails
-from reprocs_video.commands.report.timeline import Timeline, outline
-from reprocs_video.frame import Bytes
+from reprocs_video.analysis.findings import TrackFigures, Waypoint
+from reprocs_video.commands.report.recordings import Recordings
+from reprocs_video.errors import ReprocsError
+from reprocs_video.frame import Bytes, Frame
+from reprocs_video.results.folder import thumbnail_path
 from reprocs_video.results.reading.result import CheckedFolder
-from reprocs_video.results.tables import Activity
-from reprocs_video.video import read_picture
+from reprocs_video.results.writing.heatmap import HeatMap
+from reprocs_video.results.writing.thumbnails import as_jpeg, event_view, track_view
+from reprocs_video.video import open_video, read_picture
 from reprocs_video.video.convert import fitted
 
-_PLATE_SIDE, _PATHS_SIDE, _HEAT_SIDE, _THUMBNAIL_SIDE = 1280, 960, 640, 288
-_HEAT_SHARE = 0.15  # of the budget
-_PLOT_TOPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+_PLATE_SIDE, _PATHS_SIDE, _SMALL_PLATE_SIDE = 1280, 960, 288
+_FRAME_OVERHEAD = 100_000  # pixels that take as long to decode as any frame takes to hand over
+_FRAMES_PER_SEEK = 125  # decoded to reach a given time: half of a usual keyframe interval
+_FRAMES_PER_SAMPLE = 6  # decoded for each frame of `Video.preview`
+_HEAT_SHARE = 0.15  # of the decoding budget
+_MAX_MASK_SAMPLES = 2000
+_SUBJECT_SPAN = 2  # a subject's assumed height, relative to the square root of its area
+_PATH_COLOURS = (
+    *((255, 201, 60), (86, 200, 255), (255, 110, 150), (120, 230, 130)),
+    *((200, 150, 255), (255, 145, 60), (80, 230, 215), (240, 240, 240)),
+)
+_SUBPIXEL_BITS = 4
+_PATH_WIDTH, _DOT_WIDTH = 2, 8
+_SCENE_BRIGHTNESS, _NO_SCENE = 0.7, 40
 
 
-class ActivityPlot(NamedTuple):
-    foreground: str
-    top: float
-    gaps: str
-    missing_seconds: float
-
-
-class EventPicture(NamedTuple):
+class Heat(NamedTuple):
     address: str
-    shows_peak: bool
+    is_sampled: bool = False
 
 
-@dataclass
-class Pictures:
-    """Each is a `data:` address or a path, and None where the result lacks what it is made from."""
-
-    plate: str | None = None
-    small_plate: str | None = None
-    paths: str | None = None
-    activity: ActivityPlot | None = None
-    has_masks: bool = False
-    heat: str | None = None
-    heat_is_sampled: bool = False
-    events: dict[int, EventPicture] = field(default_factory=dict)
+class Paths(NamedTuple):
+    address: str
+    middles: dict[int, Waypoint]
+    """For each track, the waypoint nearest to the middle of its time."""
 
 
-def draw_pictures(result: CheckedFolder, timeline: Timeline, budget: float) -> Pictures:
-    """`budget` is the pixels that may be decoded for the heat map and the thumbnails."""
-    with ExitStack() as stack:
-        return _Painter(result, stack).paint(timeline, budget)
+class Painter:
+    """Uses the pictures that the run stored. Where it stored none, it decodes the videos.
 
+    `budget` is how many pixels it may decode. A picture is None if there is nothing to make it of.
+    """
 
-class _Painter:
-    def __init__(self, result: CheckedFolder, stack: ExitStack) -> None:
-        self._result, self._pictures = result, Pictures()
-        self._players: dict[str, Player] = {}
-        for output in ("mask", "foreground", "background", "overlay"):
-            if player := result.load(output, lambda path: Player(path, result.summary)):
-                self._players[output] = stack.enter_context(closing(player))
+    def __init__(self, result: CheckedFolder, recordings: Recordings, budget: float) -> None:
+        self._result, self._recordings = result, recordings
+        self._source = result.summary.input
+        self._affordable_frames = budget / (
+            self._source.width * self._source.height + _FRAME_OVERHEAD
+        )
 
-    def paint(self, timeline: Timeline, budget: float) -> Pictures:
-        plate, pictures = self._plate(), self._pictures
-        if self._result.activity is not None:
-            pictures.activity = _activity_plot(self._result.activity, timeline)
-        if plate is not None:
-            large = fitted(plate, self._size(_PLATE_SIDE))
-            pictures.plate = figures.jpeg(figures.shaded(large, self._result.summary.watched))
-            pictures.small_plate = figures.jpeg(fitted(plate, self._size(_THUMBNAIL_SIDE)))
-        if "mask" in self._players:
-            self._add_heat(plate, budget * _HEAT_SHARE)
-        self._add_paths(plate)
-        self._add_events(plate, budget * (1 - _HEAT_SHARE))
-        return pictures
+    def plate(self) -> str | None:
+        """The empty scene, darkened where it was not watched."""
+        if self._scene is None:
+            return None
+        plate, watched = fitted(self._scene, self._size(_PLATE_SIDE)), None
+        with suppress(ValueError, cv2.error):  # then the page names the areas in words alone
+            png = np.frombuffer(base64.b64decode(self._result.summary.watched or ""), np.uint8)
+            watched = cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)
+        if watched is not None:
+            counts = cv2.resize(watched, self._size(_PLATE_SIDE))[..., None] > 127
+            plate = np.where(counts, plate, plate // 3)
+        return _embedded(plate)
 
-    def _size(self, side: int, most_scale: float = 1.0) -> tuple[int, int]:
-        source = self._result.summary.input
-        scale = min(most_scale, side / max(source.width, source.height))
-        return max(1, round(source.width * scale)), max(1, round(source.height * scale))
+    def small_plate(self) -> str | None:
+        scene = self._scene
+        return None if scene is None else _embedded(fitted(scene, self._size(_SMALL_PLATE_SIDE)))
 
-    def _plate(self) -> Bytes | None:
+    def heat(self) -> Heat | None:
+        stored = self._result.load("heatmap", read_picture)
+        if stored is not None:
+            return Heat(_embedded(stored))
+        return self._result.load("mask", self._heat_from_masks)
+
+    def paths(self, tracks: list[TrackFigures]) -> Paths | None:
+        size = self._size(_PATHS_SIDE, max_scale=math.inf)  # enlarged, so that lines stay fine
+        scale, pixels = size[0] / self._source.width, np.full((*size[::-1], 3), _NO_SCENE, np.uint8)
+        if (scene := self._scene_or_first_frame()) is not None:
+            pixels[:] = _SCENE_BRIGHTNESS * fitted(scene, size)
+        halfway = {track.track: (track.start + track.end) / 2 for track in tracks}
+        middles: dict[int, Waypoint] = {}
+
+        def draw(before: Waypoint, after: Waypoint) -> None:
+            ends = _subpixels(before, scale), _subpixels(after, scale)
+            width = _DOT_WIDTH if before is after else _PATH_WIDTH  # a dot begins a path
+            cv2.line(pixels, *ends, path_colour(after.track), width, cv2.LINE_AA, _SUBPIXEL_BITS)
+            choices = middles.get(after.track, after), after
+            middles[after.track] = min(choices, key=lambda p: abs(p.time - halfway[p.track]))
+
+        is_drawn = self._result.follow_paths(set(halfway), draw)
+        return Paths(_embedded(pixels), middles) if is_drawn else None
+
+    def event(self, number: int) -> str | None:
+        event = (self._result.events or {})[number]
+        view = partial(event_view, box=event.box)
+        return self._stored("event", number) or self._decoded(event.peak_time, view, number)
+
+    def track(self, track: TrackFigures, middle: Waypoint | None) -> str | None:
+        if (stored := self._stored("track", track.track)) or middle is None:
+            return stored
+        side = round(_SUBJECT_SPAN * track.median_area**0.5 / self._result.summary.pixel_length)
+        box = round(middle.x - side / 2), round(middle.y - side / 2), side, side
+        return self._decoded(middle.time, partial(track_view, box=box))
+
+    @cached_property
+    def _scene(self) -> Bytes | None:
         plate = self._result.load("plate", read_picture)
-        if plate is None and (background := self._players.get("background")):
-            return background.picture(background.keyframes[-1], self._size(_PLATE_SIDE))
-        return plate
+        if plate is not None:
+            return plate
+        return self._recordings.picture_in("background", self._result.summary.start)
 
-    def _active_times(self) -> NDArray[np.float64]:
-        activity, summary = self._result.activity, self._result.summary
-        if activity is not None:
-            return activity.times[activity.moving]
-        masks = self._players["mask"]
-        end = max(summary.end, masks.keyframes[-1])
-        return np.append(np.arange(summary.start, end, max(masks.frame_seconds, 0.04)), end)
+    def _scene_or_first_frame(self) -> Bytes | None:
+        if self._scene is not None:
+            return self._scene
+        events = (self._result.events or {}).items()
+        times = ((event.start, number) for number, event in events)
+        frame = self._recordings.frame(*next(times, (self._result.summary.start, None)))
+        return frame.rgb() if frame else None
 
-    def _add_heat(self, plate: Bytes | None, budget: float) -> None:
-        size = self._size(_HEAT_SIDE)
-        heat = heat_map(self._players["mask"], self._active_times(), size, budget)
-        self._pictures.has_masks, self._pictures.heat_is_sampled = True, heat.is_sampled
-        if heat.values.any():
-            scene = None if plate is None else fitted(plate, size)
-            self._pictures.heat = figures.jpeg(figures.heat_picture(heat.values, scene))
+    def _size(self, side: int, max_scale: float = 1.0) -> tuple[int, int]:
+        width, height = self._source.width, self._source.height
+        scale = min(max_scale, side / max(width, height))
+        return max(1, round(width * scale)), max(1, round(height * scale))
 
-    def _add_paths(self, plate: Bytes | None) -> None:
-        size = self._size(_PATHS_SIDE, most_scale=np.inf)  # enlarged, so that lines stay fine
-        scene = None if plate is None else fitted(plate, size)
-        picture = figures.PathPicture(scene, size, size[0] / self._result.summary.input.width)
-        if self._result.follow_paths(picture.add):
-            self._pictures.paths = figures.jpeg(picture.pixels)
+    def _stored(self, kind: str, number: int) -> str | None:
+        with suppress(OSError):
+            jpeg = thumbnail_path(self._result.folder, kind, number).read_bytes()
+            return _address(jpeg) if jpeg.endswith(b"\xff\xd9") else None  # a whole JPEG's end
+        return None
 
-    def _add_events(self, plate: Bytes | None, budget: float) -> None:
-        events, size = self._result.events or {}, self._size(_THUMBNAIL_SIDE)
-        numbers = list(events)
-        for place, found in thumbnails([*events.values()], self._players, plate, size, budget):
-            picture = EventPicture(figures.jpeg(found.pixels, 75), found.is_peak)
-            self._pictures.events[numbers[place]] = picture
+    def _decoded(
+        self, time: float, view: Callable[[Frame], Frame], event: int | None = None
+    ) -> str | None:
+        if self._affordable_frames <= 0:
+            return None
+        self._affordable_frames -= min(_FRAMES_PER_SEEK, self._result.frames or math.inf)
+        frame = self._recordings.frame(time, event)
+        return _address(as_jpeg(view(frame))) if frame else None
+
+    def _heat_from_masks(self, path: Path) -> Heat | None:
+        result, heat = self._result, HeatMap((self._source.width, self._source.height))
+        affordable = _HEAT_SHARE * self._affordable_frames
+        is_sampled = (result.frames or result.length * self._source.frame_rate) > affordable
+        if not (result.is_closed or result.length):
+            return None
+        with open_video(path) as video:
+            masks = iter(video)
+            if is_sampled:
+                samples = min(_MAX_MASK_SAMPLES, math.ceil(affordable / _FRAMES_PER_SAMPLE))
+                masks = video.preview(0, result.length, samples)
+            count = 0
+            for mask in masks:
+                heat.add(mask.y, 1.0)
+                count += 1
+            if video.damage and result.summary.finished:
+                raise ReprocsError(f"{path}: cut short since the run; restore it, or run again")
+        heat.seconds *= (result.length - result.missing_seconds) / max(count, 1)
+        return Heat(_embedded(heat.picture(self._scene)), is_sampled)
 
 
-def _activity_plot(activity: Activity, timeline: Timeline) -> ActivityPlot:
-    peaks = timeline.peaks(activity)
-    top = next(top for top in _PLOT_TOPS if top >= activity.foreground.max())
-    missing = float(np.diff(activity.gaps()).sum())
-    return ActivityPlot(outline(peaks, top, floor=1), top, outline(1.0 * np.isnan(peaks)), missing)
+def path_colour(track: int) -> tuple[int, int, int]:
+    return _PATH_COLOURS[(track - 1) % len(_PATH_COLOURS)]
+
+
+def _subpixels(point: Waypoint, scale: float) -> tuple[int, int]:
+    x, y = (min(max((v + 0.5) * scale - 0.5, 0), _PATHS_SIDE) for v in (point.x, point.y))
+    return round(x * 2**_SUBPIXEL_BITS), round(y * 2**_SUBPIXEL_BITS)
+
+
+def _embedded(rgb: Bytes) -> str:
+    return _address(as_jpeg(Frame.from_array(rgb)))
+
+
+def _address(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

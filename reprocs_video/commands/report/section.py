@@ -1,62 +1,148 @@
-"""Everything that the page shows of one result, in its table and in its section alike."""
+"""Gather everything that the page shows of one result."""
 
+import heapq
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from reprocs_video.analysis.findings import TrackFigures
 from reprocs_video.commands.report import places
 from reprocs_video.commands.report.links import Links
-from reprocs_video.commands.report.pictures import draw_pictures
-from reprocs_video.commands.report.timeline import Timeline, outline
+from reprocs_video.commands.report.pictures import Painter, path_colour
+from reprocs_video.commands.report.recordings import Recordings
+from reprocs_video.commands.report.timeline import Timeline, activity_plot, svg_path
+from reprocs_video.results.excerpts import CUTTING_STOPPED
 from reprocs_video.results.reading.members import Member
 from reprocs_video.results.reading.result import CheckedFolder
+from reprocs_video.results.segments import RECEIPT
+from reprocs_video.results.summary import StoredInput
+from reprocs_video.results.tables import EventRow
 
 _UNFINISHED = {
     "running": "The run has not ended, or was killed. This page shows what it has written so far.",
-    "interrupted": "The run was interrupted, so the rest of the footage was not examined.",
     "partial": "The input is damaged. Every frame that could be read was examined.",
     "failed": "The run failed, so the rest of the footage was not examined.",
 }
+_MAX_NUMBERED_PATHS = 40  # more numbers would hide the paths
+
+
+class Allowance(NamedTuple):
+    """One result's share of the page's limits."""
+
+    is_detailed: bool
+    """Whether it gets the scene's pictures, the plots and the list of tracks."""
+    event_pictures: int
+    tracks: int
+    decoded_pixels: float
+
+
+class Subject(NamedTuple):
+    figures: TrackFigures
+    picture: str | None
+    colour: tuple[int, int, int]
+    seconds_in: Counter[str]
+    """By the area's name."""
 
 
 class Section:
-    """`budget` is the pixels that may be decoded. With none, there are words and figures alone."""
-
-    def __init__(self, member: Member, links: Links, budget: float) -> None:
+    def __init__(self, member: Member, links: Links, allowance: Allowance) -> None:
         assert member.summary
-        self.member = member
-        self.result = result = CheckedFolder(
-            member.folder, member.summary, with_activity=budget > 0
-        )
+        self.member, self.is_detailed = member, allowance.is_detailed
+        self.result = result = CheckedFolder(member.folder, member.summary, self.is_detailed)
         self.timeline = timeline = Timeline(result.summary.start, result.summary.end)
-        self.pictures = draw_pictures(result, timeline, budget) if budget else None
+        self.activity = result.activity and activity_plot(result.activity, result.gaps, timeline)
         self.unlisted_since = result.unlisted_since
-        result.activity = None  # or the page would hold that of every result at once
+        result.activity = None  # frees it, since a batch's page holds every section at once
         self.areas = list(places.area_figures(result, timeline))
         self.lines = list(places.line_figures(result, timeline))
         self.limits = places.limits(result.summary)
         self.limit_marks = list(places.limit_marks(result))
-        self.zone_marks = places.zone_marks(result.zones)
-        self.event_links, self.own_report = links.events(result), links.own_report(result)
+        self.marks = list(places.zone_marks(result.zones))
+        self.videos, self.own_report = links.videos(result.folder), links.own_report(result.folder)
+
+        recordings, events = Recordings(result), result.events or {}
+        self.watch = {n: links.watch(recordings, n, event.start) for n, event in events.items()}
+        painter = Painter(result, recordings, allowance.decoded_pixels)
+        self.heat = painter.heat() if self.is_detailed else None
+        largest = heapq.nlargest(allowance.event_pictures, events, lambda n: events[n].peak_area)
+        self.event_pictures = {n: picture for n in largest if (picture := painter.event(n))}
+        """The largest event's comes first."""
+        self.plate = painter.plate() if self.is_detailed else None
+        self.small_plate = painter.small_plate() if self.is_detailed else None
+        self.paths: str | None = None
+        self.subjects: list[Subject] = []
+        if self.is_detailed and result.tracks is not None:
+            self._add_subjects(painter, allowance.tracks)
 
     @property
     def warnings(self) -> list[str]:
         summary = self.result.summary
         stale = (
             f"batch.csv gives this input as {self.member.status}. What follows is an earlier "
-            f"result, which was {summary.status}, and is not counted above."
+            f"result, which was {summary.status}."
         )
+        opening = _UNFINISHED.get(summary.status)
+        if summary.status == "interrupted" and self.has_unexamined_footage:
+            opening = "The run was interrupted, so the rest of the footage was not examined."
         causes = dict.fromkeys([self.member.cause, summary.error, *summary.warnings])
-        opening = stale if self.member.is_stale else _UNFINISHED.get(summary.status)
-        return [*filter(None, [opening, *causes]), *self.result.problems.values()]
+        texts = [stale if self.member.is_stale else opening, *causes]
+        return [*filter(None, texts), *self.result.problems.values()]
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether the run ended before its footage did."""
+        summary = self.result.summary
+        if summary.finished or CUTTING_STOPPED in summary.warnings:
+            return False
+        return self._is_live or not summary.input.duration or self.whole_length is not None
+
+    @property
+    def has_unexamined_footage(self) -> bool:
+        """Ctrl-C is the normal end of a live recording, and leaves none."""
+        status = self.result.summary.status
+        return status == "running" or (self.stopped_early and not self._is_live)
 
     @property
     def whole_length(self) -> float | None:
-        """How long the input says that it is, where less was examined."""
+        """The input's declared length, if less than that was examined."""
         summary = self.result.summary
         whole = summary.input.duration or 0
         is_short = whole > self.result.length + 1.5 / summary.input.frame_rate
-        return whole if is_short and summary.status != "complete" else None
+        is_done = summary.status == "complete" or CUTTING_STOPPED in summary.warnings
+        return whole if is_short and not is_done else None
+
+    def is_cut_off(self, event: EventRow) -> bool:
+        """Whether the run stopped before this event was known to be over."""
+        summary = self.result.summary
+        pause = summary.options.merge_gap + 0.5 / summary.input.frame_rate
+        is_at_the_end = summary.end - event.end <= pause
+        return is_at_the_end and summary.status != "running" and self.stopped_early
+
+    def share_examined(self, file: StoredInput) -> float:
+        """How much of a joined file lies within the result, from 0 to 1."""
+        summary, length = self.result.summary, file.duration or 0
+        seen = min(summary.end, file.offset + length) - max(summary.start, file.offset)
+        slack = 0.5 / summary.input.frame_rate
+        return 1.0 if seen > length - slack else 0.0 if seen < slack else seen / length
+
+    @cached_property
+    def events_by_file(self) -> Counter[str]:
+        source = self.result.summary.input
+        return Counter(source.file_at(start).name for start, _ in self._event_spans)
 
     @property
     def event_bars(self) -> str:
-        return outline(self.timeline.touched(self._event_spans))
+        return svg_path(self.timeline.touched(self._event_spans))
+
+    @property
+    def gap_bars(self) -> str:
+        return svg_path(self.timeline.touched(self.result.gaps))
+
+    @property
+    def seam_bars(self) -> str:
+        summary = self.result.summary
+        seams = (f.offset for f in summary.input.joined if summary.start < f.offset < summary.end)
+        return svg_path(self.timeline.touched((seam, seam) for seam in seams))
 
     @property
     def active_seconds(self) -> float:
@@ -65,3 +151,23 @@ class Section:
     @property
     def _event_spans(self) -> list[tuple[float, float]]:
         return [(event.start, event.end) for event in (self.result.events or {}).values()]
+
+    @cached_property
+    def _is_live(self) -> bool:
+        return (self.result.folder / RECEIPT).exists()
+
+    def _add_subjects(self, painter: Painter, count: int) -> None:
+        """List the `count` tracks that were seen for longest, and draw their paths."""
+        tracks = heapq.nlargest(count, self.result.tracks or (), lambda t: t.end - t.start)
+        seconds: dict[int, Counter[str]] = {track.track: Counter() for track in tracks}
+        for visit in self.result.visits or ():
+            if visit.track in seconds:
+                seconds[visit.track].update({visit.zone: visit.end - visit.start})
+        self.paths, middles = painter.paths(tracks) or (None, {})
+        for rank, track in enumerate(tracks):
+            number, middle = track.track, middles.get(track.track)
+            picture = painter.track(track, middle)
+            self.subjects.append(Subject(track, picture, path_colour(number), seconds[number]))
+            if middle and rank < _MAX_NUMBERED_PATHS:
+                self.marks.append(places.number_mark(middle, path_colour(number)))
+        self.subjects.sort(key=lambda subject: subject.figures.track)

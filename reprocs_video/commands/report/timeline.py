@@ -1,8 +1,9 @@
 """Plots over the footage's time, as SVG paths that stretch to any width."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,11 +15,19 @@ Values = NDArray[np.float64]
 
 COLUMNS = 900  # however long the footage
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+_LONG_STEP = 10_800  # longer steps are multiples of three hours
 _MAX_TICKS, _MAX_BINS = 8, 40
+_PLOT_TOPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+
+
+class ActivityPlot(NamedTuple):
+    path: str
+    top: float
+    """The foreground fraction at the top of the plot."""
 
 
 class Timeline:
-    """Gives a value for each column. `outline` draws them."""
+    """Divides the footage into `COLUMNS` equal parts, and computes a value for each."""
 
     def __init__(self, start: float, end: float) -> None:
         self._start, self._length = start, max(end - start, 0.1)
@@ -27,7 +36,7 @@ class Timeline:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        """Each label, with its place in percent."""
+        """The position in percent, and the text, of each label of the time axis."""
         step = self._step(_MAX_TICKS)
         numbers = range(math.ceil(self._start / step), math.floor(self._edges[-1] / step) + 1)
         return [
@@ -35,16 +44,16 @@ class Timeline:
             for n in numbers
         ]
 
-    def peaks(self, activity: Activity) -> Values:
-        """The highest foreground, so that a moment shows in hours. NaN where footage is missing."""
+    def peaks(self, activity: Activity, gaps: ArrayLike) -> Values:
+        """Each column's highest foreground fraction, or NaN where it has no frames."""
         shown = np.searchsorted(activity.times, self._edges[:-1], "right") - 1
         values = activity.foreground[shown.clip(0)]
-        values[self.overlap(activity.gaps()) > 0.5] = np.nan
+        values[self.overlap(gaps) > 0.5] = np.nan
         np.fmax.at(values, self._columns(activity.times), activity.foreground)
         return values
 
     def touched(self, spans: Iterable[tuple[float, float]]) -> Values:
-        """1 wherever a span reaches, however short it is."""
+        """1 in each column that a (start, end) span touches, however short the span is."""
         values = np.zeros(COLUMNS)
         for span in spans:
             first, last = self._columns(span)
@@ -52,13 +61,13 @@ class Timeline:
         return values
 
     def overlap(self, spans: ArrayLike) -> Values:
-        """How many of the (start, end) go on at once, on average."""
+        """The mean number of (start, end) spans that are under way in each column."""
         starts, ends = np.reshape(spans, (-1, 2)).T
         seconds = np.diff(self._time_since(starts) - self._time_since(ends))
         return (seconds * COLUMNS / self._length).round(6)
 
-    def histogram(self, times: Sequence[float]) -> Values:
-        """The count in each column's bin, but for a blank column between bins."""
+    def histogram(self, times: ArrayLike) -> Values:
+        """Count the times in bins of `bin_seconds`. A blank column separates the bins."""
         first = self._start // self.bin_seconds
         bins = (self._edges[:-1] // self.bin_seconds - first).astype(int)
         found = (np.asarray(times) // self.bin_seconds - first).astype(int).clip(0, bins[-1])
@@ -69,18 +78,23 @@ class Timeline:
         return (np.searchsorted(self._edges, times, "right") - 1).clip(0, COLUMNS - 1)
 
     def _time_since(self, moments: Values) -> Values:
-        """At each edge, the sum of the time that has passed since each of the moments."""
+        """For each column's edge, sum `edge - moment` over the moments before it."""
         moments, edges = np.sort(moments) - self._start, self._edges - self._start
         passed = np.searchsorted(moments, edges)
         return np.asarray(passed * edges - np.append(0, moments.cumsum())[passed])
 
     def _step(self, most: int) -> float:
         least = self._length / most
-        return next((s for s in _STEPS if s >= least), 10800 * math.ceil(least / 10800))
+        return next((s for s in _STEPS if s >= least), _LONG_STEP * math.ceil(least / _LONG_STEP))
 
 
-def outline(values: Values, top: float = 1.0, floor: float = 0.0) -> str:
-    """The area under `values` in a box of `COLUMNS` by 100, at least `floor` high but for NaN."""
+def activity_plot(activity: Activity, gaps: ArrayLike, timeline: Timeline) -> ActivityPlot:
+    top = next(top for top in _PLOT_TOPS if top >= activity.foreground.max())
+    return ActivityPlot(svg_path(timeline.peaks(activity, gaps), top, floor=1), top)
+
+
+def svg_path(values: Values, top: float = 1.0, floor: float = 0.0) -> str:
+    """Draw bars in a box of `COLUMNS` by 100. Each is at least `floor` high, but NaN has none."""
     heights = np.nan_to_num(np.maximum(100 * values / top, floor)).round(1)
     steps = (f"V{100 - height:.4g}h{len(list(run))}" for height, run in groupby(heights))
     return f"M0 100{''.join(steps)}V100Z"

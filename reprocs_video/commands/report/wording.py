@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from pathlib import PureWindowsPath
 
-# From a root to the last slash before the ": " that follows a path in our messages.
+from reprocs_video.files import short_names
+
+# Matches the folders of an absolute path. In our messages, a path ends at ": ".
 _FOLDERS = re.compile(
     r"""(?<![^\s'"(])(?:file:)?(?:[A-Za-z]:)?[\\/](?:(?:(?!: ).)*[\\/])?""", re.DOTALL
 )
@@ -37,18 +38,14 @@ def wall_clock(clock: datetime) -> str:
 
 
 def without_folders(message: str, sources: Iterable[str] = ()) -> str:
-    """Leave of each path only its last name: a page is mailed, and folders name people and places.
+    """Shorten each path in a message to its file's name, since folders can name people.
 
-    `sources` are paths that may be in it, and that are found whatever characters they have.
+    `sources` are the inputs' paths. They are found whatever characters they hold.
     """
-    for source in sources:
-        message = message.replace(source, file_name(source))
+    names = short_names(filter(None, sources))
+    for source in sorted(names, key=len, reverse=True):
+        message = message.replace(source, names[source])
     return _FOLDERS.sub("", message)
-
-
-def file_name(source: str) -> str:
-    """A camera's URL stays whole."""
-    return source if "://" in source else PureWindowsPath(source).name  # it knows both slashes
 
 
 def counted(number: int, noun: str) -> str:

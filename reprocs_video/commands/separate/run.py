@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,19 +17,19 @@ from reprocs_video.commands.common.threads import (
     encoder_threads,
     single_threaded_maths,
 )
-from reprocs_video.commands.separate.clips import cut_clips, cut_reel
+from reprocs_video.commands.separate.clips import Cutter
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import digest, is_same_file
+from reprocs_video.results.excerpts import CUTTING_STOPPED
 from reprocs_video.results.folder import check_folder
 from reprocs_video.results.model_file import check_model_path, save_model
+from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.results.summary import SUMMARY_NAME, Status, StoredInput, Summary
 from reprocs_video.results.writing.writer import FolderWriter, Setup, StreamWriter
 from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 from reprocs_video.video.joining.source import open_joined
-
-_CUTTERS = {"clips": cut_clips, "reel": cut_reel}
 
 
 class Progress(NamedTuple):
@@ -62,6 +62,9 @@ def run_job(
             frames = _primed(chain.run(video))
         results = _writer(job, source, chain.setup, started)
         stack.enter_context(results)
+        cutter = None
+        if isinstance(results, FolderWriter) and set(FROM_INPUT) & set(job.output.outputs):
+            cutter = stack.enter_context(closing(Cutter(results, job.output)))
         with stop.waking(video.interrupt):
             try:
                 for separation, findings, in_event in frames:
@@ -69,12 +72,14 @@ def run_job(
                         results.warn(*video.warnings)
                     results.add_findings(findings)
                     results.write(separation, in_event)
+                    if cutter:
+                        cutter.see(separation)
                     report(Progress(results.frames, video.info.expected_frames))
                     if stop.requested:
                         break
             finally:
                 results.add_findings(chain.analyser.finish())
-        summary = _finish(job, video, chain, results, stop)
+        summary = _finish(job, video, chain, results, cutter, stop)
         if isinstance(results, FolderWriter) and not is_same_file(results.path, job.out):
             raise ReprocsError(f"{job.out}: moved during the run; the result is in {results.path}")
         return summary
@@ -89,7 +94,7 @@ def _open_input(job: Job) -> Video:
 def _describe_input(job: Job, video: Video) -> StoredInput:
     info = video.info
     source = _described(info, video.fingerprint if info.path else None)
-    if not source.files[0].path and (asked := [n for n in _CUTTERS if n in job.output.outputs]):
+    if not source.files[0].path and (asked := [n for n in FROM_INPUT if n in job.output.outputs]):
         raise ReprocsError(
             f"{info.name}: {asked[0]} can't be cut from a pipe; save it to a file first"
         )
@@ -140,7 +145,7 @@ def _writer(
     return FolderWriter(
         job.out,
         source,
-        setup,
+        setup._replace(write_report=None) if job.batch_folder else setup,  # a batch has one for all
         batch_folder=job.batch_folder,
         overwrite=job.overwrite,
         inputs=job.files_read,
@@ -155,7 +160,12 @@ def _unfollowed_warning(spans: list[tuple[float, float]]) -> str:
 
 
 def _finish(
-    job: Job, video: Video, chain: Chain, results: FolderWriter | StreamWriter, stop: Stop
+    job: Job,
+    video: Video,
+    chain: Chain,
+    results: FolderWriter | StreamWriter,
+    cutter: Cutter | None,
+    stop: Stop,
 ) -> Summary:
     separator, whole, damage = chain.separator, not stop.requested, video.damage
     results.close_streams()
@@ -168,13 +178,11 @@ def _finish(
         save_model(separator.model(), job.save_model)
     elif job.save_model:
         results.warn("the run was stopped, so no model was saved")
-    cutters = [cut for name, cut in _CUTTERS.items() if name in job.output.outputs]
-    if cutters and whole and isinstance(results, FolderWriter):
-        for cut in cutters:
-            cut(video, results, job.output.clip_margin, stop)
+    if cutter and whole:
+        cutter.cut(video, stop)
         _check_same_input(results.source)
-    if cutters and stop.requested:
-        results.warn("the run was stopped before every clip was cut")
+    if cutter and stop.requested:
+        results.warn(CUTTING_STOPPED if whole else "the run was stopped before any clip was cut")
         whole = False
     status: Status = "interrupted" if not whole else "partial" if damage else "complete"
     return results.finish(status, plate=chain.plate(), error=damage if whole else None)

@@ -13,6 +13,7 @@ from reprocs_video.results.folder import find_results
 from reprocs_video.results.reading.result import CheckedFolder
 from reprocs_video.results.segments import CAMERA_LOST, RECEIPT
 from reprocs_video.results.summary import Summary
+from reprocs_video.video.stills.pictures import natural_order
 
 _FINISHED = ("complete", "partial")
 
@@ -57,7 +58,7 @@ def read_members(top: Path) -> Members:
             cause = str(error).replace(str(table), table.relative_to(top).as_posix())
             members.problems.append(f"{cause}. Inputs that have no result may be missing here.")
     members.listed += found.values()
-    members.listed.sort(key=lambda member: member.name)
+    members.listed.sort(key=lambda member: (natural_order(member.name), member.name))
     return members
 
 

@@ -1,10 +1,10 @@
 """Read one result folder, and check its tables against its summary."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit, Waypo
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.folder import missing_outputs
+from reprocs_video.results.gaps import GapFinder
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.summary import SUMMARY_NAME, Summary
 from reprocs_video.results.tables import Activity, EventRow, StoredTable
@@ -21,6 +22,7 @@ Part = TypeVar("Part")
 
 _SLACK_SECONDS = 1.0  # between the summary's times and the tables'; a last frame's length varies
 _ROUNDING = 0.01  # allowed in a sum of seconds
+_MAX_ACTIVITY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,21 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
         if name in found.problems:
             raise ReprocsError(f"{path}{os.sep}{found.problems[name]}")
     events = list((found.events or {}).values())
-    return Result(
-        path, found.summary, events, found.tracks or [], found.visits or [], found.crossings or []
-    )
+    tracks, visits = list(found.tracks or ()), list(found.visits or ())
+    return Result(path, found.summary, events, tracks, visits, list(found.crossings or ()))
+
+
+@dataclass(frozen=True)
+class Rows(Generic[Part]):
+    """A table that is read again for each loop over it, since a week may have a million rows."""
+
+    read: Callable[[], Iterator[Part]]
+
+    def __iter__(self) -> Iterator[Part]:
+        return self.read()
+
+    def count(self) -> int:
+        return _count(self)
 
 
 class CheckedFolder:
@@ -61,7 +75,8 @@ class CheckedFolder:
         """False if the tables may be newer than the summary, and lack what was under way."""
         self.problems: dict[str, str] = {}
         """What is wrong with each file that should be usable and is not."""
-        self.frames: int | None = summary.frames
+        self.frames = None if summary.status == "running" else summary.frames
+        self.gaps = summary.gaps
         self.event_count: int | None = summary.events
         if summary.finished:
             for name in missing_outputs(folder, summary):
@@ -75,6 +90,10 @@ class CheckedFolder:
     @property
     def length(self) -> float:
         return self.summary.end - self.summary.start
+
+    @property
+    def missing_seconds(self) -> float:
+        return sum(end - start for start, end in self.gaps)
 
     @property
     def unlisted_since(self) -> float | None:
@@ -99,17 +118,18 @@ class CheckedFolder:
             self.problems[name] = str(error).replace(str(path), name)
             return None
 
-    def follow_paths(self, take: Callable[[Waypoint, Waypoint], None]) -> bool:
-        """Call `take` with both ends of each step of each path. Return whether all were read."""
+    def follow_paths(self, tracks: set[int], take: Callable[[Waypoint, Waypoint], None]) -> bool:
+        """Call `take` with both ends of each step of these tracks. Return whether all were read."""
 
         def follow(table: StoredTable) -> bool:
             last: dict[int, Waypoint] = {}
             for point in table.records(Waypoint):
-                before = last.get(point.track, point)
-                take(before if before.leg == point.leg else point, point)
-                last[point.track] = point
-            if len(last) < (self.summary.tracks or 0):
-                self._check_count(table, len(last), self.summary.tracks or 0, "tracks")
+                if point.track in tracks:
+                    before = last.get(point.track, point)
+                    take(before if before.leg == point.leg else point, point)
+                    last[point.track] = point
+            if self.is_closed:
+                self._check_count(table, len(last), len(tracks), "tracks")
             return True
 
         return bool(self._table("paths", follow))
@@ -127,13 +147,21 @@ class CheckedFolder:
 
     def _read_metrics(self, with_activity: bool) -> Activity | None:
         def read(table: StoredTable) -> Activity | None:
-            activity = table.activity() if with_activity or not self.is_closed else None
-            frames = table.row_count() if activity is None else len(activity.times)
+            is_long = self.summary.frames > _MAX_ACTIVITY_ROWS
+            bin_seconds = self.length / _MAX_ACTIVITY_ROWS if is_long else 0.0
+            activity = table.activity(bin_seconds) if with_activity or not self.is_closed else None
+            frames = table.row_count() if activity is None or is_long else len(activity.times)
             self._check_count(table, frames, self.summary.frames, "frames")
             self.frames = frames
             if activity is None or not frames:
                 return None
-            self._check_times(table, activity.times[0], activity.times[-1], fills=True)
+            first, last = activity.times[[0, -1]]
+            self._check_times(table, first, last, fills=not is_long)
+            if not is_long:  # the summary of an old release or a killed run lacks them
+                finder = GapFinder(self.summary.input.frame_rate)
+                for time in activity.times.tolist():
+                    finder.step_to(time)
+                self.gaps = finder.gaps
             return activity
 
         activity = self._table("metrics", read)
@@ -166,17 +194,17 @@ class CheckedFolder:
             self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
         areas, lines = [a.name for a in self.zones.areas], [line.name for line in self.zones.lines]
         self.tracks = self._counted(
-            "tracks", lambda table: [*table.records(TrackFigures)], len, summary.tracks or 0
+            "tracks", lambda table: table.records(TrackFigures), _count, summary.tracks or 0
         )
         self.crossings = self._counted(
             "crossings",
-            lambda table: [*table.zone_records(Crossing, lines)],
-            len,
+            lambda table: table.zone_records(Crossing, lines),
+            _count,
             sum(line.left + line.right for line in totals.lines.values()),
         )
         self.visits = self._counted(
             "visits",
-            lambda table: [*table.zone_records(Visit, areas)],
+            lambda table: table.zone_records(Visit, areas),
             _seconds_of,
             sum(area.seconds for area in totals.areas.values()),
             "seconds of visits",
@@ -185,13 +213,13 @@ class CheckedFolder:
     def _counted(
         self,
         output: str,
-        read: Callable[[StoredTable], Part],
-        measure: Callable[[Part], float],
+        read: Callable[[StoredTable], Iterator[Part]],
+        measure: Callable[[Iterable[Part]], float],
         expected: float,
         what: str | None = None,
-    ) -> Part | None:
-        def checked(table: StoredTable) -> Part:
-            part = read(table)
+    ) -> Rows[Part] | None:
+        def checked(table: StoredTable) -> Rows[Part]:
+            part = Rows(lambda: read(table))
             self._check_count(table, measure(part), expected, what or output)
             return part
 
@@ -219,7 +247,11 @@ class CheckedFolder:
         self.summary = replace(summary, start=start, end=float(max(start, *ends)))
 
 
-def _seconds_of(visits: list[Visit]) -> float:
+def _count(rows: Iterable[object]) -> int:
+    return sum(1 for _ in rows)
+
+
+def _seconds_of(visits: Iterable[Visit]) -> float:
     return round(sum(visit.end - visit.start for visit in visits), 3)
 
 

@@ -23,7 +23,7 @@ _PIXELS_PER_LINE_WIDTH = 400  # of the longer side
 _PIXELS_PER_FONT_SCALE, _MIN_FONT_SCALE = 1500, 0.36
 _HALF_BOX_HEIGHT, _STROKE_WIDTH = 18, 1.4  # pixels, at a font scale of 1
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-_MOVING = (173, 42, 26)  # green
+MOVING = (173, 42, 26)  # green
 _RESTING = (180, 35, 170)  # amber
 _ZONE_COLOURS = {"area": (190, 160, 70), "line": (175, 160, 185), "ignore": (150, 128, 128)}
 _TRAIL_SECONDS = 2.0
@@ -53,6 +53,7 @@ class Canvas:
 
         `anchor` is the spot of the box that lies on `point`, in shares of its width and height.
         """
+        text = text.encode(errors="replace").decode()  # a file's name need not be UTF-8
         weight, margin = max(1, round(_STROKE_WIDTH * self._font_scale)), self.text_height // 4
         width = cv2.getTextSize(text, _FONT, self._font_scale, weight)[0][0] + 2 * margin
         height, (frame_width, frame_height) = self.text_height, self.frame.size
@@ -88,13 +89,13 @@ class Overlay:
         if not (separation.blobs or self._shapes):
             return separation.frame
         canvas = Canvas(separation.frame)
-        for shape, outline in self._shapes:
-            canvas.lines([outline], _ZONE_COLOURS[shape.role], closed=not shape.is_line)
         self._draw_objects(canvas, separation)
-        self._label_zones(canvas, entry.totals)
+        self.draw_zones(canvas, entry.totals)
         return canvas.frame
 
-    def _label_zones(self, canvas: Canvas, totals: Totals) -> None:
+    def draw_zones(self, canvas: Canvas, totals: Totals) -> None:
+        for shape, outline in self._shapes:
+            canvas.lines([outline], _ZONE_COLOURS[shape.role], closed=not shape.is_line)
         for shape, outline in self._shapes:
             name, colour = shape.label, _ZONE_COLOURS[shape.role]
             if shape.role == "area":
@@ -113,12 +114,12 @@ class Overlay:
             outlines, _ = cv2.findContours(
                 patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(blob.x, blob.y)
             )
-            colour = _MOVING if blob.moving else _RESTING
+            colour = MOVING if blob.moving else _RESTING
             canvas.lines(outlines, colour, closed=True)
             trail = [places[blob.track] for _, places in self._recent if blob.track in places]
             canvas.lines([trail], colour)
         for blob in separation.blobs:
-            colour = _MOVING if blob.moving else _RESTING
+            colour = MOVING if blob.moving else _RESTING
             canvas.label(
                 str(blob.track), (blob.centre_x, blob.y - _LABEL_GAP), BOTTOM_CENTRE, colour
             )

@@ -15,7 +15,7 @@ from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from reprocs_video.files import replacing, writing_to
-from reprocs_video.frame import Frame
+from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.folder import mask_path
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.summary import Totals
@@ -38,6 +38,8 @@ class Entry(NamedTuple):
     """Videos put a keyframe here, so that players and reports can jump to the event."""
     totals: Totals
     """The visits and crossings so far."""
+    seconds: float
+    """The time that it stands for."""
 
 
 Locate = Callable[[Callable[[Path], VideoFile]], VideoFile]
@@ -132,9 +134,9 @@ def draw_side_by_side(separation: Separation) -> Frame:
     return Frame(y, u, v, separation.time, separation.frame.matrix)
 
 
-def write_plate(path: Path, plate: Frame) -> None:
+def write_png(path: Path, rgb: Bytes) -> None:
     with replacing(path) as file:
-        file.write(_png(cv2.cvtColor(plate.rgb(), cv2.COLOR_RGB2BGR)))
+        file.write(_png(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)))
 
 
 def watched_picture(region: NDArray[np.bool_]) -> str:

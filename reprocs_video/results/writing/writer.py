@@ -18,8 +18,9 @@ from reprocs_video.analysis.findings import Crossing, Entrance, Finding, TrackFi
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import FileInUse, writing_to
-from reprocs_video.frame import Frame
-from reprocs_video.results.folder import check_folder, missing_outputs, remove_files
+from reprocs_video.frame import Bytes, Frame
+from reprocs_video.results.folder import check_folder, is_written, missing_outputs, remove_files
+from reprocs_video.results.gaps import GapFinder
 from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, VIDEOS, OutputOptions
 from reprocs_video.results.summary import (
@@ -41,8 +42,10 @@ from reprocs_video.results.tables import (
     TableWriter,
 )
 from reprocs_video.results.writing import pictures
+from reprocs_video.results.writing.heatmap import HeatMap
 from reprocs_video.results.writing.overlay import Overlay
 from reprocs_video.results.writing.pictures import Entry, Locate, Sink, ThreadedSink, VideoSink
+from reprocs_video.results.writing.thumbnails import Thumbnails
 from reprocs_video.results.writing.videos import Edits, encoding_for, in_matroska, sound_of
 from reprocs_video.results.zones_file import document_of
 from reprocs_video.separation import Separation
@@ -71,6 +74,8 @@ class Setup(NamedTuple):
     region: NDArray[np.bool_] | None
     settings: dict[str, Any]
     """For the summary."""
+    write_report: Callable[[Path], object] | None = None
+    """Writes the page about a finished folder. None if the result is to have none of its own."""
 
 
 class _Writer:
@@ -100,10 +105,7 @@ class _Writer:
             zones=document_of(self._zones) if self._zones.shapes else None,
             watched=None if setup.region is None else pictures.watched_picture(setup.region),
         )
-        self._totals = Totals(
-            {area.name: AreaTotals() for area in self._zones.areas},
-            {line.name: LineTotals() for line in self._zones.lines},
-        )
+        self._totals = zero_totals(self._zones)
         self.frames = self._events = self._tracks = self._largest_area = 0
         self._start = self.end = self._engine_seconds = self._active_seconds = 0.0
         self._first_index, self._in_event = 0, False
@@ -113,11 +115,16 @@ class _Writer:
         self._sinks: list[Sink] = []
         self._tables: dict[type, TableWriter] = {}
         self._open_files = ExitStack()
+        self._gap_finder = GapFinder(source.frame_rate)
+        self._thumbnails: Thumbnails | None = None
 
     def write(self, separation: Separation, in_event: bool = False) -> None:
         opens_event, self._in_event = in_event and not self._in_event, in_event
         moment = separation.time - self._time_offset
-        entry = Entry(self.frames, moment, separation, opens_event, self._totals)
+        seconds = self._gap_finder.step_to(moment)
+        entry = Entry(self.frames, moment, separation, opens_event, self._totals, seconds)
+        if self._thumbnails:
+            self._thumbnails.see(separation, in_event)
         for sink in self._sinks:
             sink.write(entry)
         for row in _frame_rows(self.frames, separation):
@@ -137,8 +144,10 @@ class _Writer:
             self._add_row(finding)
             if isinstance(finding, TrackFigures):
                 self._tracks += 1
+                if self._thumbnails:
+                    self._thumbnails.end_track(finding.track, finding.end - finding.start)
             elif isinstance(finding, Entrance | Visit | Crossing):
-                self._totals = _with_finding(self._totals, finding)
+                self._totals = with_finding(self._totals, finding)
 
     def warn(self, *messages: str) -> None:
         """Add warnings to the summary, each once. Any thread may call this."""
@@ -166,6 +175,8 @@ class _Writer:
     def _add_event(self, event: Event) -> None:
         self._events += 1
         self._active_seconds += event.end - event.start
+        if self._thumbnails:
+            self._thumbnails.end_event(self._events, event.peak_area)
         if set(FROM_INPUT) & set(self._options.outputs):
             self.event_spans.append(Span(event.start, event.end))
         self._add_row(_event_row(self._events, event, self._first_index, self.source))
@@ -199,6 +210,7 @@ class _Writer:
             totals=_rounded(self._totals) if self._zones.shapes else None,
             start=round(self._start, 6),
             end=round(self.end, 6),
+            gaps=list(self._gap_finder.gaps),
             warnings=list(self._warnings),
             timings=Timings(
                 started=began.isoformat(timespec="seconds"),
@@ -250,6 +262,8 @@ class FolderWriter(_Writer):
         self._summary = replace(self._summary, batch_folder=batch_folder, files=files)
         self._checkpoint = time.monotonic()
         self._claim = ExitStack()
+        self._write_report = setup.write_report
+        self._heat_map = HeatMap((source.width, source.height))
 
     def __enter__(self) -> Self:
         with ExitStack() as claim:
@@ -300,12 +314,24 @@ class FolderWriter(_Writer):
         self, status: Status = "complete", *, plate: Frame | None = None, error: str | None = None
     ) -> Summary:
         self.close_streams()
-        if plate is not None and "plate" in self._options.outputs:
-            name = FILE_NAMES["plate"]
-            self._lock.follow(lambda folder: pictures.write_plate(folder / name, plate))
+        scene = None if plate is None else plate.rgb()
+        if scene is not None and "plate" in self._options.outputs:
+            self._write_png("plate", scene)
+        if "heatmap" in self._options.outputs:
+            self._write_png("heatmap", self._heat_map.picture(scene))
         if status != "interrupted":
             self._lock.follow(self._check_outputs)
+        summary = self._conclude(status, error)
+        if self._write_report is None:
+            return summary
+        try:
+            self._lock.follow(self._write_report)  # it reads the summary, which then lists it
+        except ReprocsError as refusal:
+            self.warn(f"no report was written: {refusal}")
         return self._conclude(status, error)
+
+    def _write_png(self, output: str, rgb: Bytes) -> None:
+        self._lock.follow(lambda folder: pictures.write_png(folder / FILE_NAMES[output], rgb))
 
     def _clear(self, old: list[Path]) -> None:
         """Remove an old result. Meanwhile the summary says "running", and lists the old files."""
@@ -326,6 +352,10 @@ class FolderWriter(_Writer):
                 self._open_video(name, partial(self._at_path_of, name))
             elif name == "pngs":
                 self._start_sink(name, pictures.MaskPictures(self._lock))
+            elif name == "heatmap":
+                self._start_sink(name, self._heat_map)
+            elif name == "thumbnails":
+                self._thumbnails = Thumbnails(self._lock)
 
     def _open_table(self, name: str) -> None:
         row_type, left_out = ROW_TYPES[name], () if self.source.joined else JOIN_COLUMNS
@@ -345,7 +375,7 @@ class FolderWriter(_Writer):
         def summarise(folder: Path) -> Summary:
             with writing_to(folder):
                 self._lock.file.truncate(1)
-            written = [name for name in self._summary.files if (folder / name).exists()]
+            written = [name for name in self._options.file_names if is_written(folder / name)]
             summary = replace(self._so_far(), status=status, error=error, files=written)
             summary.write(folder)
             return summary
@@ -389,7 +419,14 @@ def _event_row(number: int, event: Event, first_index: int, source: StoredInput)
     )
 
 
-def _with_finding(totals: Totals, finding: Entrance | Visit | Crossing) -> Totals:
+def zero_totals(zones: Zones) -> Totals:
+    return Totals(
+        {area.name: AreaTotals() for area in zones.areas},
+        {line.name: LineTotals() for line in zones.lines},
+    )
+
+
+def with_finding(totals: Totals, finding: Entrance | Visit | Crossing) -> Totals:
     """Return a copy, since frames that wait for an encoder must keep their own totals."""
     if isinstance(finding, Crossing):
         line = totals.lines[finding.line]

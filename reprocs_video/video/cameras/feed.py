@@ -1,6 +1,7 @@
 """Keeps a source connected, and hands over its frames while they are fresh."""
 
 import math
+import re
 import time
 from collections import deque
 from collections.abc import Callable
@@ -22,6 +23,7 @@ _MAX_WAITING = 16
 _LATE_SECONDS = 0.5  # frames that stay this late for this long show that the clocks have drifted
 _CATCHING_UP = 0.2  # seconds of lateness made up in a second, while a backlog drains
 _MIN_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
+_ADVICE_ON_ADDRESS = re.compile(r"; [^;]*\b(URL|address)\b[^;]*$")
 
 
 class Arrival(NamedTuple):
@@ -128,10 +130,11 @@ class Feed:
                     raise  # more likely a wrong address than an outage
                 if self._last[1].arrived - began > _STEADY_SECONDS:
                     pause = FIRST_RETRY_SECONDS
-                if not self.outage or str(loss) != self.outage.cause:
-                    self._tell(f"{loss}; reconnecting")
+                cause = _ADVICE_ON_ADDRESS.sub("", str(loss))  # the address has just worked
+                if not self.outage or cause != self.outage.cause:
+                    self._tell(f"{cause}; reconnecting")
                 with self._changed:
-                    self.outage = Outage(str(loss), time.monotonic() + pause)
+                    self.outage = Outage(cause, time.monotonic() + pause)
             if self._stop.wait(pause):
                 return
             pause = min(2 * pause, LONGEST_RETRY_SECONDS)

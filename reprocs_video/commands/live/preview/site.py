@@ -1,4 +1,4 @@
-"""What the live page can ask for."""
+"""Answer the live page's requests."""
 
 from dataclasses import dataclass
 from http import HTTPStatus

@@ -1,16 +1,22 @@
-"""What the session shows to the page, and what the page asks of the session."""
+"""The state that the live session and its page share: figures, pictures and requests."""
 
 import time
 from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from threading import Condition, Event, Lock
 from typing import Any, Literal
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.frame import Bytes, Frame
+from reprocs_video.results.summary import Totals
+from reprocs_video.results.writing.overlay import Canvas, Overlay
+from reprocs_video.results.writing.writer import zero_totals
 from reprocs_video.separation import Separation
+from reprocs_video.video.convert import fitted
 
 State = Literal[
     "connecting", "learning", "watching", "activity", "lost", "ended", "stopped", "failed"
@@ -22,7 +28,9 @@ _STATUS_SECONDS = 0.25
 _FAREWELL_SECONDS = 0.5  # for every open page to fetch the last status
 _PANE_SIDE = 960
 _RATE_SECONDS = 3.0
+_RATE_FRAMES = 256
 _LISTED_EVENTS = 6
+_JPEG_QUALITY = 85
 
 
 @dataclass
@@ -35,11 +43,15 @@ class Readout:
     notice: str | None = None
     """Why the camera is lost, or how the run ended."""
     next_try: float | None = None
-    """Seconds until a lost camera is called again. None if it is only waited for."""
+    """Seconds until the next attempt to reconnect. None if it is connected, but silent."""
     can_relearn: bool = True
     relearning: Literal["asked", "learning", "done"] | None = None
-    """How far the page's last request has come."""
+    """The progress of the last press of Relearn."""
+    out: str | None = None
+    """The folder of the recording."""
     recording: str | None = None
+    """The name of the segment that is being written."""
+    totals: Totals = field(default_factory=lambda: Totals({}, {}))
     frames: int = 0
     dropped: int = 0
     events: int = 0
@@ -55,11 +67,21 @@ class PreviewState:
         self._ended, self._is_watched = Event(), False
         self._changed = Condition()
         self._latest: Separation | None = None
-        self._shown_at: deque[float] = deque(maxlen=256)
+        self._shown_at: deque[float] = deque(maxlen=_RATE_FRAMES)
         self._trace: deque[tuple[int, float, bool]] = deque(maxlen=int(TRACE_SECONDS / _TRACE_STEP))
         self._events: deque[dict[str, Any]] = deque(maxlen=_LISTED_EVENTS)
+        self._crossings: deque[dict[str, Any]] = deque(maxlen=_LISTED_EVENTS)
         self._drawing = Lock()
         self._drawn = (0, b"")
+        self._overlay: Overlay | None = None
+        self._watched: Bytes | None = None
+
+    def set_zones(self, zones: Zones, region: NDArray[np.bool_] | None) -> None:
+        """Say what to draw on the input pane. `region` is true where objects count."""
+        self.readout.totals = zero_totals(zones)
+        self._overlay = Overlay(zones.resized(_pane_size(zones.size)))
+        if region is not None:
+            self._watched = fitted(region * np.uint8(255), _pane_size(zones.size))
 
     def show(self, separation: Separation, delay: float) -> None:
         now = time.monotonic()
@@ -82,8 +104,12 @@ class PreviewState:
             self._events.appendleft(event)
             self.readout.events = event["id"]
 
+    def list_crossing(self, crossing: dict[str, Any]) -> None:
+        with self._changed:
+            self._crossings.appendleft(crossing)
+
     def end(self, state: State, notice: str) -> None:
-        """Say how the run ended, and stay until the pages know."""
+        """Record how the run ended, and wait a moment so that open pages can fetch that."""
         with self._changed:
             self.readout.state, self.readout.notice = state, notice
             self.readout.recording = self.readout.next_try = None
@@ -92,7 +118,10 @@ class PreviewState:
             time.sleep(_FAREWELL_SECONDS)
 
     def next_snapshot(self) -> dict[str, Any]:
-        """The page pauses here, and not on a timer: a hidden tab's are too slow to see the end."""
+        """Return a snapshot after a short wait, or at once when the run ends.
+
+        The server waits, and not the page, because a hidden tab's timers would miss the end.
+        """
         self._is_watched = True
         self._ended.wait(_STATUS_SECONDS)
         return self.snapshot()
@@ -110,12 +139,14 @@ class PreviewState:
                     for step, share, active in self._trace
                 ],
                 "recent_events": list(self._events),
+                "recent_crossings": list(self._crossings),
+                "has_region": self._watched is not None,
             }
 
     def picture(self, after: int, timeout: float) -> tuple[int, bytes] | None:
         """Wait for a frame past number `after`; return its number and its three panes as a JPEG.
 
-        Pictures are drawn here, in the asker's thread, so they cost nothing while nobody looks.
+        Pictures are drawn here, in the server's thread, so they cost nothing while nobody looks.
         """
         with self._changed:
             if not self._changed.wait_for(lambda: self.readout.frames > after, timeout):
@@ -123,7 +154,7 @@ class PreviewState:
             number, separation = self.readout.frames, self._latest
         with self._drawing:
             if separation and number > self._drawn[0]:
-                self._drawn = number, _draw_panes(separation)
+                self._drawn = number, self._draw_panes(separation)
             return self._drawn
 
     def _frame_rate(self, now: float) -> float:
@@ -131,21 +162,28 @@ class PreviewState:
         span = recent[-1] - recent[0] if recent else 0.0
         return (len(recent) - 1) / span if span else len(recent) / _RATE_SECONDS
 
+    def _draw_panes(self, separation: Separation) -> bytes:
+        """Stack input, background and foreground, so that all three show the same moment."""
+        canvas = Canvas(_reduced(separation.frame))
+        if self._watched is not None:
+            canvas.frame.y[self._watched < 128] //= 2
+        if self._overlay:
+            self._overlay.draw_zones(canvas, self.readout.totals)
+        others = map(_reduced, (separation.background_frame, separation.foreground_frame))
+        stack = np.vstack([frame.rgb() for frame in (canvas.frame, *others)])
+        pixels = cv2.cvtColor(stack, cv2.COLOR_RGB2BGR)
+        return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
-def _draw_panes(separation: Separation) -> bytes:
-    """Stack input, background and foreground, so that the page shows one moment in all three."""
-    frames = separation.frame, separation.background_frame, separation.foreground_frame
-    stack = cv2.cvtColor(np.vstack([_reduced(frame) for frame in frames]), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", stack, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+def _pane_size(size: tuple[int, int]) -> tuple[int, int]:
+    scale = _PANE_SIDE / max(size)
+    width, height = (2 * max(1, round(side * scale / 2)) for side in size)
+    return size if scale >= 1 else (width, height)
 
 
-def _reduced(frame: Frame) -> Bytes:
-    scale = _PANE_SIDE / max(frame.size)
-    if scale >= 1:
-        return frame.rgb()
-    width, height = (max(1, round(side * scale / 2)) for side in frame.size)
-    y, u, v = (
-        np.asarray(cv2.resize(plane, (width * n, height * n), interpolation=cv2.INTER_AREA), "u1")
-        for plane, n in zip(frame.planes, (2, 1, 1), strict=True)
-    )
-    return Frame(y, u, v, matrix=frame.matrix).rgb()
+def _reduced(frame: Frame) -> Frame:
+    width, height = size = _pane_size(frame.size)
+    if size == frame.size:
+        return frame
+    u, v = (fitted(plane, (width // 2, height // 2)) for plane in (frame.u, frame.v))
+    return Frame(fitted(frame.y, size), u, v, matrix=frame.matrix)

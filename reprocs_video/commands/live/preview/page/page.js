@@ -76,25 +76,46 @@ function showStatus(status) {
   showState(status, isStale);
   showFigures(status, status.frames > 0 && !isStale);
   showControls(status, isOver);
+  showRecording(status, isOver);
+  showZones(status);
   const rows = status.recent_events.map((event) => eventRow(event, isOver));
   element("event-list").replaceChildren(...rows);
   redrawTrace = () => drawTrace(element("trace"), status.trace, status.trace_seconds, isOver ? "end" : "now");
   redrawTrace();
 }
 
-function showState({ state, notice, next_try: nextTry, recording }, isStale) {
+function showState({ state, notice, next_try: nextTry }, isStale) {
   const words = state === "lost" ? `${notice}. ${outlook(nextTry)}` : notice;
   document.body.dataset.state = state;
   document.body.classList.toggle("stale", isStale);
   document.title = `${STATES[state]} · reprocs-video live`;
   setText("state", STATES[state]);
   setNotice(words);
-  // Full screen shows one pane and nothing else.
+  // Repeat the state on each pane, since full screen hides the header.
   for (const { children } of document.querySelectorAll(".veil")) {
     [children[0].textContent, children[1].textContent] = [STATES[state], words];
   }
-  setText("recording", recording ? `Recording to ${recording}` : "Not recording");
+}
+
+function showRecording({ out, recording, frames }, isOver) {
+  const idle = !out || (isOver && !frames) ? "Not recording" : isOver ? `Recorded in ${out}` : `Waiting to record in ${out}`;
+  setText("recording", recording ? `Recording to ${out}/${recording}` : idle);
   element("recording").classList.toggle("on", Boolean(recording));
+}
+
+function showZones({ totals, recent_crossings: crossings, has_region: hasRegion }) {
+  const areas = Object.entries(totals.areas).map(([name, { visits, seconds }]) => [
+    name,
+    `${visits} ${visits === 1 ? "visit" : "visits"} · ${seconds.toFixed(1)} s`,
+  ]);
+  const lines = Object.entries(totals.lines).map(([name, { left, right }]) => [name, `${left} left · ${right} right`]);
+  const figures = [...lines, ...areas].map(([name, text]) => build("div", build("dt", name), build("dd", text)));
+  const rows = crossings.map(({ clock, line, direction }) => listRow(clock, `${line}: ${direction}`));
+  element("totals").replaceChildren(...figures);
+  element("crossing-list").replaceChildren(...rows);
+  element("zones").hidden = !figures.length;
+  element("crossings").hidden = !lines.length;
+  element("region").hidden = !hasRegion;
 }
 
 function outlook(nextTry) {
@@ -117,7 +138,7 @@ function showControls(status, isOver) {
   setText("relearning", isOver ? "" : (progress ?? ""));
   element("relearn").disabled = isOver || !status.can_relearn;
   slider.disabled = isOver;
-  // Follow another tab's slider, but never pull this one from under the pointer.
+  // Show a value that another tab has set, unless this slider is being moved.
   if (performance.now() - sliderMovedAt > RETRY_MS) showSensitivity(status.sensitivity);
 }
 
@@ -127,24 +148,31 @@ function showSensitivity(value) {
   setText("sensitivity-value", value.toFixed(2));
 }
 
+/** Make an element. Strings among its children stay text. */
+function build(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+function listRow(clock, text) {
+  const date = new Date(clock);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return build("li", build("span", isToday ? date.toLocaleTimeString() : date.toLocaleString()), build("span", text));
+}
+
 function eventRow(event, isOver) {
-  const row = document.createElement("li");
   const open = event.event === "start";
-  const start = new Date(event.start_clock);
-  const today = start.toDateString() === new Date().toDateString();
-  const when = today ? start.toLocaleTimeString() : start.toLocaleString();
   const length = !open ? `${(event.end - event.start).toFixed(1)} s` : isOver ? "end unknown" : "now";
-  for (const textContent of [when, length]) {
-    row.append(Object.assign(document.createElement("span"), { textContent }));
-  }
+  const row = listRow(event.start_clock, length);
   row.classList.toggle("open", open && !isOver);
   return row;
 }
 
-// One after another, so that the slider's last value is the one that stays.
+// Send commands in order, so that the slider's last value wins. The status shows any failure.
 let commands = Promise.resolve();
 function command(path) {
-  commands = commands.then(() => ask(path, { method: "POST" })).catch(() => {}); // the status will tell;
+  commands = commands.then(() => ask(path, { method: "POST" })).catch(() => {});
 }
 
 slider.addEventListener("input", () => {
@@ -154,10 +182,14 @@ slider.addEventListener("input", () => {
   command(`sensitivity?value=${value}`);
 });
 element("relearn").addEventListener("click", () => command("relearn"));
-for (const pane of panes) {
-  pane.parentElement.addEventListener("click", () =>
-    document.fullscreenElement ? document.exitFullscreen() : pane.parentElement.requestFullscreen(),
-  );
+for (const { parentElement: figure } of panes) {
+  const toggleFullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : figure.requestFullscreen());
+  figure.addEventListener("click", toggleFullScreen);
+  figure.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    toggleFullScreen();
+  });
 }
 addEventListener("resize", () => redrawTrace());
 followPictures();

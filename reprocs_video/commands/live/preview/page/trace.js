@@ -1,7 +1,7 @@
 const LABEL_ROOM = 90; // pixels
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
-/** `last` names the right edge. */
+/** Plot the last `seconds` of foreground shares. `last` is the label at the right edge. */
 export function drawTrace(canvas, trace, seconds, last) {
   const { clientWidth: width, clientHeight: height } = canvas;
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
