@@ -5,7 +5,6 @@ import hashlib
 import os
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
@@ -87,18 +86,16 @@ def is_same_file(one: Path, other: Path) -> bool:
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
-    """Give each path its file's name, with only as many folders as tell it from the others.
+    """Shorten each path to its file's name, with only as many folders as tell them all apart.
 
     A camera's URL stays whole.
     """
     # A Windows path knows both kinds of slash.
-    parts = {path: [path] if "://" in path else PureWindowsPath(path).parts for path in paths}
-    names: dict[str, str] = {}
-    for depth in range(max(map(len, parts.values()), default=0), 0, -1):
-        endings = {path: "/".join(own[-depth:]) for path, own in parts.items()}
-        uses = Counter(endings.values())
-        names |= {path: end for path, end in endings.items() if uses[end] == 1 or path not in names}
-    return {path: names.get(path, path) for path in parts}
+    parts = {path: (path,) if "://" in path else PureWindowsPath(path).parts for path in paths}
+    depth, distinct = 1, len(set(parts.values()))
+    while len({own[-depth:] for own in parts.values()}) < distinct:
+        depth += 1
+    return {path: "/".join(own[-depth:]) for path, own in parts.items()}
 
 
 def digest(path: Path) -> str | None:

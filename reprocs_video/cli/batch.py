@@ -161,5 +161,5 @@ def _closing_line(batch: "Batch", out: Path) -> str:
     )
     tally = ", ".join(f"{number} {status}" for status, number in counts.items())
     advice = "; run it again to go on" if counts["pending"] or counts["interrupted"] else ""
-    overviews = [name for name in ("report.html", "reel.mp4") if (out / name).is_file()]
-    return f"{tally}. See {' and '.join([str(out / 'batch.csv'), *overviews])}{advice}"
+    overviews = [out / name for name in ("report.html", "reel.mp4") if (out / name).is_file()]
+    return f"{tally}. See {', '.join(map(str, [*overviews, out / 'batch.csv']))}{advice}"

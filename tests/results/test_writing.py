@@ -1,6 +1,7 @@
 """The result folder, fed with true separations."""
 
 import threading
+from dataclasses import replace
 from itertools import count
 
 import av
@@ -8,6 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
+from reprocs_video.analysis.events import Event
+from reprocs_video.analysis.findings import TrackFigures
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.report import write_report
 from reprocs_video.errors import ReprocsError
@@ -20,7 +23,7 @@ from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
 from tests.tools import posix_only
 
-EVERYTHING = tuple(name for name in FILE_NAMES if name not in FROM_INPUT)
+EVERYTHING = tuple(name for name in FILE_NAMES if name not in (*FROM_INPUT, "report"))
 VIDEOS = [FILE_NAMES[name] for name in EVERYTHING if FILE_NAMES[name][-3:] in ("mp4", "mkv", "mov")]
 ODD = (161, 121)
 UNEVEN_TIMES = [0, 0.04, 0.05, 0.3, 0.34, 1.5, 1.54, 1.6, 3.0, 3.04, 3.08, 3.12]
@@ -198,6 +201,36 @@ def test_a_file_with_one_of_our_names_is_not_replaced_unasked(tmp_path, name):
 def test_side_by_side_is_scaled_down_to_the_widest_that_h264_allows(tmp_path):
     write(tmp_path, times=[0], size=(6000, 120), outputs=("side-by-side",))
     assert read_video(tmp_path / "side-by-side.mp4")[1][0].shape == (110, 16_384, 3)
+
+
+def test_the_summary_has_the_gaps_and_the_heat_map_leaves_them_out(tmp_path):
+    times = [*np.arange(0, 2, 0.04), *np.arange(60, 61, 0.04)]
+    with open_folder(tmp_path, ("heatmap",)) as results:
+        for index, time in enumerate(times):
+            results.write(staging.true_separation(index, time, [(10 if time < 2 else 100, 50)]))
+        assert results.finish().gaps == [(2, 60)]
+    assert results._heat_map.seconds[60, [20, 110, 60]] == pytest.approx([2, 1, 0])
+    picture = cv2.imread(str(tmp_path / "heatmap.png"))
+    long, short, never = (int(picture[300, 5 * x].sum()) for x in (20, 110, 60))
+    assert long > short > never
+
+
+def test_thumbnails_show_the_longest_tracks_and_largest_events(tmp_path, monkeypatch):
+    monkeypatch.setattr("reprocs_video.results.writing.thumbnails.MAX_THUMBNAILS", 2)
+    with open_folder(tmp_path, ("thumbnails",)) as results:
+        for number, size in enumerate([3, 1, 5, 2, 4], 1):
+            separation = staging.true_separation(number, number, [(20 * number, 50)])
+            blobs = (separation.blobs[0]._replace(track=number),)
+            results.write(replace(separation, blobs=blobs), in_event=True)
+            track = TrackFigures._make([number, 0, size] + [0] * (len(TrackFigures._fields) - 3))
+            results.add_findings([track, Event(0, 1, 0, 0, 0, 0, size, (0, 0, 1, 1))])
+        results.finish()
+    paths = sorted((tmp_path / "thumbnails").iterdir())
+    assert [p.stem for p in paths] == ["event-0003", "event-0005", "track-0003", "track-0005"]
+    for picture in (cv2.imread(str(path)) for path in paths):
+        assert picture[len(picture) // 2, picture.shape[1] // 2, ::-1] == pytest.approx(
+            COLOUR, abs=12
+        )
 
 
 def test_a_page_of_the_users_is_not_taken_for_the_report(tmp_path):

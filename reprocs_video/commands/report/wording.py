@@ -1,10 +1,8 @@
 """Times, counts and messages as the page shows them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from datetime import datetime
-
-from reprocs_video.files import short_names
 
 # Matches the folders of an absolute path. In our messages, a path ends at ": ".
 _FOLDERS = re.compile(
@@ -37,12 +35,11 @@ def wall_clock(clock: datetime) -> str:
     return f"{clock:%Y-%m-%d %H:%M:%S %Z}".strip()
 
 
-def without_folders(message: str, sources: Iterable[str] = ()) -> str:
+def without_folders(message: str, names: Mapping[str, str]) -> str:
     """Shorten each path in a message to its file's name, since folders can name people.
 
-    `sources` are the inputs' paths. They are found whatever characters they hold.
+    `names` has the inputs' paths, which are found whatever characters they hold, and their names.
     """
-    names = short_names(filter(None, sources))
     for source in sorted(names, key=len, reverse=True):
         message = message.replace(source, names[source])
     return _FOLDERS.sub("", message)

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path, PureWindowsPath
 
 from reprocs_video.errors import ReprocsError
+from reprocs_video.files import short_names
 from reprocs_video.results.batch_table import TABLE_NAME, read_table, spelled
 from reprocs_video.results.folder import find_results
 from reprocs_video.results.reading.result import CheckedFolder
@@ -33,10 +34,9 @@ class Member:
     """Whether the folder holds the result of an earlier run than the one that `status` is about."""
 
     @property
-    def paths(self) -> list[str]:
-        """The input's paths, which may appear in `cause` and in the summary's messages."""
-        files = self.summary.input.files if self.summary else []
-        return [self.source, *(file.name for file in files)]
+    def short_names(self) -> dict[str, str]:
+        """By the input's paths, which may appear in `cause` and in the summary's messages."""
+        return short_names([self.source]) | (self.summary.input.short_names if self.summary else {})
 
 
 @dataclass

@@ -1,6 +1,7 @@
 import subprocess
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from reprocs_video.commands.common.pages.server import PageServer
@@ -8,7 +9,7 @@ from reprocs_video.commands.live.preview.site import PreviewSite
 from reprocs_video.commands.live.preview.state import PreviewState, Readout
 from reprocs_video.results.segments import CAMERA_LOST
 from tests.commands.live.running import Live, segments
-from tests.staging import read_summary, visits, write_clip
+from tests.staging import read_summary, visits, write_clip, write_zones
 from tests.tools import wait_until
 from tests.video.cameras.stand_ins import HEIGHT, WIDTH, MjpegCamera
 
@@ -27,6 +28,8 @@ ORANGE_IN_TRACE = """(() => {
     const bytes = trace.getContext('2d').getImageData(0, 0, trace.width, trace.height).data;
     return bytes.some((red, i) => i % 4 == 0 && red == 255 && bytes[i + 2] < 100);
 })()"""
+PANES = ("input", "background")
+PIXELS = "[...document.getElementById('%s').getContext('2d').getImageData(0, 0, 160, 120).data]"
 
 RECORD_LABELS = """{
     // Where the labels below the trace begin and end, as they were last drawn.
@@ -81,7 +84,7 @@ def test_the_page_shows_the_camera_and_steers_the_engine(page, tmp_path):
 
         page.click("#sensitivity", across=0.65)
         chosen = float(page.text("#sensitivity-value"))
-        assert 1.5 < chosen < 3
+        assert 1.3 < chosen < 2
         wait_until(lambda: round(live.status()["sensitivity"], 2) == chosen, "the new sensitivity")
         live.watch(2)
 
@@ -102,13 +105,16 @@ def test_relearning_is_confirmed_through_an_outage_and_amid_activity(page, tmp_p
         wait_for_state(page, "watching")
         camera.mode = "down"
         wait_for_text(page, "#notice", "Next try in")
+        assert "URL" not in page.text("#notice")
         page.click("#relearn")
         wait_for_text(page, "#relearning", "when the camera is back")
-        page.click("#input")
+        page.press("Tab", "Shift")  # to the slider
+        page.press("Tab", "Shift")
+        page.press("Enter")
         page.wait_for("document.fullscreenElement !== null")
         shown = page.evaluate("document.fullscreenElement.innerText")
         assert "Camera lost" in shown and camera.place in shown
-        page.click("#input")
+        page.click("#foreground")
 
         camera.mode = "sending"
         wait_for_text(page, "#relearning", "learned again")
@@ -133,12 +139,12 @@ def test_a_frozen_pipe_is_a_lost_camera_and_its_end_is_an_end(page, recording, t
         page.open(live.url)
         wait_for_state(page, "lost")
         assert "Waiting for it to send again" in page.text("#notice")
-        assert page.text("#recording") == "Not recording"
+        assert page.text("#recording") == f"Waiting to record in {out}"
         pipe.write(stream[len(stream) // 2 :])
         pipe.close()
         wait_for_state(page, "ended")
         assert page.text("#notice") == "The source has come to its end."
-        assert live.finish() == 0
+        assert live.finish() == 0 and page.text("#recording") == f"Recorded in {out}"
     before, after = map(read_summary, segments(out))
     assert CAMERA_LOST in before["warnings"] and CAMERA_LOST not in after["warnings"]
 
@@ -158,11 +164,43 @@ def test_a_looped_file_plays_on_in_a_page_that_fits_a_phone(page, tmp_path):
         assert page.evaluate("scrollY") > 200 and 0 <= page.box("#state")["top"] < 100
 
 
+def test_zones_and_counts_are_shown_until_the_duration_is_over(page, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", visits((2.2, 4.2)), 5)
+    zones = write_zones(
+        tmp_path / "zones.json",
+        ("<b>gate", "line", [[80, 110], [80, 10]]),
+        ("porch", "rectangle", [[60, 30], [100, 90]]),
+    )
+    options = "--zones", zones, "--region", "0,0,160,100", "--segment", 3, "--out", tmp_path / "out"
+    with Live(tmp_path, clip, "--loop", *options) as live:
+        page.open(live.url)
+        wait_for_text(page, "#crossing-list", "<b>gate: left")
+        page.wait_for("/gate[2-9] left.*porch[2-9] visits/.test(totals.textContent)")
+        assert str(tmp_path / "out") in page.text("#recording")
+        shown, background = (np.reshape(page.evaluate(PIXELS % id), (120, 160, 4)) for id in PANES)
+        assert (shown - background)[12:25, 80, 1].mean() > 30  # the line
+        assert shown[105:, :40, :3].mean() < 0.6 * background[105:, :40, :3].mean()
+        assert page.errors == []
+        live.stop()
+    crossings = sum(notice.get("direction") == "left" for notice in live.notices)
+    assert f"<b>gate: {crossings} crossed to the left" in live.messages
+
+
+def test_the_end_of_the_duration_is_not_the_end_of_the_file(page, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", visits(), 30)
+    with Live(tmp_path, clip, "--duration", 8) as live:
+        page.open(live.url)
+        wait_for_state(page, "ended")
+    assert page.text("#notice") == "The time given by --duration is over."
+
+
 def test_the_page_is_told_of_a_failure(page):
     preview = PreviewState(Readout("camera 0", 1.0))
     with PageServer(PreviewSite(preview), 0) as server:
         page.open(server.url)
         wait_for_text(page, "#source", "camera 0")
+        ends = page.evaluate("[sensitivity.min, sensitivity.max].map((end) => 10 ** end)")
+        assert ends == pytest.approx([0.3, 4], rel=0.02)
         preview.end("failed", "The run failed: <b>no space")
         wait_for_state(page, "failed")
     assert page.text("#notice") == "The run failed: <b>no space"

@@ -25,7 +25,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def result(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "result")
+    return shutil.copytree(original, tmp_path / "result", ignore=shutil.ignore_patterns("*.html"))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from reprocs_video.commands.report import page
 from reprocs_video.results.batch_table import COLUMNS, write_table
 from reprocs_video.results.segments import CAMERA_LOST, RECEIPT
 from tests import staging
-from tests.commands.report.tools import edit_summary
+from tests.commands.report.tools import Page, edit_summary
 
 
 def write_batch(out, statuses):
@@ -30,10 +30,12 @@ def test_a_batch_lists_every_input_and_details_each_result(cli, report, tmp_path
     staging.write_clip(tmp_path / "in/calm.mp4", staging.visits(), 1)
     (tmp_path / "in/bad.mp4").write_text("no video")
     assert cli("batch", tmp_path / "in", "--out", tmp_path / "out", "--jobs", 1).exit_code == 1
-    shown = report(tmp_path / "out")
+    shown = Page(tmp_path / "out/report.html")
+    assert len(list(tmp_path.rglob("*.html"))) == 1 and "at least 1 event" in shown.text
     assert "3 inputs: 2 complete, 1 failed" in shown.text and "not a video" in shown.text
     assert tmp_path.name not in shown.text
-    assert "No events." in shown.text and "No movement was found." in shown.text
+    assert "No events." in shown.text and "Nothing moved" in shown.text
+    assert len(shown.pictures("The largest event")) == 1
     assert len(shown.pictures("The empty")) == 2 and len(shown.pictures("Event")) == 1
 
 
@@ -51,7 +53,7 @@ def test_an_older_result_does_not_hide_what_the_table_says(report, result, tmp_p
     write_batch(tmp_path, {"result": status})
     shown = report(tmp_path)
     assert [a["data-status"] for _, a in shown.tags if "data-status" in a] == [status] * 2
-    assert f"1 {status} · 0 events" in shown.text and "an earlier result" in shown.text
+    assert f"1 {status} · 2 events in earlier results" in shown.text
 
     os.utime(tmp_path / "batch.csv", (1e9, 1e9))  # as if it had been separated again since
     assert "1 complete · 2 events" in report(tmp_path).text
@@ -74,6 +76,20 @@ def test_a_name_that_is_not_utf8_is_listed_once(report, result, tmp_path):
     assert "caf%E9.mp4/foreground.mp4#t=1.00" in shown.links()
 
 
+def test_inputs_are_in_natural_order_and_pending_ones_make_totals_a_least(report, result, tmp_path):
+    write_batch(tmp_path, {"clip10": "pending", "clip2": "pending", "result": "complete"})
+    text = report(tmp_path).text
+    assert text.index("clip2") < text.index("clip10") and "at least 2 events" in text
+
+
+def test_a_page_shares_its_pictures_among_the_results(report, result, tmp_path, monkeypatch):
+    shutil.copytree(result, tmp_path / "second")
+    monkeypatch.setattr(page, "MAX_THUMBNAILS", 3)
+    shown = report(tmp_path)
+    assert len(shown.pictures("Event")) == len(shown.pictures("Track")) == 2
+    assert shown.text.count("tracks.csv has them all") == 2
+
+
 def test_a_cut_table_of_the_batch_is_a_warning(report, result, tmp_path):
     write_batch(tmp_path, {"result": "complete", "bad.mp4": "failed"})
     table = (tmp_path / "batch.csv").read_bytes()
@@ -83,7 +99,7 @@ def test_a_cut_table_of_the_batch_is_a_warning(report, result, tmp_path):
 
 def test_every_result_has_a_section_though_few_have_pictures(report, result, tmp_path, monkeypatch):
     report(shutil.copytree(result, tmp_path / "second"))
-    monkeypatch.setattr(page, "MAX_ILLUSTRATED", 1)
+    monkeypatch.setattr(page, "MAX_DETAILED", 1)
     shown = report(tmp_path)
     assert len(shown.pictures("The empty")) == 1 and shown.text.count("0:10.5 to 0:13.5") == 2
     links, anchors = set(shown.links()), {f"#{a['id']}" for _, a in shown.tags if "id" in a}
@@ -93,7 +109,7 @@ def test_every_result_has_a_section_though_few_have_pictures(report, result, tmp
 
 def make_segment(original, folder, seconds_later, **changes):
     """Its events run from 2 to 4 s and from 10.5 to 13.5 s."""
-    shutil.copytree(original, folder, ignore=shutil.ignore_patterns("*.m??", "*.png"))
+    shutil.copytree(original, folder, ignore=shutil.ignore_patterns("*.m??", "*.png", "*.html"))
     (folder / RECEIPT).write_text("{}")
     clock = datetime(2021, 3, 4, 5, 6, tzinfo=UTC) + timedelta(seconds=seconds_later)
     source = staging.read_summary(folder)["input"] | {"start_clock": clock.isoformat()}

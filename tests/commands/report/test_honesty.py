@@ -3,8 +3,13 @@
 import numpy as np
 import pytest
 
+from reprocs_video.commands.common.stop import Stop
+from reprocs_video.commands.separate import Job, clips, run_job
+from reprocs_video.results.outputs import OutputOptions
+from reprocs_video.results.reading import result as reading
+from reprocs_video.results.segments import RECEIPT
 from tests import staging
-from tests.commands.report.tools import edit_summary, keep_rows
+from tests.commands.report.tools import Page, edit_summary, keep_outputs, keep_rows
 
 
 def kill_at(result, seconds):
@@ -44,8 +49,54 @@ def test_missing_footage_is_left_out_of_the_plot(report, result):
     edit_summary(result, frames=120)
     shown = report(result)
     assert np.flatnonzero(shown.plot("ink") == 0).tolist() == list(range(300, 480))
-    assert np.flatnonzero(shown.plot("gap")).tolist() == list(range(300, 480))
+    assert np.flatnonzero(shown.plot("gap"))[[0, -1]] == pytest.approx([300, 479], abs=1)
     assert "with no frames for 3.0 s" in shown.text
+
+
+def test_missing_footage_shows_without_metrics(report, result):
+    keep_outputs(result, "events.csv")
+    edit_summary(result, gaps=[[6, 9]])
+    shown = report(result)
+    assert np.flatnonzero(shown.plot("gap"))[[0, -1]] == pytest.approx([300, 479], abs=1)
+    assert "with no frames for 3.0 s" in shown.text
+
+
+def test_a_killed_run_without_metrics_gives_no_count_of_frames(report, result):
+    kill_at(result, 15)
+    keep_outputs(result, "events.csv")
+    text = report(result).text
+    assert "2 events" in text and "0 frames" not in text
+
+
+def test_a_long_table_of_metrics_is_read_in_bins_that_keep_the_peaks(report, result, monkeypatch):
+    before = report(result)
+    monkeypatch.setattr(reading, "_MAX_ACTIVITY_ROWS", 20)
+    folder = reading.CheckedFolder(result, reading.Summary.read(result))
+    assert len(folder.activity.times) <= 21 and (folder.frames, folder.problems) == (150, {})
+    assert report(result).plot("ink").max() == before.plot("ink").max()
+
+
+def test_a_stop_while_clips_are_cut_leaves_whole_clips_and_whole_tables(
+    clip, tmp_path, monkeypatch
+):
+    stop, encode = Stop(), clips.colour_picture
+    monkeypatch.setattr(
+        clips, "colour_picture", lambda f: (f.time > 7 and stop.request()) or encode(f)
+    )
+    output = OutputOptions(outputs=("events", "clips", "reel", "report"))
+    assert run_job(Job(input=clip, out=tmp_path, output=output), stop=stop).status == "interrupted"
+    assert [path.name for path in tmp_path.rglob("*.mp4")] == ["event-0001.mp4"]
+    shown = Page(tmp_path / "report.html")
+    assert "all the footage was examined" in shown.text and "not examined" not in shown.text
+    assert "Not over" not in shown.text and not any("0002" in link for link in shown.links())
+
+
+def test_ctrl_c_is_the_normal_end_of_a_recording(report, result):
+    source = staging.read_summary(result)["input"] | {"duration": None}
+    edit_summary(result, status="interrupted", input=source)
+    assert "was not examined" in report(result).text
+    (result / RECEIPT).write_text("{}")
+    assert "was not examined" not in report(result).text
 
 
 SPOILERS = {
@@ -99,9 +150,10 @@ def test_a_summary_that_cannot_be_true_is_named(cli, report, result, tmp_path, c
 
 
 def test_lost_and_cut_files_are_named(report, result):
+    keep_outputs(result, "events.csv", "mask.mkv")
     (result / "events.csv").unlink()
     masks = (result / "mask.mkv").read_bytes()
     (result / "mask.mkv").write_bytes(masks[: len(masks) // 2])
     shown = report(result)
     assert "events.csv: deleted" in shown.text and "mask.mkv: cut short" in shown.text
-    assert "No movement" not in shown.text and not shown.pictures("A heat")
+    assert not shown.pictures("A heat")

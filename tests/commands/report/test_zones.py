@@ -1,15 +1,17 @@
 """Paths, time in zones and counts, on a box that crosses the picture one way and then back."""
 
 import json
+import re
 import shutil
 
+import cv2
 import imageio.v3 as iio
 import numpy as np
 import pytest
 
 from reprocs_video.commands.separate import Job, run_job
 from tests import staging
-from tests.commands.report.tools import is_box, keep_rows
+from tests.commands.report.tools import edit_summary, is_box, keep_rows
 from tests.tools import wait_until
 
 AREA = "=<b>middle"
@@ -33,12 +35,13 @@ def counted(tmp_path_factory):
     (zones := folder / "zones.json").write_text(json.dumps({"shapes": SHAPES}))
     clip = staging.write_clip(folder / "a.mp4", there_and_back, 10)
     run_job(Job(input=clip, out=folder / "out", zones=zones, scale="10px=1cm"))
+    clip.unlink()
     return folder / "out"
 
 
 @pytest.fixture
 def result(counted, tmp_path):
-    return shutil.copytree(counted, tmp_path / "result")
+    return shutil.copytree(counted, tmp_path / "result", ignore=shutil.ignore_patterns("*.html"))
 
 
 def test_paths_stays_and_crossings_are_shown_where_and_when_they_were(report, result):
@@ -50,9 +53,46 @@ def test_paths_stays_and_crossings_are_shown_where_and_when_they_were(report, re
     assert np.flatnonzero(shown.plot("left")).mean() == pytest.approx(675, abs=30)
 
     (paths,) = shown.pictures("Paths")
-    rows, columns = np.nonzero(np.ptp(paths.astype(int), axis=2) > 60)
+    scene = 0.7 * cv2.resize(staging.scenery(), paths.shape[1::-1])
+    rows, columns = np.nonzero(np.abs(paths - scene).max(axis=2) > 60)
     found = np.array([columns.min(), columns.max(), rows.min(), rows.max()]) * 160 / paths.shape[1]
     assert found == pytest.approx([20, 140, 60, 60], abs=5)
+
+
+def test_each_track_is_listed_with_its_distance_and_its_time_in_each_zone(report, result):
+    shown, visits = report(result), staging.read_table(result / "visits.csv")
+    tracks = staging.read_table(result / "tracks.csv")
+    assert len(shown.pictures("Track")) == len(tracks) > 0
+    for track in tracks:
+        own = [visit for visit in visits if visit["track"] == track["track"]]
+        inside = sum(float(visit["end"]) - float(visit["start"]) for visit in own)
+        card = rf"{track['track']} {float(track['distance']):.4g} cm \S+ . \S+ {inside:.1f} s in {AREA}"
+        assert re.search(card, shown.text)
+
+
+def test_labels_name_the_paths_and_directions_and_stay_inside_the_picture(page, report, result):
+    summary = staging.read_summary(result)
+    corner = {
+        "label": "ignore " + "x" * 40,
+        "shape_type": "circle",
+        "points": [[158, 118], [159, 118]],
+    }
+    summary["zones"]["shapes"].append(corner)
+    edit_summary(result, zones=summary["zones"])
+    report(result)
+    page.open((result / "report.html").as_uri())
+    page.resize(320, 640)
+    labels = page.evaluate(
+        """Object.fromEntries([...document.querySelectorAll('.view span')].map((label) => {
+            const own = label.getBoundingClientRect(), view = label.parentNode.getBoundingClientRect();
+            const margins = [own.left - view.left, view.right - own.right,
+                             own.top - view.top, view.bottom - own.bottom];
+            return [label.textContent, [own.left, Math.min(...margins)]];
+        }))"""
+    )
+    assert {"1", "gate", AREA, corner["label"]} < set(labels)
+    assert labels["left"][0] < labels["gate"][0] < labels["right"][0]
+    assert min(margin for _, margin in labels.values()) > -0.5
 
 
 def test_a_result_keeps_the_roles_that_its_release_gave_the_labels(report, result):
@@ -76,7 +116,7 @@ def test_a_folder_of_results_adds_them_up(report, result, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "figure"),
-    [("visits", " visit "), ("crossings", " left "), ("tracks", "cm in all"), ("paths", "A dot")],
+    [("visits", " visit "), ("crossings", " left ←"), ("tracks", "cm in all"), ("paths", "A dot")],
 )
 def test_a_cut_table_gives_a_warning_and_no_figure(report, result, name, figure):
     keep_rows(result / f"{name}.csv", lambda rows: rows[: name in ("visits", "crossings")])

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 from html.parser import HTMLParser
 
 import imageio.v3 as iio
@@ -37,15 +38,22 @@ class Page(HTMLParser):
         steps = re.findall(r"V([\d.]+)h(\d+)", path)
         return np.concatenate([np.full(int(width), 100 - float(y)) for y, width in steps])
 
-    def boxes(self):
-        styles = [attributes["style"] for tag, attributes in self.tags if tag == "i"]
-        shares = [list(map(float, re.findall(r"[\d.]+", style))) for style in styles]
-        return (np.array(shares) / 100 * np.tile(staging.SIZE, 2)).round().astype(int)
+    def watch_links(self):
+        return [a["href"] for tag, a in self.tags if a.get("class") == "watch"]
 
 
 def edit_summary(folder, **changes):
     path = folder / "summary.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def keep_outputs(folder, *names):
+    """Leave a result as if only these files had been asked for."""
+    for path in folder.iterdir():
+        if path.name not in (*names, "summary.json"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    settings = staging.read_summary(folder)["settings"] | {"outputs": []}
+    edit_summary(folder, files=names, settings=settings)
 
 
 def is_box(pixels):

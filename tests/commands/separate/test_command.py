@@ -23,10 +23,19 @@ def truth():
     return np.array([staging.draw(staging.TWO_VISITS(index / 10))[1] for index in range(100)])
 
 
+def test_a_page_of_the_users_outlasts_the_default_report(cli, clip, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    done = cli("separate", clip, "--out", tmp_path, "--end", 1, "--overwrite")
+    assert done.exit_code == 0 and "no report was written" in done.stderr
+    assert (tmp_path / "report.html").read_text() == "mine"
+    assert "report.html" not in read_summary(tmp_path)["files"]
+
+
 def test_default_outputs(result):
     assert sorted(path.name for path in result.iterdir()) == [
         *("background.mp4", "background.png", "events.csv", "foreground.mp4"),
-        *("mask.mkv", "metrics.csv", "paths.csv", "summary.json", "tracks.csv"),
+        *("heatmap.png", "mask.mkv", "metrics.csv", "paths.csv", "report.html"),
+        *("summary.json", "thumbnails", "tracks.csv"),
     ]
     summary = read_summary(result)
     assert (summary["status"], summary["frames"], summary["events"]) == ("complete", 100, 2)

@@ -51,8 +51,10 @@ def test_a_signal_closes_every_output_at_the_same_frame(tmp_path, number, code, 
             time.sleep(1)  # by now it waits on the pipe
         process.send_signal(number)
         assert process.wait(PATIENCE) == code
-        assert process.stderr.read().decode().splitlines()[-1].startswith("Interrupted after")
+        closing_line = process.stderr.read().decode().splitlines()[-1]
     summary = read_summary(out)
+    assert closing_line.startswith("Interrupted after")
+    assert f"--start {summary['frames'] / 10:g} and another --out" in closing_line
     lengths = {len(read_video(out / name)[0]) for name in VIDEOS}
     lengths |= {len(read_table(out / "metrics.csv")), len(list((out / "masks").iterdir()))}
     assert summary["status"] == "interrupted"

@@ -85,11 +85,22 @@ def test_the_reel_is_the_clips_in_a_row_with_their_sound_and_a_running_time(join
     shown, pictures = read_video(joined / "reel.mp4")
     first, second = (read_video(path)[1] for path in sorted((joined / "clips").iterdir()))
     assert shown == pytest.approx(np.arange(len(first + second)) / 10, abs=1e-3)
-    assert staging.psnr(np.array(pictures)[:, :75], np.array(first + second)[:, :75]) > 30
+    assert staging.psnr(np.array(pictures)[:, :40], np.array(first + second)[:, :40]) > 30
     beep = len(first) / 10 + 7 - (times(joined, "start")[1, 0] - 1)
     assert loud_spans(joined / "reel.mp4")[1] == pytest.approx((beep, beep + 1), abs=0.06)
     captions = np.int16(pictures)[:, 107:, :60]
     assert (np.abs(np.diff(captions, axis=0)).max(axis=(1, 2, 3)) > 60).all()
+
+
+def test_the_reel_marks_what_moved(cli, clip, tmp_path):
+    cli("separate", clip, "--out", tmp_path, "--outputs", "reel", "--clip-margin", 3)
+    pictures = np.int16(read_video(tmp_path / "reel.mp4")[1])
+    is_green = pictures[..., 1] - pictures[..., ::2].max(axis=-1) > 100
+    assert not is_green[:10].any() and not is_green[40:60].any()
+    for index in (15, 25, 75):
+        (rows, columns), (x, y) = np.nonzero(is_green[index]), staging.pacing(index / 10)
+        found = columns.min(), rows.min(), columns.max(), rows.max()
+        assert found == pytest.approx((x - 3, y - 3, x + 23, y + 23), abs=4)
 
 
 def test_a_reel_shows_overlapping_margins_once(cli, clip, tmp_path):
