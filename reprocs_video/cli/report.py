@@ -32,8 +32,8 @@ Examples:
 def command(folder: Path, out: Path | None, thorough: bool, quiet: bool) -> None:
     """Write one HTML page about DIR, the --out of separate, batch or live.
 
-    It shows the empty scene, where and when things moved, each event, and any warnings. The page
-    needs no other file, so it can be sent on as it is.
+    It shows each event and track, where time was spent, and any warnings. The page needs no
+    other file, so it can be sent on as it is.
     """
     from reprocs_video.commands.report import write_report
 

@@ -228,7 +228,7 @@ def test_thumbnails_show_the_longest_tracks_and_largest_events(tmp_path, monkeyp
     paths = sorted((tmp_path / "thumbnails").iterdir())
     assert [p.stem for p in paths] == ["event-0003", "event-0005", "track-0003", "track-0005"]
     for picture in (cv2.imread(str(path)) for path in paths):
-        assert picture[len(picture) // 2, picture.shape[1] // 2, ::-1] == pytest.approx(
+        assert np.int16(picture)[len(picture) // 2, picture.shape[1] // 2, ::-1] == pytest.approx(
             COLOUR, abs=12
         )
 
