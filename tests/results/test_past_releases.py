@@ -23,6 +23,7 @@ from reprocs_video.results.segments import Retention
 from reprocs_video.results.summary import Summary
 from reprocs_video.version import VERSION
 from tests import staging
+from tests.commands.report.tools import Page, is_box
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1"
 OF_0_2_0 = VERSION_1 / "0.2.0"
@@ -116,6 +117,14 @@ def test_an_option_that_was_left_off_is_a_changed_setting(old_batch):
     summary.settings["region"] = ["0,0,40,60"]
     job = Job(input=card / "busy.mp4", out=out / "busy.mp4")
     assert earlier.changes_since(job, summary) == ["region"]
+
+
+@pytest.mark.parametrize(("release", "tracks"), [(VERSION_1, 0), (OF_0_2_0, 1)])
+def test_a_result_without_thumbnails_or_heat_map_gets_every_picture(cli, tmp_path, release, tracks):
+    cli("report", release / "result", "--out", tmp_path / "page.html")
+    page = Page(tmp_path / "page.html")
+    counts = [len(page.pictures(alt)) for alt in ("The empty", "A heat", "Event", "Paths", "Track")]
+    assert counts == [1, 1, 1, tracks, tracks] and is_box(page.pictures("Event")[0]).any()
 
 
 @pytest.mark.parametrize("name", ["result", "batch"])

@@ -33,6 +33,7 @@ _PATH_COLOURS = (
     *((255, 201, 60), (86, 200, 255), (255, 110, 150), (120, 230, 130)),
     *((200, 150, 255), (255, 145, 60), (80, 230, 215), (240, 240, 240)),
 )
+_SPOT = 0.3  # of a track's time; at half, its number often hides a counting line's labels
 _SUBPIXEL_BITS = 4
 _PATH_WIDTH, _DOT_WIDTH = 2, 8
 _SCENE_BRIGHTNESS, _NO_SCENE = 0.7, 40
@@ -45,8 +46,8 @@ class Heat(NamedTuple):
 
 class Paths(NamedTuple):
     address: str
-    middles: dict[int, Waypoint]
-    """For each track, the waypoint nearest to the middle of its time."""
+    spots: dict[int, Waypoint]
+    """For each track, the waypoint at which it is numbered and pictured."""
 
 
 class Painter:
@@ -90,30 +91,32 @@ class Painter:
         scale, pixels = size[0] / self._source.width, np.full((*size[::-1], 3), _NO_SCENE, np.uint8)
         if (scene := self._scene_or_first_frame()) is not None:
             pixels[:] = _SCENE_BRIGHTNESS * fitted(scene, size)
-        halfway = {track.track: (track.start + track.end) / 2 for track in tracks}
-        middles: dict[int, Waypoint] = {}
+        spot_times = {
+            track.track: track.start + _SPOT * (track.end - track.start) for track in tracks
+        }
+        spots: dict[int, Waypoint] = {}
 
         def draw(before: Waypoint, after: Waypoint) -> None:
             ends = _subpixels(before, scale), _subpixels(after, scale)
             width = _DOT_WIDTH if before is after else _PATH_WIDTH  # a dot begins a path
             cv2.line(pixels, *ends, path_colour(after.track), width, cv2.LINE_AA, _SUBPIXEL_BITS)
-            choices = middles.get(after.track, after), after
-            middles[after.track] = min(choices, key=lambda p: abs(p.time - halfway[p.track]))
+            choices = spots.get(after.track, after), after
+            spots[after.track] = min(choices, key=lambda p: abs(p.time - spot_times[p.track]))
 
-        is_drawn = self._result.follow_paths(set(halfway), draw)
-        return Paths(_embedded(pixels), middles) if is_drawn else None
+        is_drawn = self._result.follow_paths(set(spot_times), draw)
+        return Paths(_embedded(pixels), spots) if is_drawn else None
 
     def event(self, number: int) -> str | None:
         event = (self._result.events or {})[number]
         view = partial(event_view, box=event.box)
         return self._stored("event", number) or self._decoded(event.peak_time, view, number)
 
-    def track(self, track: TrackFigures, middle: Waypoint | None) -> str | None:
-        if (stored := self._stored("track", track.track)) or middle is None:
+    def track(self, track: TrackFigures, spot: Waypoint | None) -> str | None:
+        if (stored := self._stored("track", track.track)) or spot is None:
             return stored
         side = round(_SUBJECT_SPAN * track.median_area**0.5 / self._result.summary.pixel_length)
-        box = round(middle.x - side / 2), round(middle.y - side / 2), side, side
-        return self._decoded(middle.time, partial(track_view, box=box))
+        box = round(spot.x - side / 2), round(spot.y - side / 2), side, side
+        return self._decoded(spot.time, partial(track_view, box=box))
 
     @cached_property
     def _scene(self) -> Bytes | None:

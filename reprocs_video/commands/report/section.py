@@ -163,11 +163,11 @@ class Section:
         for visit in self.result.visits or ():
             if visit.track in seconds:
                 seconds[visit.track].update({visit.zone: visit.end - visit.start})
-        self.paths, middles = painter.paths(tracks) or (None, {})
+        self.paths, spots = painter.paths(tracks) or (None, {})
         for rank, track in enumerate(tracks):
-            number, middle = track.track, middles.get(track.track)
-            picture = painter.track(track, middle)
+            number, spot = track.track, spots.get(track.track)
+            picture = painter.track(track, spot)
             self.subjects.append(Subject(track, picture, path_colour(number), seconds[number]))
-            if middle and rank < _MAX_NUMBERED_PATHS:
-                self.marks.append(places.number_mark(middle, path_colour(number)))
+            if spot and rank < _MAX_NUMBERED_PATHS:
+                self.marks.append(places.number_mark(spot, path_colour(number)))
         self.subjects.sort(key=lambda subject: subject.figures.track)

@@ -35,7 +35,7 @@ def test_the_page_shows_the_scene_the_path_and_each_event(report, result):
 
 def shows_the_box(pictures, count):
     """Whether each of `count` pictures has the whole box, on the scene and not on black."""
-    whole = all(is_box(p).sum() > 300 and np.median(p[~is_box(p)]) > 50 for p in pictures)
+    whole = all(is_box(p).sum() > 250 and np.median(p[~is_box(p)]) > 50 for p in pictures)
     return whole and len(pictures) == count
 
 
