@@ -198,8 +198,8 @@ def test_joined_files_are_listed_with_their_seams_and_where_the_run_stopped(tmp_
     shown = Page(tmp_path / "out/report.html")
     assert "mon/00.mp4 to tue/01.mp4 interrupted" in shown.text
     assert "as far as 0:02.0 in tue/00.mp4" in shown.text
-    listed = "mon/00.mp4 0:00.0 3.0 s 1 all tue/00.mp4 0:03.0 3.0 s 1 in part tue/01.mp4 0:06.0 3.0 s not"
-    assert listed in shown.text
+    assert "mon/00.mp4 0:00.0 3.0 s 1 all tue/00.mp4 0:03.0 3.0 s 1 in part" in shown.text
+    assert "tue/01.mp4 0:06.0 3.0 s not reached" in shown.text
     assert np.flatnonzero(shown.plot("seam")) == pytest.approx([540], abs=1)
     assert shown.text.count("Not over when the run stopped") == 1
 

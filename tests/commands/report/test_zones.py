@@ -66,8 +66,8 @@ def test_each_track_is_listed_with_its_distance_and_its_time_in_each_zone(report
     for track in tracks:
         own = [visit for visit in visits if visit["track"] == track["track"]]
         inside = sum(float(visit["end"]) - float(visit["start"]) for visit in own)
-        card = rf"{track['track']} {float(track['distance']):.4g} cm \S+ . \S+ {inside:.1f} s in {AREA}"
-        assert re.search(card, shown.text)
+        heading = f"{track['track']} {float(track['distance']):.4g} cm"
+        assert re.search(rf"{heading} \S+ . \S+ {inside:.1f} s in {AREA}", shown.text)
 
 
 def test_labels_name_the_paths_and_directions_and_stay_inside_the_picture(page, report, result):
@@ -84,7 +84,8 @@ def test_labels_name_the_paths_and_directions_and_stay_inside_the_picture(page, 
     page.resize(320, 640)
     labels = page.evaluate(
         """Object.fromEntries([...document.querySelectorAll('.view span')].map((label) => {
-            const own = label.getBoundingClientRect(), view = label.parentNode.getBoundingClientRect();
+            const own = label.getBoundingClientRect();
+            const view = label.parentNode.getBoundingClientRect();
             const margins = [own.left - view.left, view.right - own.right,
                              own.top - view.top, view.bottom - own.bottom];
             return [label.textContent, [own.left, Math.min(...margins)]];
