@@ -17,6 +17,7 @@ from reprocs_video.cli.options import (
     SectionedCommand,
     build_recipe,
     invite,
+    max_rate_option,
     output_options,
     page_options,
     scene_options,
@@ -83,6 +84,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
 @click.option("--json", "as_json", is_flag=True, help="Print events, visits and crossings.")
 @page_options
 @output_options
+@max_rate_option
 @settings_options
 @scene_options
 @click.pass_context
@@ -104,7 +106,8 @@ def command(
     from reprocs_video.commands.live.session import Session
     from reprocs_video.video.cameras.opening import open_camera
 
-    camera, stop = open_camera(source, values["trust_certificate"], values["loop"]), Stop()
+    camera = open_camera(source, values["trust_certificate"], values["loop"], options.max_rate)
+    stop = Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
     with stop.on_signals(), PageServer(PreviewSite(session.preview), port) as server:

@@ -202,6 +202,11 @@ save_model_option = _option(
     help="Save the learned scene at the end, for --model.",
 )
 
+max_rate_option = _option(
+    _READING, "--max-rate", type=_Parsed("rate", _parse_rate), metavar="FPS",
+    help="Look at no more than so many frames a second. The outputs hold only those.",
+)
+
 span_options = _together(
     _option(_READING, "--start", type=SECONDS, metavar="TIME",
             help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
@@ -219,7 +224,9 @@ page_options = _together(
 )
 # fmt: on
 
-job_options = _together(output_options, span_options, settings_options, scene_options)
+job_options = _together(
+    output_options, span_options, max_rate_option, settings_options, scene_options
+)
 """Those that `separate` and `batch` share."""
 
 

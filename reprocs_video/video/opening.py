@@ -29,11 +29,13 @@ def open_video(
     start: float | None = None,
     end: float | None = None,
     fps: float | None = None,
+    max_rate: float | None = None,
 ) -> Video:
     """Open a video file, a folder of stills, a TIFF stack, a named pipe, or "-" (standard input).
 
     Only the frames from `start` up to `end` are given; both are seconds from the source's first
     frame, as the frames' times stay. `fps` is the rate of an input that has no timestamps.
+    With `max_rate`, no more than so many frames a second are given, and `info` describes those.
     """
     span = Span(0.0 if start is None else start, math.inf if end is None else end)
     check_range("start", span.start, 0, _LATEST_START)
@@ -42,11 +44,13 @@ def open_video(
         raise SettingsError(f"the end ({span.end:g} s) must be after the start ({span.start:g} s)")
     if fps is not None:
         Settings(frame_rate=fps)
+    if max_rate is not None:
+        check_range("max_rate", max_rate, 1e-6, 1e6)
     name = name_of(source)
     try:
         file = 0 if str(source) == STANDARD_INPUT else Path(source)
         watched = None if is_pipe(str(source)) else (file, fingerprint(file))
-        return Video(_open_source(str(source), fps), span, watched)
+        return Video(_open_source(str(source), fps), span, watched, max_rate)
     except FileNotFoundError as error:
         if resembles_url(name):
             raise ReprocsError("the input is no file; use the live command for a URL") from None

@@ -13,6 +13,7 @@ from reprocs_video.video.identity import fingerprint
 from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Span, VideoInfo
 from reprocs_video.video.read_ahead import ReadAhead
 from reprocs_video.video.source import Source
+from reprocs_video.video.thinning import Thinning
 
 _QUEUE_BYTES = 48 << 20
 _QUEUE_FRAMES = 16
@@ -23,16 +24,21 @@ class Video:
     """The frames of one input, in order and once. Use it in a `with` block."""
 
     def __init__(
-        self, source: Source, span: Span, watched: tuple[Path | int, str | None] | None
+        self,
+        source: Source,
+        span: Span,
+        watched: tuple[Path | int, str | None] | None,
+        max_rate: float | None,
     ) -> None:
         """`watched` is the file or descriptor, and its fingerprint from before it was opened."""
         self._file = watched[0] if watched else None
         self.fingerprint = watched[1] if watched else None
-        self.info = _limited(source.info, span)
+        self._thinning = Thinning(source.info.frame_rate, max_rate)
+        self.info = _thinned(_limited(source.info, span), self._thinning.stride)
         self._source, self._span = source, span
         frame_bytes = self.info.width * self.info.height * 3 // 2
         self._depth = max(1, min(_QUEUE_FRAMES, _QUEUE_BYTES // frame_bytes))
-        self._frames = ReadAhead(source.frames(span), self._depth)
+        self._frames = self._read_span()
         self._readers: list[ReadAhead[Any]] = [self._frames]
         self._close = weakref.finalize(self, _shut_down, source, self._readers)
         self._started = False
@@ -84,7 +90,7 @@ class Video:
         self._frames.stop()
         self._frames.join(None)
         self._span, self._started = Span(start, end), False
-        self._frames = self._readers[0] = ReadAhead(self._source.frames(self._span), self._depth)
+        self._frames = self._readers[0] = self._read_span()
         self._frame, self._bookmark = self._first_frame()
 
     def preview(self, start: float, seconds: float, count: int) -> Iterator[Frame]:
@@ -121,6 +127,12 @@ class Video:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _read_span(self) -> ReadAhead[tuple[Frame, Any]]:
+        self._thinning.restart()
+        # A pipe keeps the packets of the skipped frames too, for as long as a frame waits.
+        depth = self._depth if self.seekable else max(1, self._depth // self._thinning.stride)
+        return ReadAhead(self._source.frames(self._span, self._thinning), depth)
+
     def _check_open(self) -> None:
         if not self._close.alive:
             raise ReprocsError(f"{self.info.name}: the video is closed; open it again to read it")
@@ -149,6 +161,11 @@ def _limited(info: VideoInfo, span: Span) -> VideoInfo:
     duration = span.within(Span(0, info.duration)).length
     frames = round(duration * info.frame_rate)
     return replace(info, duration=duration or None, expected_frames=frames or None)
+
+
+def _thinned(info: VideoInfo, stride: int) -> VideoInfo:
+    frames = info.expected_frames and math.ceil(info.expected_frames / stride)
+    return replace(info, frame_rate=info.frame_rate / stride, expected_frames=frames)
 
 
 def _interrupt(source: Source, readers: list[ReadAhead[Any]]) -> None:

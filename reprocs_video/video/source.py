@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from reprocs_video.frame import Frame
 from reprocs_video.video.info import Diagnostics, Span, VideoInfo
+from reprocs_video.video.thinning import Thinning
 
 
 class Source(Protocol):
@@ -14,8 +15,8 @@ class Source(Protocol):
     diagnostics: Diagnostics
     seekable: bool
 
-    def frames(self, span: Span) -> Iterator[tuple[Frame, Any]]:
-        """Yield each frame in `span`, with a bookmark that only this source understands.
+    def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, Any]]:
+        """Yield the frames in `span` that `thinning` takes, each with a bookmark of our own.
 
         A source that is `seekable` can be asked again, once the last iterator is no longer used.
         """

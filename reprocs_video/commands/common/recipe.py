@@ -10,7 +10,7 @@ from reprocs_video.analysis.scale import parse_number, parse_scale
 from reprocs_video.errors import SettingsError
 from reprocs_video.files import digest
 from reprocs_video.results.outputs import WITH_ZONES, OutputOptions
-from reprocs_video.settings import Settings
+from reprocs_video.settings import Settings, check_range
 
 _NUMBER = r"\s*([-+]?\d{1,9}(?:\.\d*)?)\s*"
 _BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
@@ -26,12 +26,15 @@ class Recipe:
     zones: Path | None = None
     scale: str | None = None
     """Such as 250px=40cm."""
+    max_rate: float | None = None
 
     def __post_init__(self) -> None:
         for area in (*self.regions, *self.ignores):
             parse_area(area)
         if self.scale is not None:
             parse_scale(self.scale)
+        if self.max_rate is not None:
+            check_range("max_rate", self.max_rate, 1e-6, 1e6)
         if self.zones:
             output = replace(self.output, outputs=self.output.outputs + WITH_ZONES)
             object.__setattr__(self, "output", output)
@@ -49,7 +52,7 @@ class Recipe:
         values = asdict(self.settings) | asdict(self.output)
         return {name: "inf" if value == math.inf else value for name, value in values.items()} | {
             "outputs": list(self.output.outputs),
-            **{name: getattr(self, name, None) for name in ("start", "end", "fps")},
+            **{name: getattr(self, name, None) for name in ("start", "end", "fps", "max_rate")},
             "region": [_identify(parse_area(area)) for area in self.regions],
             "ignore": [_identify(parse_area(area)) for area in self.ignores],
             "model": self.model and _identify(self.model),

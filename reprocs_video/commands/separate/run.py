@@ -82,8 +82,8 @@ def run_job(
 
 def _open_input(job: Job) -> Video:
     if job.join:
-        return open_joined(job.join, job.span, job.fps)
-    return open_video(job.input, start=job.start, end=job.end, fps=job.fps)
+        return open_joined(job.join, job.span, job.fps, job.max_rate)
+    return open_video(job.input, start=job.start, end=job.end, fps=job.fps, max_rate=job.max_rate)
 
 
 def _describe_input(job: Job, video: Video) -> StoredInput:

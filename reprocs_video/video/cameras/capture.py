@@ -40,7 +40,7 @@ class Camera(Protocol):
 
     @property
     def frame_rate(self) -> float | None:
-        """What it declares, if anything. Known once it has given a frame."""
+        """What it declares, or less under a limit. Known once it has given a frame."""
 
     @property
     def damage(self) -> str | None:

@@ -10,13 +10,16 @@ from reprocs_video.video.coded.decoders import configure
 from reprocs_video.video.coded.decoding import Decoding
 from reprocs_video.video.coded.packets import Coded, Demuxer
 from reprocs_video.video.convert import Converter
+from reprocs_video.video.thinning import Thinning
 
 
 class FreshPictures:
     """One connection's decoder. It outlives the container, which the receiver closes."""
 
-    def __init__(self, demuxer: Demuxer, stamped: bool, converter: Converter | None) -> None:
-        self.converter, self._stamped = converter, stamped
+    def __init__(
+        self, demuxer: Demuxer, stamped: bool, converter: Converter | None, thinning: Thinning
+    ) -> None:
+        self.converter, self._stamped, self._thinning = converter, stamped, thinning
         self._aspect_ratio = demuxer.stream.sample_aspect_ratio
         self._decoder = configure(demuxer.stream.codec_context, fast=False)
         # Each frame thread would add a frame of delay.
@@ -32,7 +35,9 @@ class FreshPictures:
             # Up to the next keyframe, damage leaves smears that look like motion.
             self._damaged &= not picture.key_frame
             if self._damaged or (backlog and time.monotonic() - self._arrived > STALE_SECONDS):
-                self._lost += 1
+                self._lost += not coded.is_spare
+                continue
+            if not self._thinning.takes(self._time_of(coded)):
                 continue
             self.converter = self.converter or Converter(picture, self._aspect_ratio)
             lost, self._lost = self._lost, 0
@@ -43,8 +48,12 @@ class FreshPictures:
             self._lost += skipped
             if skipped:
                 self._decoder.flush_buffers()
+            coded.is_spare = self._thinning.is_spare(self._time_of(coded))
             yield coded
         self._arrived = time.monotonic()
+
+    def _time_of(self, coded: Coded) -> float:
+        return coded.stamp if self._stamped and coded.stamp is not None else self._arrived
 
     def _note_fault(self, coded: Coded, cause: str) -> None:
         self._damaged = True

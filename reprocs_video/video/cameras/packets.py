@@ -103,7 +103,8 @@ class Undecodable(Exception):
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that none wait unseen in the socket.
 
-    It owns the demuxer, and closes it. `select` chooses the packets to pass on.
+    It owns the demuxer, and closes it. `select` chooses the packets to pass on. `interval` is
+    the time for which pictures may be withheld on purpose.
     """
 
     def __init__(
@@ -111,12 +112,14 @@ class Receiver(Thread):
         demuxer: Demuxer,
         select: Callable[[Iterator[Coded]], Iterator[Coded]],
         pacer: Pacer | None,
+        interval: float,
     ) -> None:
         super().__init__(name="live receiver", daemon=True)
         self.backlog = Backlog()
         self.error: Exception | None = None
         self.stop = Event()
         self._demuxer, self._select, self._pacer = demuxer, select, pacer
+        self._patience = _MAX_UNDECODED_SECONDS + interval
         self.note_picture()
 
     def note_picture(self) -> None:
@@ -147,7 +150,7 @@ class Receiver(Thread):
 
     def _pass_on(self, coded: Coded, now: float) -> None:
         self._undecoded_packets += 1
-        is_long = now - self._undecoded_since > _MAX_UNDECODED_SECONDS
+        is_long = now - self._undecoded_since > self._patience
         if is_long and self._undecoded_packets > _MAX_UNDECODED_PACKETS:
             raise Undecodable
         self.backlog.put(coded, now)

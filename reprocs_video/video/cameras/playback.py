@@ -12,8 +12,8 @@ from reprocs_video.video.identity import content_id
 class Playback:
     """Anything that `open_video` opens. With `loop`, it starts again at its end; time runs on."""
 
-    def __init__(self, source: str, loop: bool) -> None:
-        self._video, self._loop = open_video(source), loop
+    def __init__(self, source: str, loop: bool, max_rate: float | None) -> None:
+        self._video, self._loop = open_video(source, max_rate=max_rate), loop
         self.name = self._video.info.name
         path = self._video.info.path
         self.identity = content_id(path) if path else None

@@ -20,6 +20,7 @@ from reprocs_video.video.coded.byte_sources import PipeBytes
 from reprocs_video.video.coded.packets import Demuxer
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.opening import name_of, open_descriptor
+from reprocs_video.video.thinning import Thinning
 
 _LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
 
@@ -29,8 +30,8 @@ class _Stream:
 
     _failure: type[ReprocsError] = ReprocsError
 
-    def __init__(self, name: str, identity: str | None) -> None:
-        self.name, self.identity = name, identity
+    def __init__(self, name: str, identity: str | None, max_rate: float | None) -> None:
+        self.name, self.identity, self._max_rate = name, identity, max_rate
         self.damage: str | None = None
         self.frame_rate: float | None = None
         self._converter: Converter | None = None
@@ -41,12 +42,14 @@ class _Stream:
         # FFmpeg makes up timestamps for MJPEG, Y4M and bare codecs, whatever their pace.
         stamped = demuxer.has_stamps and not demuxer.format.endswith("pipe")
         declared = demuxer.stream.codec_context.framerate or demuxer.stream.average_rate
-        if stamped and declared and declared < 1000:  # more is a clock's rate
-            self.frame_rate = float(declared)
+        # A thousand or more is a clock's rate.
+        rate = float(declared) if stamped and declared and declared < 1000 else None
+        thinning = Thinning(rate, self._max_rate)
+        self.frame_rate = thinning.rate or self.frame_rate
         keeps_stamps = stamped and demuxer.format != "rtsp"
         select = partial(self._replays.new_packets, keeps_stamps=keeps_stamps)
-        receiver = Receiver(demuxer, select, pacer if stamped else None)
-        pictures = FreshPictures(demuxer, stamped, self._converter)
+        receiver = Receiver(demuxer, select, pacer if stamped else None, thinning.interval)
+        pictures = FreshPictures(demuxer, stamped, self._converter, thinning)
         receiver.start()
         try:
             for capture in pictures.captures(receiver.backlog, stop):
@@ -66,9 +69,9 @@ class NetworkCamera(_Stream):
 
     _failure = SourceLost
 
-    def __init__(self, address: Address, trusted: str | None) -> None:
+    def __init__(self, address: Address, trusted: str | None, max_rate: float | None) -> None:
         """`trusted` is the fingerprint of the camera's own certificate."""
-        super().__init__(address.name, address.identity)
+        super().__init__(address.name, address.identity, max_rate)
         self._address, self._trusted = address, trusted
         self._live_format: str | None = None  # None until a live stream has come
 
@@ -112,8 +115,8 @@ class NetworkCamera(_Stream):
 class Pipe(_Stream):
     """A pipe that carries a live camera, or a recording as fast as it can be read."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__(name_of(path), None)
+    def __init__(self, path: str, max_rate: float | None) -> None:
+        super().__init__(name_of(path), None, max_rate)
         self._path = path
         self._launched = time.monotonic() - _LAUNCH_SECONDS
 

@@ -10,6 +10,7 @@ import cv2
 
 from reprocs_video.frame import Frame
 from reprocs_video.video.cameras.capture import Capture, SourceLost
+from reprocs_video.video.thinning import Thinning
 
 _BACKENDS = {"linux": cv2.CAP_V4L2, "darwin": cv2.CAP_AVFOUNDATION, "win32": cv2.CAP_DSHOW}
 _PERMISSIONS = {
@@ -24,10 +25,11 @@ class Webcam:
 
     damage = None
 
-    def __init__(self, device: int | str) -> None:
+    def __init__(self, device: int | str, max_rate: float | None) -> None:
         self.name = self.identity = f"camera {device}"
         self.frame_rate: float | None = None
         self._device = device  # a path is followed anew each time: its number may change
+        self._max_rate = max_rate
         self._size: tuple[int, int] | None = None
         # Say at once if there is none. macOS also asks for permission only on the main thread.
         with self._opened():
@@ -36,12 +38,15 @@ class Webcam:
     def captures(self, stop: Event) -> Iterator[Capture]:
         with self._opened() as device:
             declared = device.get(cv2.CAP_PROP_FPS)
-            self.frame_rate = declared if declared > 0 else None
+            thinning = Thinning(declared if declared > 0 else None, self._max_rate)
+            self.frame_rate = thinning.rate
             while not stop.is_set():
                 worked, pixels = device.read()
                 arrived = time.monotonic()
                 if not worked:
                     raise SourceLost(f"{self.name}: it gives no picture; is it unplugged or busy?")
+                if not thinning.takes(arrived):
+                    continue
                 self._size = self._size or (pixels.shape[1], pixels.shape[0])
                 rgb = cv2.cvtColor(cv2.resize(pixels, self._size), cv2.COLOR_BGR2RGB)
                 yield Capture(Frame.from_array(rgb.astype("uint8", copy=False)), None, arrived)

@@ -12,6 +12,8 @@ from reprocs_video.video.coded.packets import Coded
 _REPLAY_BYTES = 64 << 20
 _MAX_PENDING = 64  # more than any decoder holds back; older packets gave no picture
 _H264_HEADERS = (6, 7, 8, 9)  # the types of unit that hold no picture
+# Not HEVC: with temporal layers, FFmpeg would skip pictures that others are predicted from.
+_SAFE_SKIPPERS = ("h264", "mpeg1video", "mpeg2video")
 
 Decoded = tuple[av.VideoFrame, Coded]
 
@@ -31,6 +33,9 @@ class Decoding:
     ) -> None:
         self._decoder, self._factory, self._on_fault = decoder, factory, on_fault
         self._fast = factory is not None
+        self._skips_frames = (
+            bool(factory and not factory.has_fields) and decoder.name in _SAFE_SKIPPERS
+        )
         self._pending: dict[int, Coded] = {}
         self._replay: deque[Coded] = deque()
         self._replay_bytes = 0
@@ -38,13 +43,21 @@ class Decoding:
     def frames(self, packets: Iterable[Coded]) -> Iterator[Decoded]:
         coded = None
         for coded in packets:
+            if coded.is_spare and self._decoder.codec.intra_only:
+                continue
+            if self._skips_frames:
+                self._decoder.skip_frame = "NONREF" if coded.is_spare else "DEFAULT"
             self._remember(coded)
             yield from self._decode(coded, coded.packet)
         if coded is not None:
             yield from self._decode(coded, None)
             # PyAV hides an error that follows good frames, and drops the frames after it.
-            if self._fast and self._pending.keys() & range(coded.number - 3, coded.number + 1):
+            if self._fast and any(map(self._is_owed, range(coded.number - 3, coded.number + 1))):
                 yield from self._start_again(coded, at_end=True)
+
+    def _is_owed(self, number: int | None) -> bool:
+        """Whether this packet's frame is wanted, and has not been given yet."""
+        return number in self._pending and not self._pending[number].is_spare
 
     def _decode(self, coded: Coded, packet: av.Packet | None) -> Iterator[Decoded]:
         try:
@@ -98,9 +111,7 @@ class Decoding:
                 if coded is None or coded.number in self._pending:
                     self._note_failure(coded or latest)
                 continue
-            yield from (
-                self._with_packet(new, latest) for new in frames if new.pts in self._pending
-            )
+            yield from (self._with_packet(new, latest) for new in frames if self._is_owed(new.pts))
 
 
 def _holds_only_headers(coded: Coded) -> bool:

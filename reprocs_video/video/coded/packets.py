@@ -37,6 +37,8 @@ class Coded:
     """Whether the demuxer skipped bytes that it could not read, just before this."""
     is_counted: bool
     """Whether `stamp` only counts packets, as in AVI, whatever order they are shown in."""
+    is_spare: bool = False
+    """Whether nobody will look at its picture, which is then decoded only if others need it."""
 
 
 class Anchor(NamedTuple):

@@ -1,6 +1,7 @@
 """Read what FFmpeg can decode, from a file or a pipe."""
 
 import errno
+import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,7 @@ from reprocs_video.video.info import (
     check_size,
     too_large,
 )
+from reprocs_video.video.thinning import Thinning
 
 _MAX_REORDERED = 4  # frames that may be stored after a frame that is shown later
 _HEAD_PACKETS, _HEAD_BYTES = 16, 32 << 20  # read at once, to check the frame rate
@@ -58,6 +60,7 @@ class CodedSource:
         self._buffer: PacketBuffer | None = None
         self._timed: Iterator[tuple[float, Decoded]] = iter(())
         self._span, self._time = Span(), 0.0
+        self._thinning = Thinning(None, None)
         self._offset: float | None = None
         self._avi_delay: float | None = None
         self._entry: Coded | None = None
@@ -75,8 +78,8 @@ class CodedSource:
             self.close()
             raise
 
-    def frames(self, span: Span) -> Iterator[tuple[Frame, Bookmark]]:
-        self._span = span
+    def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, Bookmark]]:
+        self._span, self._thinning = span, thinning
         with self._explaining():
             yield from self._frames(span)
         if self._timer.repaired:
@@ -94,7 +97,7 @@ class CodedSource:
             bookmark = Bookmark(anchor, coded.number)
             if span.is_ahead(time):
                 self.release(bookmark)
-            else:
+            elif self._thinning.takes(time):
                 yield self._convert(picture, time), bookmark
         else:
             self._check_end()
@@ -203,9 +206,26 @@ class CodedSource:
         self._entry = next(packets, None)
         packets = chain([self._entry] if self._entry else [], packets)
         packets = checked_packets(packets, self._demuxer, self._step, self._note_fault)
-        decoded = Decoding(decoder, self._factory, self._note_fault).frames(packets)
+        decoded = Decoding(decoder, self._factory, self._note_fault).frames(self._marked(packets))
         self._timer = timer
         self._timed = timer.times(self._stamped(decoded))
+
+    def _marked(self, packets: Iterator[Coded]) -> Iterator[Coded]:
+        """Mark the spare packets, for as long as their timestamps tell their frames' times."""
+        order = -math.inf
+        for coded in packets:
+            is_timed = not (self._timer.repaired or (coded.is_counted and self._factory.reorders))
+            if coded.order is not None:
+                order = coded.order if coded.order > order else math.inf  # the clock went back
+            if (
+                is_timed
+                and order < math.inf
+                and coded.stamp is not None
+                and self._offset is not None
+            ):
+                time = coded.stamp + self._offset
+                coded.is_spare = time in self._span and self._thinning.is_spare(time)
+            yield coded
 
     def _stamped(self, decoded: Iterator[Decoded]) -> Iterator[tuple[float | None, Decoded]]:
         # An AVI counts packets, so the nth frame shown takes the time of the nth packet read.

@@ -11,11 +11,14 @@ from reprocs_video.video.info import TIME_TOLERANCE, Diagnostics, Span, VideoInf
 from reprocs_video.video.joining.parts import Part, survey
 from reprocs_video.video.opening import open_video
 from reprocs_video.video.reader import Video
+from reprocs_video.video.thinning import Thinning
 
 
-def open_joined(paths: Sequence[Path], span: Span, fps: float | None) -> Video:
+def open_joined(
+    paths: Sequence[Path], span: Span, fps: float | None, max_rate: float | None
+) -> Video:
     """Open consecutive files as one video. Each later file's first frame has a `gap`."""
-    return Video(_JoinedSource(paths, fps), span, watched=None)
+    return Video(_JoinedSource(paths, fps), span, watched=None, max_rate=max_rate)
 
 
 class _JoinedSource:
@@ -30,17 +33,20 @@ class _JoinedSource:
         self._fps = fps
         self._open: tuple[Part, Video] | None = None
 
-    def frames(self, span: Span) -> Iterator[tuple[Frame, None]]:
-        earlier = None
+    def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, None]]:
+        earlier, gap = None, Gap.NONE
         for part, own_span in _within(self._parts, span):
-            gap = part.gap if earlier else Gap.NONE
-            if earlier and gap >= Gap.MISSING:
+            gap = max(gap, part.gap) if earlier else gap  # the last file may have given no frame
+            if earlier and part.gap >= Gap.MISSING:
                 self._notes.warn(_gap_warning(earlier, part))
             # At a file's very end, its reader checks that it was neither cut nor has grown.
             is_to_end = part.end <= span.end + TIME_TOLERANCE
-            video = self._go_to(part, own_span.start, math.inf if is_to_end else own_span.end)
+            end = math.inf if is_to_end else own_span.end
+            video = self._go_to(part, own_span.start, end, thinning.max_rate)
             for frame in video:
-                if part is self._parts[-1] or not own_span.is_over(frame.time):
+                is_inside = part is self._parts[-1] or not own_span.is_over(frame.time)
+                # Each file thins its own frames, but starts afresh, which may be too soon.
+                if is_inside and thinning.takes(part.start + frame.time):
                     yield _placed(frame, part, gap), None
                     gap = Gap.NONE
                 self._take_notes(part, video)
@@ -71,12 +77,13 @@ class _JoinedSource:
         if self._open:
             self._open[1].close()
 
-    def _go_to(self, part: Part, start: float, end: float) -> Video:
+    def _go_to(self, part: Part, start: float, end: float, max_rate: float | None) -> Video:
         if self._open and self._open[0] is part:
             self._open[1].seek(start, end)
         else:
             self.close()
-            self._open = part, open_video(part.path, start=start, end=end, fps=self._fps)
+            video = open_video(part.path, start=start, end=end, fps=self._fps, max_rate=max_rate)
+            self._open = part, video
         return self._open[1]
 
     def _take_notes(self, part: Part, video: Video) -> None:

@@ -26,6 +26,7 @@ from reprocs_video.video.info import (
 )
 from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
 from reprocs_video.video.stills.tiff import TiffStack
+from reprocs_video.video.thinning import Thinning
 
 
 def open_stills(path: Path, fps: float | None) -> "StillsSource":
@@ -147,10 +148,12 @@ class StillsSource:
         if len(images) > 1 and not (fps or images.frame_rate):
             diagnostics.warn(ASSUMED_RATE.format(rate))
 
-    def frames(self, span: Span) -> Iterator[tuple[Frame, None]]:
+    def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, None]]:
         for index in self._indices(span):
             if self._interrupted:
                 return
+            if not thinning.takes(float(self._times[index])):
+                continue
             try:
                 yield self._frame(index, self._images.read(index)), None
             except UnreadablePicture:

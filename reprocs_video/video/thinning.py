@@ -1,0 +1,56 @@
+"""Choose the frames that `--max-rate` looks at."""
+
+import math
+from collections import deque
+
+from reprocs_video.settings import Settings
+
+_ROUNDING = 1e-6  # of a ratio of two rates
+_REORDERED_PACKETS = 16  # the most by which the stored order differs from the order shown
+
+
+class Thinning:
+    """Cuts time into equal slots, and takes the first frame of each. With no `max_rate`, takes all.
+
+    A slot is a whole number of frames long, so that a steady source's motion stays even.
+    """
+
+    def __init__(self, frame_rate: float | None, max_rate: float | None) -> None:
+        self.max_rate, self.rate = max_rate, frame_rate or max_rate
+        """`rate` is that of the frames taken, if it is known."""
+        self.stride = 1
+        if frame_rate and max_rate and frame_rate > max_rate:
+            self.stride = math.ceil(frame_rate / max_rate - _ROUNDING)
+            self.rate = max_rate = frame_rate / self.stride
+        self.interval = 1 / max_rate if max_rate else 0.0
+        # Slots begin half-way between frames, where a jittery timestamp cannot cross over.
+        self._lead = min(self.interval, 1 / (frame_rate or Settings.frame_rate)) / 2
+        self._origin: float | None = None
+        self._taken: int | None = None
+        self._stored: deque[float] = deque(maxlen=_REORDERED_PACKETS)
+
+    def restart(self) -> None:
+        """Take the next frame whatever its time, as after a seek. The slots stay where they are."""
+        self._taken = None
+        self._stored.clear()
+
+    def takes(self, time: float) -> bool:
+        """Whether to look at this frame. Ask once for each, in the order that they are shown."""
+        if not self.interval:
+            return True
+        if self._origin is None:
+            self._origin = time - self._lead
+        before, self._taken = self._taken, self._slot(time)
+        return self._taken != before
+
+    def is_spare(self, time: float) -> bool:
+        """Whether `takes` is sure to refuse this packet's frame. Ask in the stored order."""
+        if self._origin is None:
+            return False
+        self._stored.append(time)
+        slot = self._slot(time)
+        return any(other < time and self._slot(other) == slot for other in self._stored)
+
+    def _slot(self, time: float) -> int:
+        assert self._origin is not None
+        return math.floor((time - self._origin) / self.interval)
