@@ -83,10 +83,11 @@ class Frame:
             return np.dstack([self.original] * (3 if self.original.ndim == 2 else 1))
         width, height = self.size
         u, v = (cv2.resize(p, None, fx=2, fy=2)[:height, :width] for p in (self.u, self.v))
-        return np.asarray(cv2.transform(cv2.merge([self.y, u, v]), _to_rgb(self.matrix)), np.uint8)
+        return np.asarray(cv2.transform(cv2.merge([self.y, u, v]), to_rgb(self.matrix)), np.uint8)
 
 
-def _to_rgb(matrix: Matrix) -> NDArray[np.float64]:
+def to_rgb(matrix: Matrix) -> NDArray[np.float64]:
+    """The (3, 4) affine map from Y, U and V to red, green and blue."""
     red, blue = _RED_AND_BLUE_WEIGHTS[matrix]
     green, from_u, from_v = 1 - red - blue, 2 * (1 - blue), 2 * (1 - red)
     mix = np.array(

@@ -172,6 +172,8 @@ output_options = _together(
                  f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
            text="Of the MP4s. Masks are always lossless."),
+    _field(_WRITING, OutputOptions, "backdrop", metavar="COLOUR",
+           text="Show the foreground with soft edges on this colour, such as white or '#00b140'."),
     _option(_WRITING, "--sound/--no-sound", default=OutputOptions.sound, show_default=True,
             help="Keep the input's sound in every video but the mask."),
     _field(_WRITING, OutputOptions, "min_duration", type=SECONDS,

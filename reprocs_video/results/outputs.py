@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from PIL import ImageColor
+
 from reprocs_video.errors import SettingsError
 from reprocs_video.settings import check_range
 
@@ -36,6 +38,14 @@ FROM_INPUT = ("clips", "reel")
 QUALITIES = ("low", "medium", "high", "best")
 
 
+def parse_colour(text: str) -> tuple[int, ...]:
+    """Return the red, green and blue of a colour as CSS writes it."""
+    try:
+        return tuple(bytes(ImageColor.getrgb(text.strip())[:3]))
+    except ValueError:
+        raise SettingsError(f"{text!r} is not a colour; write white or '#00b140'") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions:
     """What goes into a result folder. Times are seconds of footage."""
@@ -46,6 +56,8 @@ class OutputOptions:
     )
     quality: str = "medium"
     """Of the MP4s. Masks are always lossless."""
+    backdrop: str | None = None
+    """A colour behind the foreground, whose edges are then soft."""
     sound: bool = True
     """Whether every video but the mask keeps the input's sound."""
     min_duration: float = 0.1
@@ -63,6 +75,8 @@ class OutputOptions:
             raise SettingsError(f"quality must be {', '.join(QUALITIES)}, not {self.quality!r}")
         for name in ("min_duration", "merge_gap", "clip_margin"):
             check_range(name, getattr(self, name), 0, math.inf)
+        if self.backdrop is not None:
+            parse_colour(self.backdrop)
         # The order and repeats of the names must not make two requests differ.
         object.__setattr__(self, "outputs", tuple(n for n in FILE_NAMES if n in self.outputs))
 

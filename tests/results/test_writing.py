@@ -7,6 +7,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation, binary_erosion
 
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.commands.report import write_report
@@ -104,7 +105,10 @@ def test_better_quality_is_sharper_and_larger(tmp_path):
 
 def test_alpha_is_opaque_on_the_objects_only(odd, truth):
     cut_outs = np.array(read_video(odd / "alpha.mov", "rgba")[1])[:, :121, :161]
-    np.testing.assert_allclose(cut_outs[..., 3], truth * 255, atol=1)
+    alpha, square = cut_outs[..., 3], np.ones((1, 5, 5))
+    assert alpha[binary_erosion(truth, square)].min() >= 254
+    assert alpha[~binary_dilation(truth, square)].max() <= 1
+    assert ((alpha > 20) & (alpha < 235)).any()
     assert np.median(cut_outs[truth][:, :3], axis=0) == pytest.approx(COLOUR, abs=5)
 
 

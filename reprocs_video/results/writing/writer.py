@@ -21,7 +21,13 @@ from reprocs_video.files import FileInUse, writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.folder import check_folder, missing_outputs, remove_files
 from reprocs_video.results.lock import FolderLock, OutputDeleted
-from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, VIDEOS, OutputOptions
+from reprocs_video.results.outputs import (
+    FILE_NAMES,
+    FROM_INPUT,
+    VIDEOS,
+    OutputOptions,
+    parse_colour,
+)
 from reprocs_video.results.summary import (
     SUMMARY_NAME,
     AreaTotals,
@@ -41,6 +47,7 @@ from reprocs_video.results.tables import (
     TableWriter,
 )
 from reprocs_video.results.writing import pictures
+from reprocs_video.results.writing.matte import matte_of
 from reprocs_video.results.writing.overlay import Overlay
 from reprocs_video.results.writing.pictures import Entry, Locate, Sink, ThreadedSink, VideoSink
 from reprocs_video.results.writing.videos import Edits, encoding_for, in_matroska, sound_of
@@ -55,7 +62,7 @@ _PICTURES: dict[str, Callable[[Separation], av.VideoFrame]] = {
     "foreground": lambda s: codecs.colour_picture(s.foreground_frame),
     "mask": lambda s: codecs.grey_picture(s.mask_plane),
     "side-by-side": lambda s: codecs.colour_picture(pictures.draw_side_by_side(s)),
-    "alpha": lambda s: codecs.cut_out_picture(s.foreground_frame, s.mask_plane),
+    "alpha": lambda s: codecs.cut_out_picture(*matte_of(s)),
 }
 _QUEUE_FRAMES = 4  # how far an encoder may lag; each costs 45 MB at 4K
 _RESERVE_BYTES = 32_768  # set aside, so that a full disk still has room for the last summary
@@ -181,6 +188,9 @@ class _Writer:
         self._open_files.callback(self._sinks[-1].close)
 
     def _drawer(self, name: str) -> Callable[[Entry], av.VideoFrame]:
+        if name == "foreground" and self._options.backdrop:
+            rgb = parse_colour(self._options.backdrop)
+            return lambda entry: codecs.colour_picture(matte_of(entry.separation).over(rgb))
         if name in _PICTURES:
             return lambda entry: _PICTURES[name](entry.separation)
         overlay = Overlay(self._zones)

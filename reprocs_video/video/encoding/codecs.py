@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from reprocs_video.frame import Bytes, Frame
+from reprocs_video.frame import Bytes, Frame, Matrix
 
 _QUANTISERS = {"low": 31, "medium": 26, "high": 21, "best": 15}  # x264's QP
 MAX_STEP_TICKS = (1 << 31) - (1 << 24)
@@ -87,7 +87,7 @@ def _capped(threads: int, frame_rate: float) -> int:
 
 
 def colour_picture(frame: Frame) -> av.VideoFrame:
-    return _tagged(_from_planes("yuv420p", even_planes(frame)), frame)
+    return _tagged(_from_planes("yuv420p", even_planes(frame)), frame.matrix)
 
 
 def grey_picture(plane: Bytes) -> av.VideoFrame:
@@ -96,15 +96,11 @@ def grey_picture(plane: Bytes) -> av.VideoFrame:
     return picture
 
 
-def cut_out_picture(frame: Frame, mask: Bytes) -> av.VideoFrame:
-    """`frame` in 10-bit 4:4:4, opaque on `mask`, and padded to even sides."""
-    width, height = frame.size
-    y, *chroma = even_planes(frame)
-    u, v = (cv2.resize(plane, y.shape[::-1]) for plane in chroma)
-    alpha = np.zeros(y.shape, "<u2")
-    alpha[:height, :width][mask > 0] = _OPAQUE
-    planes = (*(plane.astype("<u2") << 2 for plane in (y, u, v)), alpha)
-    return _tagged(_from_planes("yuva444p10le", planes), frame)
+def cut_out_picture(colour: Bytes, alpha: Bytes, matrix: Matrix) -> av.VideoFrame:
+    """10-bit 4:4:4 with transparency. `colour` is (height, width, 3): Y, U and V."""
+    yuv = (plane.astype("<u2") << 2 for plane in cv2.split(colour))
+    opacity = cv2.LUT(alpha, np.linspace(0, _OPAQUE, 256).round().astype("<u2"))
+    return _tagged(_from_planes("yuva444p10le", (*yuv, opacity)), matrix)
 
 
 def even_planes(frame: Frame) -> tuple[Bytes, Bytes, Bytes]:
@@ -124,7 +120,7 @@ def _from_planes(pixel_format: str, planes: tuple[np.ndarray, ...]) -> av.VideoF
     return picture
 
 
-def _tagged(picture: av.VideoFrame, frame: Frame) -> av.VideoFrame:
-    picture.colorspace = _COLOUR_SPACES[frame.matrix]
+def _tagged(picture: av.VideoFrame, matrix: Matrix) -> av.VideoFrame:
+    picture.colorspace = _COLOUR_SPACES[matrix]
     picture.color_range = ColorRange.MPEG
     return picture
