@@ -152,8 +152,8 @@ def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
 
 
 def test_a_stream_that_gives_no_picture_is_not_waited_on_for_ever(monkeypatch):
-    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_BARREN_SECONDS", 0)
-    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_BARREN_PACKETS", 5)
+    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_UNDECODED_SECONDS", 0)
+    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_UNDECODED_PACKETS", 5)
     monkeypatch.setattr("reprocs_video.video.coded.decoders.MAX_PIXELS", 100)
     with MjpegCamera() as camera, pytest.raises(SourceLost, match="no picture can be decoded"):
         next(open_camera(camera.url).captures(threading.Event()))
