@@ -130,7 +130,7 @@ class Video:
     def _read_span(self) -> ReadAhead[tuple[Frame, Any]]:
         self._thinning.restart()
         # A pipe keeps the packets of the skipped frames too, for as long as a frame waits.
-        depth = self._depth if self.seekable else max(1, self._depth // self._thinning.stride)
+        depth = self._depth if self.seekable else max(1, int(self._depth / self._thinning.stride))
         return ReadAhead(self._source.frames(self._span, self._thinning), depth)
 
     def _check_open(self) -> None:
@@ -163,7 +163,7 @@ def _limited(info: VideoInfo, span: Span) -> VideoInfo:
     return replace(info, duration=duration or None, expected_frames=frames or None)
 
 
-def _thinned(info: VideoInfo, stride: int) -> VideoInfo:
+def _thinned(info: VideoInfo, stride: float) -> VideoInfo:
     frames = info.expected_frames and math.ceil(info.expected_frames / stride)
     return replace(info, frame_rate=info.frame_rate / stride, expected_frames=frames)
 

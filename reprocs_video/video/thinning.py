@@ -6,21 +6,25 @@ from collections import deque
 from reprocs_video.settings import Settings
 
 _ROUNDING = 1e-6  # of a ratio of two rates
+_MIN_EVEN_SHARE = 0.8  # of the rate asked for, down to which even steps are preferred
 _REORDERED_PACKETS = 16  # the most by which the stored order differs from the order shown
 
 
 class Thinning:
     """Cuts time into equal slots, and takes the first frame of each. With no `max_rate`, takes all.
 
-    A slot is a whole number of frames long, so that a steady source's motion stays even.
+    Where it costs little, a slot is a whole number of frames, so that motion stays even.
     """
 
     def __init__(self, frame_rate: float | None, max_rate: float | None) -> None:
         self.max_rate, self.rate = max_rate, frame_rate or max_rate
         """`rate` is that of the frames taken, if it is known."""
-        self.stride = 1
+        self.stride = 1.0
+        """The source's frames for each one taken."""
         if frame_rate and max_rate and frame_rate > max_rate:
-            self.stride = math.ceil(frame_rate / max_rate - _ROUNDING)
+            least = frame_rate / max_rate
+            whole = math.ceil(least - _ROUNDING)
+            self.stride = whole if least >= _MIN_EVEN_SHARE * whole else least
             self.rate = max_rate = frame_rate / self.stride
         self.interval = 1 / max_rate if max_rate else 0.0
         # Slots begin half-way between frames, where a jittery timestamp cannot cross over.

@@ -47,10 +47,16 @@ def test_spare_frames_are_not_converted_nor_all_decoded(tmp_path, monkeypatch, n
     assert len(decoded) <= most
 
 
-@pytest.mark.parametrize(("max_rate", "stride"), [(1000, 1), (RATE, 1), (24, 2), (1 / 60, 1500)])
+@pytest.mark.parametrize(("max_rate", "stride"), [(1000, 1), (RATE, 1), (15, 2), (1 / 60, 1500)])
 def test_the_stride_is_the_least_that_keeps_to_the_rate(tmp_path, max_rate, stride):
     frames, _ = read(write(tmp_path / "a.mp4"), max_rate=max_rate)
     assert numbers(frames) == list(range(0, 40, stride))
+
+
+def test_frames_are_uneven_where_even_steps_would_fall_far_short_of_the_rate(tmp_path):
+    frames, video = read(write(tmp_path / "a.mp4", 50, **B_FRAMES), max_rate=20)
+    assert (len(frames), video.info.frame_rate) == (40, 20)
+    assert set(np.diff(numbers(frames))) == {1, 2}
 
 
 def test_a_span_starts_at_its_first_frame_and_a_seek_meets_the_same_frames(tmp_path):
