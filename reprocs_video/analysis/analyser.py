@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from reprocs_video.analysis.events import Event, EventTracker, last_part
-from reprocs_video.analysis.findings import EventEnd, EventStart, Finding
+from reprocs_video.analysis.findings import Crossing, EventEnd, EventStart, Finding
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.frame import Gap
 from reprocs_video.separation import Separation
@@ -48,7 +48,7 @@ class Analyser:
             self._in_event, self._has_stored_part = True, False
             self._start_clock = self._clock_at(event.start)
             findings.append(EventStart(self._dated(event, event.start)))
-        findings += self._tracks.update(time, blobs)
+        findings += self._with_clocks(self._tracks.update(time, blobs))
         return Analysed(separation, findings, self._in_event)
 
     def cut(self) -> list[Finding]:
@@ -59,7 +59,7 @@ class Analyser:
 
     def finish(self) -> list[Finding]:
         """End all that is under way, because the footage ends or breaks off."""
-        return self._tracks.finish() + self._end_event(self._events.finish())
+        return self._with_clocks(self._tracks.finish()) + self._end_event(self._events.finish())
 
     def _cross_gap(self, gap: Gap, time: float) -> list[Finding]:
         """No event, path or visit reaches across missing footage."""
@@ -68,7 +68,13 @@ class Analyser:
             self._settled_at = time + settling
         if gap < Gap.MISSING:
             return []
-        return self._tracks.interrupt() + self._end_event(self._events.finish())
+        return self._with_clocks(self._tracks.interrupt()) + self._end_event(self._events.finish())
+
+    def _with_clocks(self, findings: list[Finding]) -> list[Finding]:
+        return [
+            found._replace(clock=self._clock_at(found.time)) if type(found) is Crossing else found
+            for found in findings
+        ]
 
     def _without_false_movement(self, separation: Separation) -> Separation:
         """Just after a gap, only the tracks that were moving before it count as moving."""

@@ -5,6 +5,7 @@ from collections import deque
 from itertools import takewhile
 from typing import NamedTuple, Self
 
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.separation import Blob
 
 MIN_JITTER = 4.0  # pixels
@@ -23,11 +24,27 @@ class Observation(NamedTuple):
     area: int
     extent: int
     """The longer side of its box."""
+    position: complex
+    """Where it is in the scale's unit, or NaN if that is unknown."""
+    true_area: float
+    """In the scale's square units."""
+    is_whole: bool
+    """False if the picture's edge may cut it."""
 
     @classmethod
-    def of(cls, blob: Blob, time: float) -> Self:
+    def of(cls, blob: Blob, time: float, zones: Zones) -> Self:
         place = complex(blob.centre_x, blob.centre_y)
-        return cls(time, place, blob.area, max(blob.width, blob.height))
+        left, top, right, bottom = blob.xyxy
+        foot = place + 1j * (bottom - blob.centre_y)
+        position, per_pixel = zones.scale.locate(place, foot)
+        is_whole = min(left, top, zones.size[0] - right, zones.size[1] - bottom) > 0
+        extent = max(blob.width, blob.height)
+        return cls(time, place, blob.area, extent, position, blob.area * per_pixel**2, is_whole)
+
+    def distance_to(self, other: "Observation") -> float | None:
+        """In the scale's unit. None if either position is unknown."""
+        distance = abs(self.position - other.position)
+        return None if math.isnan(distance) else distance
 
     @property
     def size(self) -> float:
@@ -48,8 +65,8 @@ class Odometer:
     """
 
     def __init__(self, first: Observation) -> None:
-        self.distance = self.max_speed = 0.0
-        """In pixels up to the last waypoint, and in pixels a second."""
+        self.speed = 0.0
+        """In the scale's unit a second, if the last observation was a step. Otherwise 0."""
         self._waypoint = self._step = self._last = first
         self._outside: list[Observation] = []
         self._recent: deque[Observation] = deque(maxlen=_RECENT_OBSERVATIONS)
@@ -94,7 +111,6 @@ class Odometer:
         return corner
 
     def _add_waypoint(self, waypoint: Observation) -> Observation:
-        self.distance += abs(waypoint.place - self._waypoint.place)
         self._waypoint = waypoint
         while self._recent and self._recent[0].time <= waypoint.time:
             self._recent.popleft()
@@ -105,14 +121,19 @@ class Odometer:
         window.append(observation)
         while observation.time - window[1].time >= _SPEED_SECONDS:
             window.popleft()
+        self.speed = 0.0
         if counts and (seconds := observation.time - window[0].time) >= _SPEED_SECONDS:
-            self.max_speed = max(self.max_speed, abs(observation.place - window[0].place) / seconds)
+            self.speed = (observation.distance_to(window[0]) or 0.0) / seconds
 
 
 def _mean(observations: list[Observation]) -> Observation:
     """Average the observations of a step, or their jitter would add up over many steps."""
-    time, place = sum(s.time for s in observations), sum(s.place for s in observations)
-    return observations[-1]._replace(time=time / len(observations), place=place / len(observations))
+    count = len(observations)
+    return observations[-1]._replace(
+        time=sum(s.time for s in observations) / count,
+        place=sum(s.place for s in observations) / count,
+        position=sum(s.position for s in observations) / count,
+    )
 
 
 def _tolerance(one: Observation, other: Observation) -> float:

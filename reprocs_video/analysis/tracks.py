@@ -1,20 +1,22 @@
-"""Follow each track through the frames: its figures, its path, its visits and its crossings."""
+"""Follow each track through the frames: its figures, path, bouts, visits and crossings."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
-from reprocs_video.analysis.findings import Finding, TrackFigures, Waypoint
+from reprocs_video.analysis.findings import Amounts, Finding, Key, Waypoint, significant
+from reprocs_video.analysis.leaps import Leaps
 from reprocs_video.analysis.odometer import Observation, Odometer
 from reprocs_video.analysis.passages import Crossings, Stays
-from reprocs_video.analysis.scale import Scale
+from reprocs_video.analysis.stillness import Stillness, StillnessRule
+from reprocs_video.analysis.sums import DISTANCE, FOLLOWED, SEEN, amounts_of, figures_of
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.separation import TRACK_PATIENCE, Blob
 
-_AREA_BITS = 12  # significant bits kept of each area, so that a track's histogram stays small
+_HISTOGRAM_DIGITS = 3  # kept of each area and speed, so that a track's sums stay small
 _SPARE_FRAMES = 1.5  # waited beyond the engine's own patience, since frame times vary
+_DROPOUT_SECONDS = 0.25  # a shorter absence counts as time in sight, and ends no bout
+_STEP_SECONDS = 1.0  # a step of the path that took longer began with a rest
 
 
 class TrackAnalysis:
@@ -23,8 +25,10 @@ class TrackAnalysis:
     `objects` is the setting of that name. With it, a track may return at any time.
     """
 
-    def __init__(self, zones: Zones, frame_rate: float, objects: int | None) -> None:
-        self._zones, self._scale, self._numbers_return = zones, zones.scale, objects is not None
+    def __init__(
+        self, zones: Zones, frame_rate: float, objects: int | None, stillness: StillnessRule
+    ) -> None:
+        self._zones, self._stillness, self._numbers_return = zones, stillness, objects is not None
         self._frame_seconds = 1 / frame_rate
         self._patience = TRACK_PATIENCE + _SPARE_FRAMES * self._frame_seconds
         self._tracks: dict[int, _TrackState] = {}
@@ -33,129 +37,143 @@ class TrackAnalysis:
     def update(self, time: float, blobs: Iterable[Blob]) -> list[Finding]:
         """Take one frame, and return what is now known."""
         found: list[Finding] = []
-        elapsed = time - self._time
-        for track in self._tracks.values():
-            if track.last.time == self._time and elapsed <= self._patience:
-                track.part.correct_end(time)
-            if time - track.last.time > self._patience:
+        for number, track in list(self._tracks.items()):
+            if time - track.last.time <= self._patience:
+                if track.last.time == self._time:
+                    track.end = time  # in place of a guess, since frame rates vary
+            elif self._numbers_return:
                 found += track.lose()
+            else:
+                found += track.leave() + self._tracks.pop(number).cut()
         for blob in blobs:
-            observation = Observation.of(blob, time)
+            now = Observation.of(blob, time, self._zones)
             if blob.track not in self._tracks:
-                self._tracks[blob.track] = _TrackState(blob.track, observation, self._zones)
-            found += self._tracks[blob.track].see(observation, blob.moving, self._frame_seconds)
+                self._tracks[blob.track] = _TrackState(
+                    blob.track, now, self._zones, self._stillness
+                )
+            found += self._tracks[blob.track].see(now, time + self._frame_seconds)
         self._time = time
-        if self._numbers_return:
-            return found
-        over = [number for number, t in self._tracks.items() if time - t.last.time > self._patience]
-        for number in over:
-            found += self._tracks.pop(number).cut(self._scale)
         return found
 
     def interrupt(self) -> list[Finding]:
         """Footage is missing here, so no path, visit or crossing may reach the next frame."""
         self._time = -math.inf
-        return [finding for track in self._tracks.values() for finding in track.lose()]
+        return [finding for track in self._tracks.values() for finding in track.leave()]
 
     def cut(self) -> list[Finding]:
-        """Return the parts of the tracks and visits since the last cut. They go on."""
-        tracks = (self._tracks[number] for number in sorted(self._tracks))
-        return [finding for track in tracks for finding in track.cut(self._scale)]
+        """Return the parts of the tracks, bouts and visits since the last cut. They go on."""
+        return [finding for _, track in sorted(self._tracks.items()) for finding in track.cut()]
 
     def finish(self) -> list[Finding]:
         return self.interrupt() + self.cut()
 
 
-class _Part:
-    """The sums of a track since the last cut."""
-
-    def __init__(self) -> None:
-        self.start = self.end = 0.0
-        self.distance = self.max_speed = self.followed_seconds = 0.0
-        self.seconds = {True: 0.0, False: 0.0}
-        self.areas: Counter[int] = Counter()
-        self._moving = False
-
-    def add(self, observation: Observation, moving: bool, seconds: float) -> None:
-        if not self.areas:
-            self.start = observation.time
-        self.end, self._moving = observation.time + seconds, moving
-        self.seconds[moving] += seconds
-        dropped = max(int(observation.area).bit_length() - _AREA_BITS, 0)
-        self.areas[observation.area >> dropped << dropped] += 1
-
-    def correct_end(self, time: float) -> None:
-        """Replace the last frame's guessed end with the true one, since frame rates vary."""
-        self.seconds[self._moving] += time - self.end if self.areas else 0
-        self.end = time
-
-    def figures(self, track: int, unit: float) -> TrackFigures:
-        mean_speed = self.followed_seconds and self.distance / self.followed_seconds
-        return TrackFigures(
-            *(track, self.start, self.end, unit * self.distance),
-            *(unit * mean_speed, unit * max(self.max_speed, mean_speed)),
-            *(self.seconds[True], self.seconds[False], unit**2 * _median(self.areas)),
-        )
-
-
 class _TrackState:
-    def __init__(self, number: int, first: Observation, zones: Zones) -> None:
-        self.last, self.part = first, _Part()
-        self._number, self._zones = number, zones
-        self._passages: tuple[Stays, Crossings] | None = None
+    def __init__(self, number: int, first: Observation, zones: Zones, rule: StillnessRule) -> None:
+        self.last, self.end = first, first.time
+        """Its last sighting, and when that frame stops being shown."""
+        self._number, self._zones, self._rule = number, zones, rule
+        self._stays, self._leaps = Stays(number, zones.areas), Leaps(first)
+        self._stillness = Stillness(number, rule)
+        self._crossings: Crossings | None = None
         """None while it is lost."""
         self._odometer: Odometer | None = None
-        self._leg = -1
+        self._leg, self._waypoint = -1, first
+        self._is_counted = True
+        """Whether the last sighting is in the sums. It waits until its end is known."""
+        self._start: float | None = None
+        self._sums: Counter[Key] = Counter()
+        """These two are since the last cut."""
 
-    def see(self, now: Observation, moving: bool, seconds: float) -> list[Finding]:
-        found: list[Finding] = []
-        last, self.last = self.last, now
-        self.part.add(now, moving, seconds)
-        if self._passages is None:
-            stays = Stays(self._number, self._zones.areas)
-            self._passages = stays, Crossings(self._number, self._zones.lines, now)
-            self._leg, self._odometer = self._leg + 1, Odometer(now)
-            return [*self._waypoints([now]), *stays.begin(now)]
-        if self._odometer is None:  # after a cut
-            self._odometer = Odometer(last)
-            found += self._waypoints([last])
-        self.part.followed_seconds += now.time - last.time
-        found += self._waypoints(self._odometer.add(now))
-        for passages in self._passages:
-            found += passages.follow(last, now)
-        return found
+    def see(self, now: Observation, end: float) -> list[Finding]:
+        found = self._summed(self._move_to(now))
+        self.last, self.end, self._is_counted = now, end, False
+        self._start = now.time if self._start is None else self._start
+        return found + self._summed(self._stillness.add(now))
 
     def lose(self) -> list[Finding]:
-        """End its path and visits here, since its way to where it is next seen is unknown."""
-        if self._passages is None:
-            return []
-        (stays, crossings), self._passages = self._passages, None
-        return [*self._read_odometer(), *crossings.finish(), *stays.finish(self.part.end)]
+        """End its path here, since its way on is unknown. Its visits wait for its return."""
+        return self._summed(self._lose())
 
-    def cut(self, scale: Scale) -> list[Finding]:
-        found: list[Finding] = [*self._read_odometer()]
-        if self._passages:
-            found += self._passages[0].cut(self.part.end)
-        if self.part.areas:
-            found.append(self.part.figures(self._number, scale.per_pixel))
-        end, self.part = self.part.end, _Part()
-        self.part.end = end
+    def leave(self) -> list[Finding]:
+        """End its path and its visits."""
+        return self._summed([*self._lose(), *self._stays.finish(self.end)])
+
+    def cut(self) -> list[Finding]:
+        parts = [*self._count_last(), *self._end_path(), *self._stillness.cut(self.end)]
+        found = self._summed([*parts, *self._stays.cut(self.end)])
+        if self._start is not None:
+            found.append(figures_of(self._sums, self._number, self._start, self.end, self._zones))
+        self._start, self._sums = None, Counter()
         return found
 
-    def _read_odometer(self) -> Iterator[Waypoint]:
+    def _move_to(self, now: Observation) -> Iterator[Finding]:
+        leap = self._leaps.judge(self.last, now) if self._crossings else None
+        if leap == "far" or self._crossings is None:
+            yield from self._lose()
+            self._crossings = Crossings(self._number, self._zones, now)
+            yield from self._begin_path(now, self._leg + 1)
+            yield from self._stays.resume(self.end, now)
+            return
+        if now.time - self.end <= _DROPOUT_SECONDS and not leap:
+            self.end = now.time
+        else:
+            yield from self._end_stillness()
+        yield from self._count_last()
+        if leap:
+            yield from self._end_path()
+            yield from self._begin_path(now, self._leg + 1)
+        else:
+            yield from self._extend_path(now)
+        yield from self._stays.follow(self.last, now)
+        yield from self._crossings.follow(self.last, now)
+
+    def _lose(self) -> Iterator[Finding]:
+        crossings, self._crossings = self._crossings, None
+        if crossings:
+            yield from (*self._count_last(), *self._end_path(), *self._end_stillness())
+            yield from (*crossings.finish(), *self._stays.settle())
+
+    def _count_last(self) -> Iterator[Amounts]:
+        if not self._is_counted:
+            self._is_counted, last = True, self.last
+            seen = [SEEN, *((area.name, "seen") for area in self._stays.inside)]
+            area: Key = significant(last.true_area, _HISTOGRAM_DIGITS), "area"
+            amounts = {area: 1.0} | dict.fromkeys(seen, self.end - last.time)
+            yield Amounts(self._number, last.time, self.end, amounts)
+
+    def _end_stillness(self) -> Iterable[Finding]:
+        stillness, self._stillness = self._stillness, Stillness(self._number, self._rule)
+        return stillness.cut(self.end)
+
+    def _begin_path(self, first: Observation, leg: int) -> Iterator[Finding]:
+        self._leg, self._waypoint, self._odometer = leg, first, Odometer(first)
+        return self._pass([first])
+
+    def _extend_path(self, now: Observation) -> Iterator[Finding]:
+        if self._odometer is None:  # after a cut
+            yield from self._begin_path(self.last, self._leg)
+        assert self._odometer
+        yield from self._pass(self._odometer.add(now))
+        if now.distance_to(self.last) is not None:
+            speed: Key = significant(self._odometer.speed, _HISTOGRAM_DIGITS), "speed"
+            amounts = {FOLLOWED: now.time - self.last.time, speed: 1}
+            yield Amounts(self._number, self.last.time, now.time, amounts)
+
+    def _end_path(self) -> Iterator[Finding]:
         odometer, self._odometer = self._odometer, None
-        if odometer:
-            yield from self._waypoints(odometer.finish())
-            self.part.distance += odometer.distance
-            self.part.max_speed = max(self.part.max_speed, odometer.max_speed)
+        return self._pass(odometer.finish() if odometer else [])
 
-    def _waypoints(self, observations: list[Observation]) -> list[Waypoint]:
-        number, leg = self._number, self._leg
-        return [Waypoint(number, leg, s.time, s.place.real, s.place.imag) for s in observations]
+    def _pass(self, waypoints: list[Observation]) -> Iterator[Finding]:
+        for point in waypoints:
+            before, self._waypoint = self._waypoint, point
+            yield Waypoint(self._number, self._leg, point.time, point.place.real, point.place.imag)
+            if length := point.distance_to(before):
+                start = max(before.time, point.time - _STEP_SECONDS)
+                yield Amounts(self._number, start, point.time, {DISTANCE: length})
 
-
-def _median(counts: Counter[int]) -> float:
-    values = sorted(counts)
-    ranks = list(accumulate(counts[value] for value in values))
-    middles = (ranks[-1] + 1) // 2, ranks[-1] // 2 + 1
-    return sum(values[bisect_left(ranks, middle)] for middle in middles) / 2
+    def _summed(self, findings: Iterable[Finding]) -> list[Finding]:
+        found = list(findings)
+        for added in filter(None, map(amounts_of, found)):
+            self._sums.update(added.amounts)
+        return found

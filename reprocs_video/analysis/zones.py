@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from reprocs_video.analysis.ground import Ground
 from reprocs_video.analysis.scale import Scale, parse_length
 
-Direction = Literal["left", "right"]
-Role = Literal["area", "line", "ignore", "scale", "point"]
+Side = Literal["left", "right"]
+Role = Literal["area", "line", "ignore", "scale", "ground", "point"]
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ROLE_WORDS: dict[str, Role] = {
@@ -22,7 +23,12 @@ _ROLE_WORDS: dict[str, Role] = {
     "ignored": "ignore",
     "scale": "scale",
     "scalebar": "scale",
+    "ground": "ground",
 }
+# Without a length, as in "ground floor" or "ground 2", that word begins an ordinary name.
+_GROUND_LENGTH = re.compile(r"\d\s*([mck]?m|ft|yd|met[er]{2}s?)\b|\d.*([x×*]|by)\s*\.?\d", re.I)
+_DIRECTION = r"(left|right)\s*=([^=,()]*)"
+_DIRECTIONS = re.compile(rf"(.*?[^\s(])[\s(]+{_DIRECTION}(?:,\s*{_DIRECTION})?\)?", re.I)
 # A label from its first number on. "ca.4m" is refused, since it could mean 4 m or 0.4 m.
 _LENGTH_IN_LABEL = re.compile(r"\D*?((?:(?<![^\W_])[.,]|(?<![.,]))\d.*?)[\s.)\]]*")
 _CIRCLE_CORNERS = 128  # which misses the radius by 0.03%
@@ -47,7 +53,22 @@ class Shape(NamedTuple):
     @property
     def named_roles(self) -> list[Role | None]:
         """For each word of the label, the role that it names."""
-        return [_ROLE_WORDS.get(word) for word in _WORD.findall(self.label.casefold())]
+        roles = [_ROLE_WORDS.get(word) for word in _WORD.findall(self.label.casefold())]
+        has_length = _GROUND_LENGTH.search(self.label)
+        return [None if role == "ground" and not has_length else role for role in roles]
+
+    @property
+    def name(self) -> str:
+        """The label, without a line's names for its directions."""
+        match = self._match_directions()
+        return match[1] if match else self.label
+
+    @property
+    def direction_names(self) -> dict[str, str]:
+        """The names in a line's label like `door (left=out, right=in)`, by side."""
+        parts = match.groups()[1:] if (match := self._match_directions()) else ()
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        return {side.lower(): name.strip() for side, name in pairs if side and name.strip()}
 
     @property
     def role(self) -> Role:
@@ -76,12 +97,22 @@ class Shape(NamedTuple):
         length, unit = parse_length(match[1])
         return Scale(unit, length / cv2.arcLength(self.outline, closed=False))
 
+    def ground(self) -> Ground:
+        """Read a ground rectangle. Raise a `ValueError` if its label or corners are unclear."""
+        return Ground(self.outline, self.label)
+
+    def _match_directions(self) -> re.Match[str] | None:
+        has_directions = self.role == "line" and not self.was_counted
+        return _DIRECTIONS.fullmatch(self.label) if has_directions else None
+
 
 class Area:
     """The union of the areas that share a name."""
 
-    def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
+    def __init__(self, name: str, shapes: list[Shape]) -> None:
+        outlines = [shape.outline for shape in shapes]
         self.name, self._outlines = name, outlines
+        self.size = sum(map(cv2.contourArea, outlines))
         self._bounds = _bounds(outlines)
         self.thickness = min(cv2.contourArea(o) / cv2.arcLength(o, closed=True) for o in outlines)
         """Area over perimeter. Some point of the area lies at least this far inside."""
@@ -103,16 +134,19 @@ class Area:
 class Line:
     """The lines that share a name, counted together."""
 
-    def __init__(self, name: str, outlines: list[NDArray[np.float32]]) -> None:
-        self.name = name
+    def __init__(self, name: str, shapes: list[Shape]) -> None:
+        self.name, self.directions = name, {"left": "left", "right": "right"}
+        """What a crossing to each side is called."""
+        for shape in shapes:
+            self.directions |= shape.direction_names
         self._segments = [
             (start, end)
-            for outline in outlines
-            for start, end in pairwise(complex(x, y) for x, y in outline.tolist())
+            for shape in shapes
+            for start, end in pairwise(complex(x, y) for x, y in shape.outline.tolist())
             if start != end
         ]
 
-    def crossed(self, before: complex, after: complex) -> Iterator[tuple[float, Direction]]:
+    def crossed(self, before: complex, after: complex) -> Iterator[tuple[float, Side]]:
         """Yield each crossing in a step: how far along it is, from 0 to 1, and to which side."""
         step = after - before
         for start, end in self._segments:
@@ -134,25 +168,31 @@ class Zones:
     size: tuple[int, int]
     shapes: tuple[Shape, ...] = ()
     given_scale: Scale | None = None
-    """Overrules a scale among the shapes."""
+    """Overrules a scale or a ground among the shapes."""
 
     @cached_property
     def areas(self) -> list[Area]:
-        return [Area(*named) for named in self._outlines("area").items()]
+        return [Area(*named) for named in self._by_name("area").items()]
 
     @cached_property
     def lines(self) -> list[Line]:
-        return [Line(*named) for named in self._outlines("line").items()]
+        return [Line(*named) for named in self._by_name("line").items()]
 
     @property
     def warnings(self) -> list[str]:
         names = [repr(shape.label) for shape in self.shapes if shape.role == "point"]
         return [f"points among the zones were left out: {len(names)}, as {n}" for n in names[:1]]
 
-    @property
-    def scale(self) -> Scale:
-        drawn = (shape.scale() for shape in self.shapes if shape.role == "scale")
-        return self.given_scale or next(drawn, Scale())
+    @cached_property
+    def scale(self) -> Scale | Ground:
+        grounds = (shape.ground() for shape in self.shapes if shape.role == "ground")
+        scales = (shape.scale() for shape in self.shapes if shape.role == "scale")
+        return self.given_scale or next(grounds, None) or next(scales, Scale())
+
+    @cached_property
+    def directions(self) -> dict[str, dict[str, str]]:
+        """Each line's `directions`, by its name."""
+        return {line.name: line.directions for line in self.lines}
 
     def ignored(self) -> NDArray[np.bool_] | None:
         """(height, width), true where objects don't count. None if they count everywhere."""
@@ -173,12 +213,12 @@ class Zones:
         )
         return Zones(size, tuple(shapes))
 
-    def _outlines(self, role: str) -> dict[str, list[NDArray[np.float32]]]:
-        outlines: dict[str, list[NDArray[np.float32]]] = {}
+    def _by_name(self, role: Role) -> dict[str, list[Shape]]:
+        named: dict[str, list[Shape]] = {}
         for shape in self.shapes:
             if shape.role == role:
-                outlines.setdefault(shape.label, []).append(shape.outline)
-        return outlines
+                named.setdefault(shape.name, []).append(shape)
+        return named
 
 
 def is_scaled_copy(size: tuple[int, int], other: tuple[int, int]) -> bool:

@@ -22,7 +22,7 @@ from reprocs_video.cli.options import (
     scene_options,
     settings_options,
 )
-from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.cli.separate import announce_compiling, direction_words
 from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
@@ -147,7 +147,10 @@ def _say_event(notice: "Notice") -> None:
     elif notice["event"] == "end":
         say(f"Event {notice['id']} ended after {notice['end'] - notice['start']:.1f} s")
     elif notice["event"] == "crossing":
-        say("Track {track} crossed {line} to the {direction}".format_map(notice))
+        say(
+            "Track {track} crossed {line} ".format_map(notice)
+            + direction_words(notice["direction"])
+        )
     elif notice["event"] == "entrance":
         say("Track {track} entered {zone}".format_map(notice))
     else:

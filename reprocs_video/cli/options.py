@@ -180,6 +180,12 @@ output_options = _together(
            text="A pause up to this long does not end an event."),
     _field(_WRITING, OutputOptions, "clip_margin", type=SECONDS,
            text="What a clip or the reel shows around each event."),
+    _field(_WRITING, OutputOptions, "still_speed", metavar="LENGTHS",
+           text="A subject is still below this many body lengths a second. See --outputs motion."),
+    _field(_WRITING, OutputOptions, "min_bout", type=SECONDS,
+           text="The shortest stillness that counts."),
+    _field(_WRITING, OutputOptions, "bin", type=SECONDS,
+           text="Write bins.csv: the tracks' figures and counts for each stretch of this length."),
 )
 """The fields of `OutputOptions`."""
 

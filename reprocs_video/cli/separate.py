@@ -156,10 +156,19 @@ def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
 
 
 def _zone_lines(summary: "Summary") -> Iterator[str]:
+    from reprocs_video.results.zones_file import stored_zones
+
     for name, area in summary.zone_totals.areas.items():
         yield f"{name}: {_count(area.visits, 'visit')}, {area.seconds:.1f} s in all"
-    for name, line in summary.zone_totals.lines.items():
-        yield f"{name}: {line.left} crossed to the left, {line.right} to the right"
+    for name, sides in stored_zones(summary).directions.items():
+        line = summary.zone_totals.lines[name]
+        left, right = map(direction_words, sides.values())
+        yield f"{name}: {line.left} crossed {left}, {line.right} {right}"
+
+
+def direction_words(direction: str) -> str:
+    """The words that follow "crossed"."""
+    return f"to the {direction}" if direction in ("left", "right") else direction
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:

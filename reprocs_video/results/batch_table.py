@@ -2,19 +2,20 @@
 
 import codecs
 import csv
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit
+from reprocs_video.analysis.findings import Entrance, Finding, TrackFigures, Visit
+from reprocs_video.analysis.sums import amounts_of
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, writing_to
 from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.sum_tables import Ledger, sum_cells, sum_columns
 from reprocs_video.results.summary import Summary
-from reprocs_video.results.tables import FORMULA_STARTS, StoredTable, as_text, cells_of
+from reprocs_video.results.tables import FORMULA_STARTS, StoredTable, as_text, scratch_database
+from reprocs_video.results.zones_file import stored_zones
 
 
 class BatchRow(TypedDict):
@@ -100,51 +101,27 @@ def write_tracks(results: Sequence[BatchResult], out: Path) -> None:
     results = [result for result in results if FILE_NAMES["tracks"] in result.summary.files]
     if not results and not (out / TRACKS_NAME).exists():
         return
-    measures = list(dict.fromkeys(key for result in results for key in _measures(result.summary)))
-    names = (f"{as_text(zone)}:{measure}" for zone, measure in measures)
-    rows = (row for result in results for row in _rows(result, measures, out))
-    _write_rows(out / TRACKS_NAME, ("input", "folder", *TrackFigures._fields, "unit", *names), rows)
+    columns = sum_columns(stored_zones(result.summary) for result in results)
+    rows = (
+        [as_text(str(result.input)), folder_cell(result.folder, out), *map(cells.get, columns)]
+        for result in results
+        for cells in _track_cells(result.folder, stored_zones(result.summary))
+    )
+    _write_rows(out / TRACKS_NAME, ("input", "folder", *columns), rows)
 
 
-def _measures(summary: Summary) -> list[tuple[str, str]]:
-    """Each zone's name with each of its totals' names, such as ("door", "left")."""
-    zones = asdict(summary.zone_totals).values()
-    return [(zone, name) for kind in zones for zone, totals in kind.items() for name in totals]
+def _track_cells(folder: Path, zones: Zones) -> Iterator[dict[str, object]]:
+    with scratch_database() as database:
+        ledger = Ledger(database)
+        for added in filter(None, map(amounts_of, _passages(folder, zones))):
+            ledger.add(0, added.track, added.amounts)
+        for figures in StoredTable(folder / FILE_NAMES["tracks"]).records(TrackFigures):
+            yield sum_cells(figures, ledger.sums(0, figures.track), zones)
 
 
-def _rows(
-    result: BatchResult, measures: list[tuple[str, str]], out: Path
-) -> Iterator[list[object]]:
-    zeros = dict.fromkeys(_measures(result.summary), 0)
-    lead = as_text(str(result.input)), folder_cell(result.folder, out)
-    # A temporary database on disk, since a week of traffic has a million tracks.
-    with closing(sqlite3.connect("")) as database:
-        database.execute("CREATE TABLE amounts (track, zone, measure, amount)")
-        database.execute("CREATE INDEX by_track ON amounts (track)")
-        if zeros:
-            database.executemany("INSERT INTO amounts VALUES (?, ?, ?, ?)", _amounts(result))
-        for figures in StoredTable(result.folder / FILE_NAMES["tracks"]).records(TrackFigures):
-            sums = database.execute(
-                "SELECT zone, measure, sum(amount) FROM amounts WHERE track = ? GROUP BY 1, 2",
-                [figures.track],
-            )
-            found = zeros | {(zone, measure): round(total, 6) for zone, measure, total in sums}
-            yield [
-                *lead,
-                *cells_of(figures).values(),
-                result.summary.unit,
-                *map(found.get, measures),
-            ]
-
-
-def _amounts(result: BatchResult) -> Iterator[tuple[int, str, str, float]]:
-    totals = result.summary.zone_totals
-    for visit in StoredTable(result.folder / FILE_NAMES["visits"]).zone_records(
-        Visit, totals.areas
-    ):
-        yield visit.track, visit.zone, "visits", 1
-        yield visit.track, visit.zone, "seconds", visit.end - visit.start
-    for crossing in StoredTable(result.folder / FILE_NAMES["crossings"]).zone_records(
-        Crossing, totals.lines
-    ):
-        yield crossing.track, crossing.line, crossing.direction, 1
+def _passages(folder: Path, zones: Zones) -> Iterator[Finding]:
+    if zones.areas or zones.lines:
+        names = [area.name for area in zones.areas]
+        for visit in StoredTable(folder / FILE_NAMES["visits"]).zone_records(Visit, names):
+            yield from (Entrance(visit.zone, visit.track, visit.start), visit)
+        yield from StoredTable(folder / FILE_NAMES["crossings"]).crossings(zones)

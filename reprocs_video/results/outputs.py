@@ -15,6 +15,8 @@ FILE_NAMES = {
     "plate": "background.png",
     "tracks": "tracks.csv",
     "paths": "paths.csv",
+    "bouts": "bouts.csv",
+    "bins": "bins.csv",
     "visits": "visits.csv",
     "crossings": "crossings.csv",
     "pngs": "masks",
@@ -22,13 +24,15 @@ FILE_NAMES = {
     "side-by-side": "side-by-side.mp4",
     "alpha": "alpha.mov",
     "boxes": "boxes.csv",
+    "motion": "motion.csv",
     "clips": "clips",
     "reel": "reel.mp4",
 }
 """The file or folder of each output."""
 WITH_ZONES = ("tracks", "visits", "crossings")
-CHOICES = tuple(name for name in FILE_NAMES if name not in ("paths", "visits", "crossings"))
-"""The names in `--outputs`. Paths come with the tracks."""
+_IMPLIED = ("paths", "bouts", "bins", "visits", "crossings")
+CHOICES = tuple(name for name in FILE_NAMES if name not in _IMPLIED)
+"""The names in `--outputs`. The others come with the tracks, `--bin` or `--zones`."""
 VIDEOS = ("background", "foreground", "mask", "overlay", "side-by-side", "alpha")
 """Those with a picture for each frame."""
 FROM_INPUT = ("clips", "reel")
@@ -54,6 +58,12 @@ class OutputOptions:
     """A pause up to this long does not end an event."""
     clip_margin: float = 1.0
     """What a clip shows before and after its event."""
+    still_speed: float = 0.1
+    """In body lengths a second. A subject that is slower is still."""
+    min_bout: float = 1.0
+    """The shortest stillness that counts."""
+    bin: float | None = None
+    """The length of each stretch in `bins.csv`, which is written only with this."""
 
     def __post_init__(self) -> None:
         for name in self.outputs:
@@ -61,15 +71,19 @@ class OutputOptions:
                 raise SettingsError(f"no output is called {name!r}; use {', '.join(CHOICES)}")
         if self.quality not in QUALITIES:
             raise SettingsError(f"quality must be {', '.join(QUALITIES)}, not {self.quality!r}")
-        for name in ("min_duration", "merge_gap", "clip_margin"):
+        for name in ("min_duration", "merge_gap", "clip_margin", "still_speed", "min_bout"):
             check_range(name, getattr(self, name), 0, math.inf)
+        if self.bin is not None:
+            check_range("bin", self.bin, 0.1, 1e9)
+        elif "bins" in self.outputs:
+            raise SettingsError("bins need a length; add --bin SECONDS")
         # The order and repeats of the names must not make two requests differ.
         object.__setattr__(self, "outputs", tuple(n for n in FILE_NAMES if n in self.outputs))
 
     @property
     def written(self) -> list[str]:
         """The outputs, and those that come with them."""
-        implied = ("paths",) if "tracks" in self.outputs else ()
+        implied = ("paths", "bouts") * ("tracks" in self.outputs) + ("bins",) * bool(self.bin)
         return [name for name in FILE_NAMES if name in self.outputs + implied]
 
     @property

@@ -1,14 +1,15 @@
 """The CSV outputs. Each has one record for its rows, by which it is written, read and checked.
 
-A record's fields are the columns. A float's annotation gives its format, and a column whose field
-has a default may be absent from a stored table.
+A record's fields are the columns. A float's annotation gives its format or its significant digits,
+and a column whose field has a default may be absent from a stored table.
 """
 
 import csv
 import math
+import sqlite3
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from itertools import chain
@@ -16,11 +17,9 @@ from pathlib import Path
 from typing import (
     Annotated,
     Any,
-    Literal,
     NamedTuple,
     TypeVar,
     get_args,
-    get_origin,
     get_type_hints,
 )
 from unicodedata import normalize
@@ -29,14 +28,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reprocs_video.analysis.findings import (
+    SOURCE_TIME,
+    Bout,
     Crossing,
     Duration,
+    Motion,
     Pixels,
     Time,
     TrackFigures,
     Visit,
     Waypoint,
+    significant,
 )
+from reprocs_video.analysis.scale import METRES
+from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import writing_to
 
@@ -99,40 +104,83 @@ class EventRow(NamedTuple):
         return self.x, self.y, self.width, self.height
 
 
-JOIN_COLUMNS = ("file", "file_time")
-"""Those of `events.csv` that are written only for joined files."""
 ROW_TYPES: dict[str, type[NamedTuple]] = {
     "metrics": MetricsRow,
     "boxes": BoxRow,
     "events": EventRow,
     "tracks": TrackFigures,
     "paths": Waypoint,
+    "motion": Motion,
+    "bouts": Bout,
     "visits": Visit,
     "crossings": Crossing,
 }
 """By the output's name."""
 
 
+def unused_columns(zones: Zones, is_joined: bool = False) -> set[str]:
+    """The columns that are left out of a result's tables, since they would be empty."""
+    needs = {
+        ("file", "file_time"): is_joined,
+        ("arena",): bool(zones.areas),
+        ("speed_kmh", "mean_speed_kmh", "max_speed_kmh"): zones.scale.unit in METRES,
+    }
+    return {column for columns, is_used in needs.items() if not is_used for column in columns}
+
+
 class TableWriter:
-    """Writes a CSV file, and flushes each row. `time_offset` is taken off every `Time`."""
+    """Writes a CSV file, and flushes each row. `time_offset` is taken off source times."""
 
     def __init__(self, path: Path, columns: Sequence[str], time_offset: float) -> None:
         self._path, self._time_offset = path, time_offset
         with writing_to(path):
-            self._file = path.open("w", newline="", encoding="utf-8", errors="backslashreplace")
+            self._file = path.open("w+", newline="", encoding="utf-8", errors="backslashreplace")
         self._writer = csv.DictWriter(
             self._file, columns, extrasaction="ignore", lineterminator="\n"
         )
         self._writer.writeheader()
 
     def add(self, row: NamedTuple) -> None:
+        self.add_cells(cells_of(row, self._time_offset))
+
+    def add_cells(self, cells: Mapping[str, object]) -> None:
         with writing_to(self._path):
-            self._writer.writerow(cells_of(row, self._time_offset))
+            self._writer.writerow(cells)
             self._file.flush()
 
     def close(self) -> None:
         with writing_to(self._path):
             self._file.close()
+
+
+class TimeOrderedWriter(TableWriter):
+    """Puts its rows in the order of their `time` when it is closed, since some are known late."""
+
+    def close(self) -> None:
+        column = list(self._writer.fieldnames).index("time")
+        with writing_to(self._path), self._file as file, scratch_database() as database:
+            file.seek(0)
+            header = file.readline()
+            database.execute("CREATE TABLE rows (time REAL, line)")
+            rows = ((next(csv.reader([line]))[column], line) for line in file)
+            database.executemany("INSERT INTO rows VALUES (?, ?)", rows)
+            lines = database.execute("SELECT line FROM rows ORDER BY time, rowid")
+            file.seek(0)
+            file.writelines(chain([header], (line for (line,) in lines)))
+
+
+@contextmanager
+def scratch_database() -> Iterator[sqlite3.Connection]:
+    """A temporary database on disk, since a week of traffic has a million tracks."""
+    try:
+        with closing(sqlite3.connect("", check_same_thread=False)) as database:
+            yield database
+    except sqlite3.OperationalError as error:
+        raise scratch_failure(error) from error
+
+
+def scratch_failure(error: sqlite3.Error) -> ReprocsError:
+    return ReprocsError(f"the temporary folder cannot be written ({error}); make room there")
 
 
 def cells_of(row: NamedTuple, time_offset: float = 0.0) -> dict[str, object]:
@@ -186,6 +234,13 @@ class StoredTable(NamedTuple):
             if (name := known.get(normalize("NFC", row[0].strip()))) is None:
                 raise self._altered(f"no {row._fields[0]} is called {row[0][:40]!r}")
             yield row_type(name, *row[1:])
+
+    def crossings(self, zones: Zones) -> Iterator[Crossing]:
+        for row in self.zone_records(Crossing, zones.directions):
+            names = zones.directions[row.line].values()
+            if (direction := normalize("NFC", row.direction.strip())) not in names:
+                raise self._altered(f"{direction[:20]!r} is not {' or '.join(names)}")
+            yield row._replace(direction=direction)
 
     def events(self) -> dict[int, EventRow]:
         """The events by their numbers, in order."""
@@ -257,8 +312,11 @@ def _column_types(row_type: Any) -> dict[str, Any]:
 
 
 def _format(value: Any, kind: Any, time_offset: float) -> object:
-    if formats := getattr(kind, "__metadata__", None):
-        return format(value - time_offset if kind == Time else value, formats[0])
+    if value is not None and (formats := getattr(kind, "__metadata__", None)):
+        if isinstance(formats[0], int):  # whole units are kept, so that large sums still add up
+            digits = max(formats[0], len(f"{value:.0f}"))
+            return np.format_float_positional(significant(float(value), digits), trim="-")
+        return format(value - time_offset if SOURCE_TIME in formats else value, formats[0])
     if isinstance(value, datetime):
         return clock_text(value)
     return as_text(value) if kind is str else value
@@ -268,12 +326,8 @@ def _parse(cell: str, kind: Any) -> Any:
     """Undo `_format`, or raise a `ValueError`."""
     if kind is int:
         return int(_number(cell))
-    if get_origin(kind) is Annotated:
-        return _number(cell)
-    if get_origin(kind) is Literal:
-        if cell.strip() not in get_args(kind):
-            raise ValueError(f"{cell[:20]!r} is not {' or '.join(get_args(kind))}")
-        return cell.strip()
+    if hasattr(kind, "__metadata__"):
+        return None if not cell.strip() and get_args(kind)[0] is not float else _number(cell)
     if kind is str:
         return cell[1:] if as_text(cell[1:]) == cell else cell
     with suppress(ValueError):  # a clock time may be empty, or rewritten by a spreadsheet

@@ -1,6 +1,7 @@
 """The zones file, in LabelMe's format."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,11 @@ from unicodedata import category, normalize
 import cv2
 import numpy as np
 
+from reprocs_video.analysis.scale import Scale
 from reprocs_video.analysis.zones import Shape, Zones, is_scaled_copy
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing
-from reprocs_video.results.summary import Totals
+from reprocs_video.results.summary import SUMMARY_NAME, Summary
 from reprocs_video.results.tables import as_text
 
 MAX_BYTES = 200_000_000  # LabelMe embeds the picture
@@ -28,6 +30,8 @@ _POINTS = {
     "point": (1, 1),
 }
 _FOUR_CORNERS = ("rectangle", "rotation", "quadrilateral")
+_SIDE_NAMED = re.compile(r"\b(left|right)\s*=", re.IGNORECASE)
+_RESERVED = ("visits", "seconds", "seen")  # an area of the line's name has sums of these names
 
 
 def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
@@ -91,14 +95,16 @@ def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) ->
         return _within_picture(zones.resized(size))
 
 
-def stored_zones(document: Any, totals: Totals, name: str) -> Zones:
+def stored_zones(summary: Summary) -> Zones:
     """Read a summary's zones. Its totals say which were counted, whatever their labels mean now."""
-    with _faults_of(name):
-        size, shapes = _picture_size(document, None), _shapes(document["shapes"])
+    size, totals = (summary.input.width, summary.input.height), summary.zone_totals
+    shapes: tuple[Shape, ...] = ()
+    if document := summary.zones:
+        with _faults_of(SUMMARY_NAME):
+            size, shapes = _picture_size(document, None), _shapes(document["shapes"])
     counted = [s.label in (totals.lines if s.is_line else totals.areas) for s in shapes]
-    return Zones(
-        size, tuple(s._replace(was_counted=c) for s, c in zip(shapes, counted, strict=True))
-    )
+    shapes = tuple(s._replace(was_counted=c) for s, c in zip(shapes, counted, strict=True))
+    return Zones(size, shapes, Scale(summary.unit, summary.pixel_length))
 
 
 @contextmanager
@@ -185,12 +191,27 @@ def _check_meaning(shapes: tuple[Shape, ...]) -> None:
             _check_role(shape)
             if shape.role != "point" and np.abs(shape.points).max() <= 1:
                 raise ValueError("its points must be in pixels, not in fractions of the picture")
-            if (
-                other := labels_by_cell.setdefault(as_text(shape.label), shape.label)
-            ) != shape.label:
+            if (other := labels_by_cell.setdefault(as_text(shape.name), shape.name)) != shape.name:
                 raise ValueError(f"the CSV files could not tell it from {other!r}; rename it")
-    if sum(shape.role == "scale" for shape in shapes) > 1:
-        raise ValueError("has more than one scale line; keep one")
+    for role, what in (("scale", "scale line"), ("ground", "ground rectangle")):
+        if sum(shape.role == role for shape in shapes) > 1:
+            raise ValueError(f"has more than one {what}; keep one")
+    _check_directions(shapes)
+
+
+def _check_directions(shapes: tuple[Shape, ...]) -> None:
+    directions = Zones((1, 1), shapes).directions
+    for shape in (shape for shape in shapes if shape.role == "line"):
+        names = directions[shape.name]
+        if _SIDE_NAMED.search(shape.name):
+            raise ValueError(f"name the directions of {shape.label!r} like (left=out, right=in)")
+        if not shape.direction_names.items() <= names.items():
+            raise ValueError(f"the lines {shape.name!r} have different names for a direction")
+        if len({*map(as_text, names.values()), *_RESERVED}) < 2 + len(_RESERVED):
+            raise ValueError(
+                f"the directions of {shape.name!r} need two different names, "
+                f"other than {', '.join(_RESERVED)}"
+            )
 
 
 def _check_role(shape: Shape) -> None:
@@ -201,6 +222,10 @@ def _check_role(shape: Shape) -> None:
         raise ValueError("label a scale like 'scale 40cm'; to count at it, drop the word 'scale'")
     if shape.role == "ignore" and (shape.is_line or shape.kind == "point"):
         raise ValueError(f"only an area can be ignored, not a {shape.kind}")
+    if shape.role == "ground":
+        if shape.is_line:
+            raise ValueError("the ground must be a polygon with four corners; redraw or rename it")
+        shape.ground()
     if shape.role == "scale":
         if not shape.is_line:
             raise ValueError("a scale must be a line along the known length; redraw or rename it")

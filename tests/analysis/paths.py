@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from reprocs_video.analysis.stillness import StillnessRule
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.analysis.zones import Shape, Zones
+from reprocs_video.results.outputs import OutputOptions
 from reprocs_video.separation import Blob
 
 SIZE = (640, 480)
+STILLNESS = StillnessRule(OutputOptions.still_speed, OutputOptions.min_bout)
 
 
 def blob(place, track=1, side=20, moving=True):
@@ -31,14 +34,14 @@ def walking(path, jitter=0.0, **facts):
     return script
 
 
-def analysis_of(*shapes, rate=25, objects=None):
+def analysis_of(*shapes, rate=25, objects=None, stillness=STILLNESS):
     zones = Zones(SIZE, tuple(Shape(label, kind, tuple(points)) for label, kind, points in shapes))
-    return TrackAnalysis(zones, rate, objects)
+    return TrackAnalysis(zones, rate, objects, stillness)
 
 
-def follow(script, seconds, *shapes, rate=25, objects=None):
+def follow(script, seconds, *shapes, rate=25, **options):
     """All that is found in `script(time) -> blobs`."""
-    analysis, times = analysis_of(*shapes, rate=rate, objects=objects), range(round(seconds * rate))
+    analysis, times = analysis_of(*shapes, rate=rate, **options), range(round(seconds * rate))
     found = [f for index in times for f in analysis.update(index / rate, script(index / rate))]
     return found + analysis.finish()
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import pytest
 
-from reprocs_video.analysis.findings import Crossing, TrackFigures, Visit, Waypoint
+from reprocs_video.analysis.findings import Bout, Crossing, Motion, TrackFigures, Visit, Waypoint
 from reprocs_video.analysis.scale import Scale, parse_scale
+from reprocs_video.analysis.stillness import StillnessRule
 from reprocs_video.errors import SettingsError
 from tests.analysis.paths import analysis_of, blob, follow, only, route, walking
 
@@ -37,17 +38,17 @@ def test_distance_is_within_3_percent(name, rate, jitter):
 
 @pytest.mark.parametrize("side", [20, 60])
 def test_a_still_subject_gathers_no_distance(side):
-    script = walking(lambda _: 100 + 100j, jitter=1, side=side, moving=False)
+    script = walking(lambda _: 100 + 100j, jitter=1, side=side)
     (track,) = only(TrackFigures, follow(script, 120))
-    assert (track.distance, track.max_speed, track.moving_seconds) == (0, 0, 0)
-    assert (track.still_seconds, track.median_area) == (pytest.approx(120), side**2)
+    assert (track.distance, track.max_speed, track.median_area) == (0, 0, side**2)
+    assert track.still_seconds == pytest.approx(120, rel=0.03)
 
 
-def test_grooming_with_a_tail_that_comes_and_goes_is_movement_but_no_distance():
+def test_a_tail_that_comes_and_goes_is_no_distance():
     body = blob(100 + 100j, side=30)
     with_tail = body._replace(width=90, centre_x=100 + 45 * 180 / 1080, area=1080)
     (track,) = only(TrackFigures, follow(lambda t: [with_tail if int(t) % 2 else body], 20))
-    assert (track.distance, track.moving_seconds) == (0, pytest.approx(20))
+    assert track.distance == 0
 
 
 def test_the_top_speed_is_that_of_the_dash_and_not_of_the_jitter():
@@ -63,19 +64,19 @@ def test_turning_back_is_no_burst_of_speed():
 
 def test_time_in_hiding_is_neither_moving_nor_still_but_its_way_counts():
     def script(time):
-        return [] if 2 <= time < 3 else [blob(50 * min(time, 4), moving=time < 4)]
+        return [] if 2 <= time < 3 else [blob(50 * min(time, 4))]
 
     (track,) = only(TrackFigures, follow(script, 6))
     assert track[1:4] == pytest.approx((0, 6, 200))
-    assert (track.moving_seconds, track.still_seconds) == pytest.approx((3, 2))
+    assert (track.moving_seconds, track.still_seconds) == pytest.approx((3, 2), abs=0.2)
 
 
 def test_uneven_frames_count_for_as_long_as_they_are_shown():
     analysis = analysis_of()
     for time in (0, 0.04, 0.5, 0.6, 1.5):
-        analysis.update(time, [blob(0j, moving=time < 0.5)])
+        analysis.update(time, [blob(0j)])
     (track,) = only(TrackFigures, analysis.finish())
-    assert (track.moving_seconds, track.still_seconds) == pytest.approx((0.5, 1.04))
+    assert (track.moving_seconds, track.still_seconds) == pytest.approx((0, 1.54))
 
 
 def test_a_time_lapse_keeps_its_track():
@@ -91,6 +92,82 @@ def test_with_objects_a_lost_subject_keeps_one_row_and_its_unseen_way_is_not_gue
     assert track[1:5] == pytest.approx((0, 22.04, 200, 50))
     assert {point.leg for point in only(Waypoint, found)} == {0, 1}
     assert not only(Crossing, found)
+
+
+@pytest.mark.parametrize(
+    "other", [blob(530 + 100j), blob(325 + 100j, side=90)], ids=["far away", "of another size"]
+)
+def test_a_leap_to_another_thing_and_back_is_no_distance(other):
+    def script(time):
+        if 2 <= time < 3:
+            return [other]
+        return [blob(280 + 50j * (time if time < 2 else time - 1))]
+
+    found = follow(script, 5.04, objects=1)
+    (track,) = only(TrackFigures, found)
+    assert (track.distance, track.max_speed) == pytest.approx((200, 50), rel=0.03)
+    assert {point.leg for point in only(Waypoint, found)} == {0, 1, 2}
+
+
+def test_a_small_fast_subject_loses_only_its_first_step():
+    (track,) = only(TrackFigures, follow(walking(lambda t: 1000 * t + 50j, side=6), 0.44))
+    assert (track.distance, track.mean_speed) == pytest.approx((360, 1000))
+
+
+def test_slivers_on_both_sides_of_a_post_are_no_leap():
+    def script(time):
+        area = {25: 200, 26: 90, 27: 10, 35: 80, 36: 200}.get(index := round(time * 25), 400)
+        return [] if 27 < index < 35 else [blob(100 * time + 50j)._replace(area=area)]
+
+    (track,) = only(TrackFigures, follow(script, 3.04))
+    assert track.distance == pytest.approx(300, rel=0.03)
+
+
+def resting(time):
+    """It breathes all along, and rests from 2 to 10 s and from 12 to 12.7 s."""
+    path = route((0, 0), (2, 100), (10, 100), (12, 200), (12.7, 200), (14, 300))
+    return [blob(path(time) + 0.5j * math.sin(15 * time), side=30, moving=True)]
+
+
+@pytest.mark.parametrize("rate", [2, 10, 25, 120])
+def test_a_body_that_stays_in_place_is_still_although_its_pixels_change(rate):
+    found = follow(resting, 14, rate=rate)
+    (bout,), (track,) = only(Bout, found), only(TrackFigures, found)
+    assert (bout.start, bout.end) == pytest.approx((2, 10), abs=0.25)
+    assert track.still_seconds == pytest.approx(bout.end - bout.start)
+    motions = only(Motion, found)
+    assert [row.time for row in motions] == [index / rate for index in range(14 * rate)]
+    assert all((row.motion < 0.1) == (bout.start <= row.time < bout.end) for row in motions)
+    assert motions[rate].motion == pytest.approx(50 / 30, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("speed", "min_bout", "bouts"), [(0.1, 0.3, 2), (0.1, 9, 0), (0.001, 1, 0), (9, 1, 1)]
+)
+def test_the_slightest_movement_and_the_shortest_bout_can_be_set(speed, min_bout, bouts):
+    found = follow(resting, 14, stillness=StillnessRule(speed, min_bout))
+    assert len(only(Bout, found)) == bouts
+
+
+def test_a_bout_outlasts_a_dropped_sighting_and_a_cut():
+    analysis, found = analysis_of(), []
+    for index in range(100):
+        found += analysis.cut() if index == 90 else []
+        found += analysis.update(index / 25, [] if index == 40 else [blob(50j)])
+    found += analysis.finish()
+    assert only(Bout, found) == [pytest.approx((1, 0, 3.6)), pytest.approx((1, 3.6, 4))]
+    assert len(only(Motion, found)) == 99
+
+
+def test_a_track_is_named_for_the_largest_area_in_which_it_stayed():
+    boxes = {"centre": (80, 120), "west": (0, 200), "east": (300, 500)}
+    areas = [(name, "rectangle", [(a, 0), (b, 100)]) for name, (a, b) in boxes.items()]
+
+    def script(time):
+        return [blob(x + 50j, n + 1) for n, x in enumerate([100, 320 + 20 * time, 100 * time])]
+
+    tracks = only(TrackFigures, follow(script, 5, *areas))
+    assert [track.arena for track in tracks] == ["west", "east", ""]
 
 
 def test_the_waypoints_are_few_and_their_length_is_the_distance():
@@ -113,7 +190,7 @@ def test_the_parts_of_a_cut_track_add_up(cut_at):
     assert (first.end, second.start) == pytest.approx((cut_at, cut_at))
     assert first.distance + second.distance == pytest.approx(400)
     assert sum(visit.end - visit.start for visit in only(Visit, found)) == pytest.approx(4)
-    assert only(Crossing, found) == [("gate", 1, pytest.approx(4), "right")]
+    assert only(Crossing, found) == [Crossing("gate", 1, pytest.approx(4), "right", 50, 400)]
 
 
 def traffic(time):

@@ -139,7 +139,13 @@ def test_a_batch_of_0_2_0_resumes_and_keeps_its_tracks(cli, tmp_path):
     assert [row["skipped"] for row in staging.read_table(out / "batch.csv")] == ["yes", "no"]
     [track] = staging.read_table(out / "batch-tracks.csv")
     del stored["input"]  # the card has moved
-    assert stored.items() <= track.items()
+    assert list(track)[1:-3] == list(stored)
+    assert [track.pop(name) for name in ("folder", "unit")] == [
+        stored.pop("folder"),
+        stored.pop("unit"),
+    ]
+    for name, cell in stored.items():
+        assert float(track[name]) == pytest.approx(float(cell), rel=0.005)
 
 
 def test_a_batch_of_0_1_0_keeps_a_result_whose_video_is_in_doubt(cli, old_batch):

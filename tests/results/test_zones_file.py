@@ -144,3 +144,44 @@ def test_a_faulty_file_is_refused(path, content, says):
     path.write_text(content)
     with pytest.raises(ReprocsError, match=says):
         read_zones(path, SIZE)
+
+
+SLANTED = [[20, 110], [140, 110], [100, 30], [60, 30]]
+UPRIGHT = [[80, 110], [80, 10]]
+
+
+@pytest.mark.parametrize(
+    "label", ["ground 7m x 30m", "Ground: 7x30 m", "ground (7,0 m × 30 m)", "ground 7 m by 30 m"]
+)
+def test_the_ground_as_people_type_it_overrules_a_scale_line(tmp_path, label):
+    path = staging.write_zones(tmp_path / "zones.json", RULER, (label, "polygon", SLANTED))
+    zones = read_zones(path)
+    assert (zones.areas, zones.scale.unit) == ([], "m")
+    assert zones.scale.locate(0j, 100 + 30j)[0] == pytest.approx(7 + 30j)
+
+
+@pytest.mark.parametrize("label", ["ground", "ground floor", "ground 2", "ground 2 left"])
+def test_ground_without_a_length_is_an_ordinary_name(tmp_path, label):
+    zones = read_zones(staging.write_zones(tmp_path / "zones.json", (label, "polygon", SLANTED)))
+    assert [area.name for area in zones.areas] == [label]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "cause"),
+    [
+        ([("ground 7m", "polygon", SLANTED)], "two lengths in one unit"),
+        ([("ground 7 x 30", "polygon", SLANTED)], "two lengths in one unit"),
+        ([("ground 70cm x 3m", "polygon", SLANTED)], "two lengths in one unit"),
+        ([("ground 0m x 3m", "polygon", SLANTED)], "more than 0"),
+        ([("ground 7m x 3m", "polygon", SLANTED[:3])], "four corners"),
+        ([("ground 7m x 3m", "polygon", [SLANTED[i] for i in (0, 2, 1, 3)])], "in order"),
+        ([("ground 7m x 3m", "line", UPRIGHT)], "four corners"),
+        ([("ground 7m x 3m", "polygon", SLANTED)] * 2, "more than one ground"),
+        ([("door (left=in, right=in)", "line", UPRIGHT)], "two different names"),
+        ([("door (left=in; right=out)", "line", UPRIGHT)], "like .left=out, right=in"),
+        ([(f"door (left={name})", "line", UPRIGHT) for name in "ab"], "have different names"),
+    ],
+)
+def test_an_unclear_ground_or_direction_is_refused(tmp_path, shapes, cause):
+    with pytest.raises(ReprocsError, match=cause):
+        read_zones(staging.write_zones(tmp_path / "zones.json", *shapes))

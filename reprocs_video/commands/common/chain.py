@@ -11,6 +11,7 @@ import numpy as np
 
 from reprocs_video.analysis.analyser import Analysed, Analyser, Clock
 from reprocs_video.analysis.events import EventTracker
+from reprocs_video.analysis.stillness import StillnessRule
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.commands.common.recipe import Recipe
 from reprocs_video.commands.common.regions import build_region, load_zones
@@ -38,9 +39,10 @@ class Chain:
             _check_memory(settings, size)
         region = build_region(recipe, zones)
         self.separator = Separator(settings, model=model, region=region)
+        stillness = StillnessRule(output.still_speed, output.min_bout)
         self.analyser = Analyser(
             EventTracker(output.min_duration, output.merge_gap, frame_rate),
-            TrackAnalysis(zones, frame_rate, settings.objects),
+            TrackAnalysis(zones, frame_rate, settings.objects, stillness),
             clock_at,
             has_model=model is not None,
         )

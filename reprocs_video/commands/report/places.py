@@ -88,13 +88,14 @@ def line_figures(result: CheckedFolder, timeline: Timeline) -> Iterator[LineFigu
         crossings[crossing.line].append(crossing)
     for line in result.zones.lines if result.crossings is not None else ():
         own = crossings[line.name]
-        times = {side: [c.time for c in own if c.direction == side] for side in ("left", "right")}
+        sides = line.directions.items()
+        times = {side: [c.time for c in own if c.direction == name] for side, name in sides}
         bars = {side: timeline.histogram(moments) for side, moments in times.items()}
         top = int(max(1, *(values.max() for values in bars.values())))
         yield LineFigures(
             line.name,
             {side: len(moments) for side, moments in times.items()},
-            _arrows([s for s in result.zones.shapes if s.is_line and s.label == line.name]),
+            _arrows([s for s in result.zones.shapes if s.is_line and s.name == line.name]),
             {side: outline(values, top) for side, values in bars.items()},
             top,
         )

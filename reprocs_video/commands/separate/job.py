@@ -57,5 +57,6 @@ class Job(Recipe):
         names = set(self.output.outputs) - set(WITH_ZONES if self.zones else ())
         if len(names) != 1 or not names <= set(VIDEOS):
             raise SettingsError(f"--out - needs --outputs with one of {', '.join(VIDEOS)}")
-        if self.save_model:
-            raise SettingsError("--out - writes nothing to disk; leave out --save-model")
+        if self.save_model or self.output.bin:
+            option = "--save-model" if self.save_model else "--bin"
+            raise SettingsError(f"--out - writes nothing to disk; leave out {option}")

@@ -16,7 +16,7 @@ from reprocs_video.results.zones_file import zones_from
 Entry = dict[str, Any]
 """One item of the file's "shapes", with any fields that other programs gave it."""
 
-_ROLES_IN_LABEL = ("ignore", "scale")
+_ROLES_IN_LABEL = ("ignore", "scale", "ground")
 _FIRST_WORD = re.compile(r"^[\W\d_]*[^\W\d_]+[\s:=_)\]-]*")
 _ROUNDING_PIXELS = 0.02  # the page rounds a moved point to 0.01
 
@@ -29,6 +29,9 @@ class PageShape(NamedTuple):
     name: str
     kind: str
     points: list[list[float]]
+    left: str = ""
+    right: str = ""
+    """A line's names for its two directions, if it has any."""
 
 
 class StoredShape(NamedTuple):
@@ -44,21 +47,23 @@ def parse_page_shapes(items: Any) -> list[PageShape]:
         shapes = [PageShape(**item) for item in items]
     except TypeError as error:
         raise ValueError(f"each shape needs {', '.join(PageShape._fields)}") from error
-    if not all(isinstance(text, str) for s in shapes for text in (s.id, s.role, s.name, s.kind)):
-        raise ValueError("a shape's id, role, name and kind must be text")
+    texts = (text for s in shapes for text in (s.id, s.role, s.name, s.kind, s.left, s.right))
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("all of a shape but its points must be text")
     return shapes
 
 
 def stored_shape(shape_id: str, entry: Entry, shape: Shape) -> StoredShape:
     """Prepare an entry for the page. `shape` is what the zones reader made of that entry."""
-    name = _FIRST_WORD.sub("", shape.label) if shape.role in _ROLES_IN_LABEL else shape.label
+    name = _FIRST_WORD.sub("", shape.label) if shape.role in _ROLES_IN_LABEL else shape.name
     is_upright = all(len(set(places)) == 2 for places in zip(*shape.points, strict=True))
     # The reader takes any four corners for a polygon, but a rectangle is resized as a rectangle.
     kind = "rectangle" if entry.get("shape_type") == "rectangle" and is_upright else shape.kind
     points = [list(point) for point in shape.points]
     # LabelMe needs these two, and a file that was typed by hand may lack them.
     needed = {"label": str(entry["label"]), "shape_type": entry.get("shape_type") or kind}
-    return StoredShape(entry | needed, PageShape(shape_id, shape.role, name, kind, points))
+    shown = PageShape(shape_id, shape.role, name, kind, points, **shape.direction_names)
+    return StoredShape(entry | needed, shown)
 
 
 def entry_for(shape: PageShape, original: StoredShape | None, size: tuple[int, int]) -> Entry:
@@ -72,7 +77,7 @@ def entry_for(shape: PageShape, original: StoredShape | None, size: tuple[int, i
     _check(entry, shape, size)
     if original is None:
         return entry | {"group_id": None, "flags": {}}
-    if shape.name == original.shape.name:
+    if entry["label"] == _label(original.shape):
         del entry["label"]
     if _has_same_outline(shape, original.shape):
         del entry["shape_type"]  # so that a moved "rotation" is still one
@@ -83,7 +88,11 @@ def _label(shape: PageShape) -> str:
     name = shape.name.strip()
     if shape.role in _ROLES_IN_LABEL and Shape(name, shape.kind, ()).role != shape.role:
         return f"{shape.role} {name}".strip()
-    return name
+    sides = {"left": shape.left.strip(), "right": shape.right.strip()}
+    if any(mark in text for text in sides.values() for mark in "=,()"):
+        raise ValueError("a direction's name can't have a comma, a bracket or =")
+    named = ", ".join(f"{side}={text}" for side, text in sides.items() if text)
+    return f"{name} ({named})" if name and named else name
 
 
 def _check(entry: Entry, shape: PageShape, size: tuple[int, int]) -> None:
@@ -92,6 +101,8 @@ def _check(entry: Entry, shape: PageShape, size: tuple[int, int]) -> None:
         raise ValueError("type a name")
     if shape.role == "scale" and not any(map(str.isdecimal, shape.name)):
         raise ValueError("type its length, such as 40 cm")
+    if shape.role == "ground" and Shape(entry["label"], shape.kind, ()).role != "ground":
+        raise ValueError("type the lengths of its first and second sides, such as 7 m x 30 m")
     # Read it with a plain name first, to tell a fault of the outline from one of the name.
     _read(entry | {"label": "shape"}, size)
     words = [role for role in Shape(shape.name, shape.kind, ()).named_roles if role]

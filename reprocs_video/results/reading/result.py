@@ -159,18 +159,16 @@ class CheckedFolder:
         summary, size = self.summary, (self.summary.input.width, self.summary.input.height)
         totals = summary.zone_totals
         try:
-            self.zones = (
-                stored_zones(summary.zones, totals, SUMMARY_NAME) if summary.zones else Zones(size)
-            )
+            self.zones = stored_zones(summary)
         except ReprocsError as error:
             self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
-        areas, lines = [a.name for a in self.zones.areas], [line.name for line in self.zones.lines]
+        areas = [area.name for area in self.zones.areas]
         self.tracks = self._counted(
             "tracks", lambda table: [*table.records(TrackFigures)], len, summary.tracks or 0
         )
         self.crossings = self._counted(
             "crossings",
-            lambda table: [*table.zone_records(Crossing, lines)],
+            lambda table: [*table.crossings(self.zones)],
             len,
             sum(line.left + line.right for line in totals.lines.values()),
         )

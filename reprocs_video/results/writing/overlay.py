@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Frame
-from reprocs_video.results.summary import LineTotals, Totals
+from reprocs_video.results.summary import Totals
 from reprocs_video.results.writing.pictures import Entry
 from reprocs_video.separation import Separation
 
@@ -76,6 +76,7 @@ class Overlay:
 
     def __init__(self, zones: Zones) -> None:
         self._shapes = [(s, s.outline) for s in zones.shapes if s.role in _ZONE_COLOURS]
+        self._directions = zones.directions
         self._recent: deque[tuple[float, dict[int, tuple[float, float]]]] = deque()
 
     def draw(self, entry: Entry) -> Frame:
@@ -96,14 +97,14 @@ class Overlay:
 
     def _label_zones(self, canvas: Canvas, totals: Totals) -> None:
         for shape, outline in self._shapes:
-            name, colour = shape.label, _ZONE_COLOURS[shape.role]
+            name, colour = shape.name, _ZONE_COLOURS[shape.role]
             if shape.role == "area":
                 top = outline[outline[:, 1] <= outline[:, 1].min() + 1].mean(0)
                 canvas.label(f"{name}: {totals.areas[name].visits}", tuple(top), TOP_CENTRE, colour)
             elif shape.role == "line":
-                _label_line(
-                    canvas, name, [complex(*point) for point in outline], totals.lines[name]
-                )
+                names, counts = self._directions[name], totals.lines[name]
+                texts = f"{names['left']} {counts.left}", f"{names['right']} {counts.right}"
+                _label_line(canvas, name, [complex(*point) for point in outline], texts)
 
     def _draw_objects(self, canvas: Canvas, separation: Separation) -> None:
         for blob in separation.blobs:
@@ -124,12 +125,12 @@ class Overlay:
             )
 
 
-def _label_line(canvas: Canvas, name: str, points: list[complex], totals: LineTotals) -> None:
-    """Draw its name, and an arrow with a count to each side. Points are x + iy."""
+def _label_line(canvas: Canvas, name: str, points: list[complex], texts: tuple[str, str]) -> None:
+    """Draw its name, and an arrow with a text to its left and right. Points are x + iy."""
     start, end = max(pairwise(points), key=lambda segment: abs(segment[1] - segment[0]))
     ahead, middle = (end - start) / abs(end - start), (start + end) / 2
     _label_beside(canvas, name, points[0], -ahead)
-    for text, way in ((f"left {totals.left}", -1j * ahead), (f"right {totals.right}", 1j * ahead)):
+    for text, way in zip(texts, (-1j * ahead, 1j * ahead), strict=True):
         step = way * canvas.text_height
         tip = middle + step
         arrow = middle, tip, tip - step * _BARB, tip, tip - step * _BARB.conjugate()

@@ -22,6 +22,7 @@ from reprocs_video.frame import Frame
 from reprocs_video.results.folder import check_folder, missing_outputs, remove_files
 from reprocs_video.results.lock import FolderLock, OutputDeleted
 from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, VIDEOS, OutputOptions
+from reprocs_video.results.sum_tables import BinTable
 from reprocs_video.results.summary import (
     SUMMARY_NAME,
     AreaTotals,
@@ -33,12 +34,13 @@ from reprocs_video.results.summary import (
     Totals,
 )
 from reprocs_video.results.tables import (
-    JOIN_COLUMNS,
     ROW_TYPES,
     BoxRow,
     EventRow,
     MetricsRow,
     TableWriter,
+    TimeOrderedWriter,
+    unused_columns,
 )
 from reprocs_video.results.writing import pictures
 from reprocs_video.results.writing.overlay import Overlay
@@ -112,6 +114,7 @@ class _Writer:
         self._warnings = dict.fromkeys(self._zones.warnings)
         self._sinks: list[Sink] = []
         self._tables: dict[type, TableWriter] = {}
+        self._bins: BinTable | None = None
         self._open_files = ExitStack()
 
     def write(self, separation: Separation, in_event: bool = False) -> None:
@@ -125,6 +128,8 @@ class _Writer:
         if not self.frames:
             self._start, self._first_index = moment, separation.index
         self.end = moment + 1 / self.source.frame_rate
+        if self._bins:
+            self._bins.add_frame(separation.time, self.end + self._time_offset)
         self._engine_seconds += separation.figures.milliseconds / 1000
         self._largest_area = max([self._largest_area, *(blob.area for blob in separation.blobs)])
         self.frames += 1
@@ -135,10 +140,12 @@ class _Writer:
                 self._add_event(finding)
                 continue
             self._add_row(finding)
+            if self._bins:
+                self._bins.add(finding)
             if isinstance(finding, TrackFigures):
                 self._tracks += 1
             elif isinstance(finding, Entrance | Visit | Crossing):
-                self._totals = _with_finding(self._totals, finding)
+                self._totals = _with_finding(self._totals, finding, self._zones)
 
     def warn(self, *messages: str) -> None:
         """Add warnings to the summary, each once. Any thread may call this."""
@@ -324,15 +331,24 @@ class FolderWriter(_Writer):
                 self._open_table(name)
             elif name in VIDEOS:
                 self._open_video(name, partial(self._at_path_of, name))
+            elif name == "bins":
+                self._open_bins()
             elif name == "pngs":
                 self._start_sink(name, pictures.MaskPictures(self._lock))
 
     def _open_table(self, name: str) -> None:
-        row_type, left_out = ROW_TYPES[name], () if self.source.joined else JOIN_COLUMNS
+        row_type, left_out = ROW_TYPES[name], unused_columns(self._zones, bool(self.source.joined))
         columns = [column for column in row_type._fields if column not in left_out]
-        table = TableWriter(self.path / FILE_NAMES[name], columns, self._time_offset)
+        writer = TimeOrderedWriter if name == "crossings" else TableWriter
+        table = writer(self.path / FILE_NAMES[name], columns, self._time_offset)
         self._tables[row_type] = table
         self._open_files.callback(table.close)
+
+    def _open_bins(self) -> None:
+        assert self._options.bin
+        path, origin = self.path / FILE_NAMES["bins"], self._summary.options.start or 0.0
+        self._bins = BinTable(path, self._zones, self._options.bin, origin, self._time_offset)
+        self._open_files.callback(self._bins.close)
 
     def _at_path_of(self, name: str, begin: Callable[[Path], VideoFile]) -> VideoFile:
         return self._lock.follow(lambda folder: begin(folder / FILE_NAMES[name]))
@@ -389,11 +405,12 @@ def _event_row(number: int, event: Event, first_index: int, source: StoredInput)
     )
 
 
-def _with_finding(totals: Totals, finding: Entrance | Visit | Crossing) -> Totals:
+def _with_finding(totals: Totals, finding: Entrance | Visit | Crossing, zones: Zones) -> Totals:
     """Return a copy, since frames that wait for an encoder must keep their own totals."""
     if isinstance(finding, Crossing):
         line = totals.lines[finding.line]
-        line = replace(line, **{finding.direction: getattr(line, finding.direction) + 1})
+        is_left = finding.direction == zones.directions[finding.line]["left"]
+        line = LineTotals(line.left + is_left, line.right + (not is_left))
         return Totals(totals.areas, totals.lines | {finding.line: line})
     area = totals.areas[finding.zone]
     if isinstance(finding, Entrance):

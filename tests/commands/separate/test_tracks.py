@@ -39,6 +39,7 @@ def folder(tmp_path_factory):
 def test_the_figures_are_those_of_the_drawn_path_in_the_drawn_unit(folder):
     (row,), boxes = read_table(folder / "tracks.csv"), read_table(folder / "boxes.csv")
     assert list(boxes[0])[-1] == "track"
+    assert row.pop("arena") == ""
     assert {name: float(cell) for name, cell in row.items()} == {
         "track": int(boxes[0]["track"]),
         "start": pytest.approx(1, abs=0.1),
@@ -48,7 +49,7 @@ def test_the_figures_are_those_of_the_drawn_path_in_the_drawn_unit(folder):
         "max_speed": pytest.approx(25, rel=0.05),
         "moving_seconds": pytest.approx(4.1, abs=0.3),
         "still_seconds": pytest.approx(2, abs=0.3),
-        "median_area": np.median([int(box["area"]) for box in boxes]) / 4,
+        "median_area": pytest.approx(np.median([int(box["area"]) for box in boxes]) / 4, abs=0.5),
     }
     assert (read_summary(folder)["unit"], read_summary(folder)["pixel_length"]) == ("cm", 0.5)
 

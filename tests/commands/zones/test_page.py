@@ -121,6 +121,35 @@ def test_shapes_are_drawn_named_moved_deleted_and_opened_again(page, server, pat
     assert page.errors == [] and all(url.startswith(server.url) for url in page.requests)
 
 
+def test_four_clicks_make_the_ground_and_it_waits_for_its_lengths(editor, server, path):
+    corners = [[20, 110], [140, 110], [100, 30], [60, 30]]
+    draw(editor, "ground", *([corner] for corner in corners))
+    wait_for_state(editor, "unsaved")
+    assert "7 m x 30 m" in editor.text(".fault")
+    editor.type("7 m x 30 m")
+    assert saved(editor, path) == {"ground 7 m x 30 m": ("polygon", corners)}
+    assert read_zones(path).scale.unit == "m"
+    open_editor(editor, server.url)
+    assert of_rows(editor, "li.ground input", "value") == ["7 m x 30 m"]
+
+
+def test_a_line_s_directions_are_named_in_its_row(editor, server, path):
+    draw(editor, "line", [(80, 110), (80, 10)])
+    editor.type("door")
+    for side, name in (("left", "out"), ("right", "in")):
+        editor.click(f"input[name={side}]")
+        editor.type(name)
+    assert list(saved(editor, path)) == ["door (left=out, right=in)"]
+    open_editor(editor, server.url)
+    assert of_rows(editor, "li input", "value") == ["door", "out", "in"]
+    assert of_rows(editor, "text.side") == ["out", "in"]
+    editor.click("input[name=right]", 0.9)
+    editor.type(", up")
+    wait_for_state(editor, "unsaved")
+    assert "comma" in editor.text(".fault")
+    assert list(in_file(path)) == ["door (left=out, right=in)"]
+
+
 def test_a_labelme_file_keeps_its_size_and_its_other_fields(page, server, path):
     path.parent.mkdir()
     path.write_text(json.dumps(FROM_LABELME), "utf-16")

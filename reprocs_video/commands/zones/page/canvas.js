@@ -7,7 +7,7 @@ import { ROLES } from "./tools.js";
 const FONT_SIZE = 14;
 const HANDLE_RADIUS = 5;
 const LABEL_RISE = 16; // above a line
-const SIDE_DISTANCE = 26; // from a line to the words "left" and "right"
+const SIDE_DISTANCE = 26; // from a line to the names of its sides
 const LABEL_MARGIN = 4; // to the picture's edge
 
 export class Canvas {
@@ -118,9 +118,10 @@ function labelsOf(shape, screenPixel) {
   const [x, y] = role === "line" ? shape.points[0] : centreOf(shape);
   const rise = isLine(shape) ? LABEL_RISE * screenPixel : 0;
   const title = label([x, y - rise], ROLES[role].isCounted ? name : `${role} ${name}`);
+  if (role === "ground") return [title, label(besideLine(cornersOf(shape), 0), "first side", "side")];
   if (role !== "line") return [title];
-  const beside = (offset) => besideLine(shape.points, offset * screenPixel);
-  return [title, label(beside(-SIDE_DISTANCE), "left", "side"), label(beside(SIDE_DISTANCE), "right", "side")];
+  const side = (name, offset) => label(besideLine(shape.points, offset * screenPixel), shape[name] || name, "side");
+  return [title, side("left", -SIDE_DISTANCE), side("right", SIDE_DISTANCE)];
 }
 
 /** The point `offset` to the right of the middle of a line's first segment. */

@@ -82,8 +82,9 @@ export class Editor {
     });
   }
 
-  rename(id, name) {
-    this.#edit(() => this.store.put({ ...this.store.find(id), name }, `name of ${id}`));
+  /** `field` is "name", or the side of a line that is being named. */
+  rename(id, field, text) {
+    this.#edit(() => this.store.put({ ...this.store.find(id), [field]: text }, `${field} of ${id}`));
   }
 
   flip(id) {

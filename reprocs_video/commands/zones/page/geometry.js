@@ -1,7 +1,7 @@
 // The geometry of shapes, in pixels of the picture.
 //
-// A shape is { id, role, name, kind, points }, as PageShape in entries.py. It is never changed in
-// place, since the history holds it.
+// A shape is { id, role, name, kind, points, left, right }, as PageShape in entries.py. It is never
+// changed in place, since the history holds it.
 
 const AXES = [0, 1];
 

@@ -31,7 +31,10 @@ export class Rows {
     shapes.forEach((shape, index) => {
       const row = this.#rows.get(shape.id) ?? this.#addRow(shape, index);
       const [field, fault] = [row.querySelector("input"), faults[shape.id]];
-      if (field.value !== shape.name) field.value = shape.name;
+      for (const input of row.querySelectorAll("input")) {
+        const text = shape[input.name] ?? "";
+        if (input.value !== text) input.value = text;
+      }
       field.ariaInvalid = Boolean(fault);
       row.classList.toggle("selected", shape.id === selectedId);
       row.classList.toggle("unsaved", Boolean(fault));
@@ -58,9 +61,12 @@ export class Rows {
     row.classList.add(role);
     row.querySelector(".role").textContent = role;
     field.placeholder = field.ariaLabel = ROLES[role].prompt;
-    field.addEventListener("focus", () => editor.select(id));
-    field.addEventListener("input", () => editor.rename(id, field.value));
-    field.addEventListener("blur", () => editor.store.history.endStep());
+    if (role !== "line") row.querySelector(".sides").remove();
+    for (const input of row.querySelectorAll("input")) {
+      input.addEventListener("focus", () => editor.select(id));
+      input.addEventListener("input", () => editor.rename(id, input.name, input.value));
+      input.addEventListener("blur", () => editor.store.history.endStep());
+    }
     for (const type of ["input", "pointerdown", "blur"]) {
       field.addEventListener(type, () => (this.untouchedField = null));
     }

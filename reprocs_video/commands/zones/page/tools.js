@@ -28,7 +28,7 @@ export const TOOLS = {
     title: "Line",
     role: "line",
     ...twoPoints("line"),
-    hint: "Drag from one end to the other. A crossing is named for the side that it ends on.",
+    hint: "Drag from one end to the other. A crossing is named for the side that it ends on. Name the sides in its row, such as out and in.",
   },
   ignore: {
     title: "Ignore",
@@ -42,6 +42,14 @@ export const TOOLS = {
     ...twoPoints("line"),
     hint: "Drag along something whose length you know, then type that length, such as 40 cm.",
   },
+  ground: {
+    title: "Ground",
+    role: "ground",
+    ...OUTLINE,
+    minCorners: 4,
+    maxCorners: 4,
+    hint: "Click the four corners of a rectangle on the ground, in order. Then type its first and second sides, such as 7 m x 30 m.",
+  },
 };
 
 // `prompt` says what to type in a shape's row. A new shape that `isCounted` gets a numbered name.
@@ -51,6 +59,7 @@ export const ROLES = {
   line: { prompt: "a name", isCounted: true },
   ignore: { prompt: "a name, if you like" },
   scale: { prompt: "a length, like 40 cm", isSingle: true },
+  ground: { prompt: "two sides, like 7 m x 30 m", isSingle: true },
   point: { prompt: "a name" },
 };
 
