@@ -31,7 +31,7 @@ class Ground:
         if len(corners) != 4 or abs(np.sign(turns).sum()) != 4:
             raise ValueError("the ground needs the four corners of a rectangle, in order around it")
         true = np.array([(0, 0), (first, 0), (first, second), (0, second)], np.float32)
-        matrix = np.asarray(cv2.getPerspectiveTransform(corners, true))
+        matrix = np.asarray(cv2.getPerspectiveTransform(corners, true), np.float64)
         matrix /= min(corners @ matrix[2, :2] + matrix[2, 2], key=abs)
         self._numerator: list[complex] = (matrix[0] + 1j * matrix[1]).tolist()
         self._nearness: list[float] = matrix[2].tolist()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from reprocs_video.analysis.findings import Entrance, Finding, TrackFigures, Visit
+from reprocs_video.analysis.findings import Entrance, Finding, Visit
 from reprocs_video.analysis.sums import amounts_of
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
@@ -115,7 +115,7 @@ def _track_cells(folder: Path, zones: Zones) -> Iterator[dict[str, object]]:
         ledger = Ledger(database)
         for added in filter(None, map(amounts_of, _passages(folder, zones))):
             ledger.add(0, added.track, added.amounts)
-        for figures in StoredTable(folder / FILE_NAMES["tracks"]).records(TrackFigures):
+        for figures in StoredTable(folder / FILE_NAMES["tracks"]).tracks():
             yield sum_cells(figures, ledger.sums(0, figures.track), zones)
 
 

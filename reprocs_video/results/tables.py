@@ -231,14 +231,17 @@ class StoredTable(NamedTuple):
         """Read a table whose first column must hold one of the zones' `names`."""
         known = {_parse(as_text(name), str): name for name in names}
         for row in self.records(row_type):
-            if (name := known.get(normalize("NFC", row[0].strip()))) is None:
+            if (name := known.get(_as_named(row[0]))) is None:
                 raise self._altered(f"no {row._fields[0]} is called {row[0][:40]!r}")
             yield row_type(name, *row[1:])
+
+    def tracks(self) -> Iterator[TrackFigures]:
+        return (row._replace(arena=_as_named(row.arena)) for row in self.records(TrackFigures))
 
     def crossings(self, zones: Zones) -> Iterator[Crossing]:
         for row in self.zone_records(Crossing, zones.directions):
             names = zones.directions[row.line].values()
-            if (direction := normalize("NFC", row.direction.strip())) not in names:
+            if (direction := _as_named(row.direction)) not in names:
                 raise self._altered(f"{direction[:20]!r} is not {' or '.join(names)}")
             yield row._replace(direction=direction)
 
@@ -333,6 +336,11 @@ def _parse(cell: str, kind: Any) -> Any:
     with suppress(ValueError):  # a clock time may be empty, or rewritten by a spreadsheet
         return datetime.fromisoformat(cell)
     return None
+
+
+def _as_named(cell: str) -> str:
+    """Undo what a spreadsheet may do to a name from the zones file."""
+    return normalize("NFC", cell.strip())
 
 
 def _number(cell: str) -> float:

@@ -20,7 +20,7 @@ from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
 from tests.tools import posix_only
 
-EVERYTHING = tuple(name for name in FILE_NAMES if name not in FROM_INPUT)
+EVERYTHING = tuple(name for name in FILE_NAMES if name not in (*FROM_INPUT, "bins"))
 VIDEOS = [FILE_NAMES[name] for name in EVERYTHING if FILE_NAMES[name][-3:] in ("mp4", "mkv", "mov")]
 ODD = (161, 121)
 UNEVEN_TIMES = [0, 0.04, 0.05, 0.3, 0.34, 1.5, 1.54, 1.6, 3.0, 3.04, 3.08, 3.12]

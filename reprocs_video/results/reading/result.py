@@ -164,7 +164,7 @@ class CheckedFolder:
             self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
         areas = [area.name for area in self.zones.areas]
         self.tracks = self._counted(
-            "tracks", lambda table: [*table.records(TrackFigures)], len, summary.tracks or 0
+            "tracks", lambda table: [*table.tracks()], len, summary.tracks or 0
         )
         self.crossings = self._counted(
             "crossings",

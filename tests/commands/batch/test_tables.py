@@ -29,7 +29,8 @@ def test_a_card_can_be_sorted_and_all_tracks_are_in_one_table(cli, tmp_path, mon
     assert [float(high[name]) for name in columns] == pytest.approx([1.6, 16**2, 1], rel=0.2)
     table = read_table(tmp_path / "out/batch-tracks.csv")
     zone_columns = ["'-top:visits", "'-top:seconds", "gate:left", "gate:right"]
-    assert list(table[0])[-5:] == ["unit", *zone_columns]
+    assert list(table[0])[-6:] == ["unit", *zone_columns, "arena"]
+    assert [row["arena"] for row in table] == ["'-top", ""]
     assert [
         [row["folder"], row["unit"], *(float(row[c]) for c in zone_columns)] for row in table
     ] == [

@@ -25,7 +25,7 @@ def truth():
 
 def test_default_outputs(result):
     assert sorted(path.name for path in result.iterdir()) == [
-        *("background.mp4", "background.png", "events.csv", "foreground.mp4"),
+        *("background.mp4", "background.png", "bouts.csv", "events.csv", "foreground.mp4"),
         *("mask.mkv", "metrics.csv", "paths.csv", "summary.json", "tracks.csv"),
     ]
     summary = read_summary(result)

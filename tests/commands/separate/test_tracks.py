@@ -1,6 +1,7 @@
 """Tracks, visits and crossings, from a drawn clip through the real engine."""
 
 import base64
+import re
 
 import cv2
 import numpy as np
@@ -90,6 +91,18 @@ def test_the_option_overrules_the_drawn_scale_and_the_totals_are_told(cli, folde
     assert sum(distances) == pytest.approx(10, rel=0.03)
 
 
+def test_named_directions_are_told_binned_and_reported(cli, folder, tmp_path):
+    gate = "gate (left=out, right=in)", "line", [[80, 80], [80, 0]]
+    zones, out = staging.write_zones(tmp_path / "zones.json", gate), tmp_path / "out"
+    options = "--zones", zones, "--start", 0.5, "--end", 4, "--bin", 3, "--outputs", "overlay"
+    told = cli("separate", folder.parent / "in.mp4", *options, "--out", out)
+    assert "gate: 0 crossed out, 1 in" in told.stderr
+    bins = [row for row in read_table(out / "bins.csv") if row["track"] == "all"]
+    assert [(row["start"], row["gate:in"]) for row in bins] == [("0.500", "1"), ("3.500", "0")]
+    assert cli("report", out).exit_code == 0
+    assert re.search(r'class="right">(<[^>]*>)*1\b', (out / "report.html").read_text("utf-8"))
+
+
 def test_a_point_among_the_zones_is_left_out_with_a_warning(cli, clip, tmp_path):
     shapes = ("nose", "point", [[5, 5]]), ("gate", "line", [[80, 110], [80, 10]])
     zones, out = staging.write_zones(tmp_path / "zones.json", *shapes), tmp_path / "out"
@@ -104,7 +117,14 @@ def test_a_point_among_the_zones_is_left_out_with_a_warning(cli, clip, tmp_path)
 
 @pytest.mark.parametrize(
     ("options", "code"),
-    [(["--zones", "absent.json"], 1), (["--scale", "40cm"], 2), (["--outputs", "visits"], 2)],
+    [
+        (["--zones", "absent.json"], 1),
+        (["--scale", "40cm"], 2),
+        (["--outputs", "visits"], 2),
+        (["--bin", "0"], 2),
+        (["--outputs", "bins"], 2),
+        (["--min-bout", "-1"], 2),
+    ],
 )
 def test_a_fault_costs_one_line_and_writes_nothing(cli, clip, tmp_path, options, code):
     refused = cli("separate", clip, "--out", tmp_path / "out", *options)

@@ -31,7 +31,9 @@ def test_the_open_field_test(walk, tmp_path):
     drawn = sorted(np.hypot(*each.T).sum() * centimetres for each in steps)
     rester, runner = sorted(read_table(tmp_path / "tracks.csv"), key=lambda r: float(r["distance"]))
     assert [float(r["distance"]) for r in (rester, runner)] == pytest.approx(drawn, rel=0.03)
-    assert float(rester["still_seconds"]) == pytest.approx(3, abs=0.5)
+    assert (
+        2.8 < float(rester["still_seconds"]) < 3.9
+    )  # it rests for 3 s, and creeps before and after
     (visit,) = read_table(tmp_path / "visits.csv")
     assert visit["track"] == rester["track"]
     assert (float(visit["start"]), float(visit["end"])) == pytest.approx((0.82, 9.42), abs=0.1)

@@ -260,7 +260,7 @@ def test_a_name_that_would_be_misread_is_refused_in_its_row(editor, path, tool, 
     draw(editor, tool, [(10, 10), (50, 40)])
     editor.type(name)
     wait_for_state(editor, "unsaved")
-    assert of_rows(editor, "li.unsaved input", "value") == [name]
+    assert of_rows(editor, "li.unsaved > input", "value") == [name]
     assert fault in editor.text("li.unsaved")
     assert of_rows(editor, "li .role") == ["area", tool]
     assert {shape.role for shape in read_zones(path).shapes} <= {"area", tool}
