@@ -93,7 +93,7 @@ def test_segments_are_whole_results_that_share_out_every_frame(record, tmp_path)
         named = datetime.strptime(folder.name[:24], "%Y-%m-%dT%H-%M-%S%z")
         began = datetime.fromisoformat(facts["input"]["start_clock"])
         assert abs(began - named).total_seconds() < 1.7
-        assert (facts["status"], facts["start"], len(facts["files"])) == ("complete", 0, 8)
+        assert (facts["status"], facts["start"], len(facts["files"])) == ("complete", 0, 9)
         with av.open(folder / "mask.mkv") as mask:
             assert (
                 len(list(mask.decode()))
