@@ -17,12 +17,13 @@ from reprocs_video.cli.options import (
     SectionedCommand,
     build_recipe,
     invite,
+    max_rate_option,
     output_options,
     page_options,
     scene_options,
     settings_options,
 )
-from reprocs_video.cli.separate import announce_compiling, zone_lines
+from reprocs_video.cli.separate import announce_compiling, direction_words, zone_lines
 from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
@@ -83,6 +84,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
 @click.option("--json", "as_json", is_flag=True, help="Print events, visits and crossings.")
 @page_options
 @output_options
+@max_rate_option
 @settings_options
 @scene_options
 @click.pass_context
@@ -104,7 +106,8 @@ def command(
     from reprocs_video.commands.live.session import Session
     from reprocs_video.video.cameras.opening import open_camera
 
-    camera, stop = open_camera(source, values["trust_certificate"], values["loop"]), Stop()
+    camera = open_camera(source, values["trust_certificate"], values["loop"], options.max_rate)
+    stop = Stop()
     announce = partial(_print_json, stop) if as_json else _say_event
     session = Session(camera, options, tell=say, announce=announce)
     with stop.on_signals(), PageServer(PreviewSite(session.preview), port) as server:
@@ -112,7 +115,7 @@ def command(
         recording = f", and recording in {options.out}" if options.out else ""
         greeting = f"Watching {camera.name}{recording}; Ctrl-C stops."
         status = session.run(stop, partial(invite, greeting, server.url, no_browser))
-        for line in zone_lines(session.readout.totals):
+        for line in zone_lines(session.readout.totals, session.readout.directions):
             say(line)
         say(_closing_line(session.readout, options.out))
     if status == "partial":
@@ -150,7 +153,10 @@ def _say_event(notice: "Notice") -> None:
     elif notice["event"] == "end":
         say(f"Event {notice['id']} ended after {notice['end'] - notice['start']:.1f} s")
     elif notice["event"] == "crossing":
-        say("Track {track} crossed {line} to the {direction}".format_map(notice))
+        say(
+            "Track {track} crossed {line} ".format_map(notice)
+            + direction_words(notice["direction"])
+        )
     elif notice["event"] == "entrance":
         say("Track {track} entered {zone}".format_map(notice))
     else:

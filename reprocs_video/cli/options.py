@@ -172,6 +172,8 @@ output_options = _together(
                  f"all.  [default: {', '.join(OutputOptions.outputs)}]"),
     _field(_WRITING, OutputOptions, "quality", type=click.Choice(QUALITIES, case_sensitive=False),
            text="Of the MP4s. Masks are always lossless."),
+    _field(_WRITING, OutputOptions, "backdrop", metavar="COLOUR",
+           text="Show the foreground with soft edges on this colour, such as white or '#00b140'."),
     _option(_WRITING, "--sound/--no-sound", default=OutputOptions.sound, show_default=True,
             help="Keep the input's sound in every video but the mask."),
     _field(_WRITING, OutputOptions, "min_duration", type=SECONDS,
@@ -180,6 +182,12 @@ output_options = _together(
            text="A pause up to this long does not end an event."),
     _field(_WRITING, OutputOptions, "clip_margin", type=SECONDS,
            text="What a clip or the reel shows around each event."),
+    _field(_WRITING, OutputOptions, "still_speed", metavar="LENGTHS",
+           text="A subject is still below this many body lengths a second. See --outputs motion."),
+    _field(_WRITING, OutputOptions, "min_bout", type=SECONDS,
+           text="The shortest stillness that counts."),
+    _field(_WRITING, OutputOptions, "bin", type=SECONDS,
+           text="Write bins.csv: the tracks' figures and counts for each stretch of this length."),
 )
 """The fields of `OutputOptions`."""
 
@@ -202,6 +210,11 @@ save_model_option = _option(
     help="Save the learned scene at the end, for --model.",
 )
 
+max_rate_option = _option(
+    _READING, "--max-rate", type=_Parsed("rate", _parse_rate), metavar="FPS",
+    help="Look at no more than so many frames a second. The outputs hold only those.",
+)
+
 span_options = _together(
     _option(_READING, "--start", type=SECONDS, metavar="TIME",
             help="Begin here: seconds or hh:mm:ss. Reported times stay the source's."),
@@ -219,7 +232,9 @@ page_options = _together(
 )
 # fmt: on
 
-job_options = _together(output_options, span_options, settings_options, scene_options)
+job_options = _together(
+    output_options, span_options, max_rate_option, settings_options, scene_options
+)
 """Those that `separate` and `batch` share."""
 
 

@@ -146,21 +146,30 @@ def _progress_display(quiet: bool) -> Iterator[Callable[["Progress"], None] | No
 
 
 def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
+    from reprocs_video.results.zones_file import stored_zones
+
     if not quiet:
         for warning in summary.warnings:
             say(f"Warning: {warning}")
-        for line in zone_lines(summary.zone_totals):
+        for line in zone_lines(summary.zone_totals, stored_zones(summary).directions):
             say(line)
         say(_closing_line(job, summary))
     if summary.status == "partial":
         say(f"{summary.input.name}: {summary.error}. Every readable frame was separated.")
 
 
-def zone_lines(totals: "Totals") -> Iterator[str]:
+def zone_lines(totals: "Totals", directions: dict[str, dict[str, str]]) -> Iterator[str]:
+    """`directions` has each line's names for its left and its right."""
     for name, area in totals.areas.items():
         yield f"{name}: {_count(area.visits, 'visit')}, {area.seconds:.1f} s in all"
     for name, line in totals.lines.items():
-        yield f"{name}: {line.left} crossed to the left, {line.right} to the right"
+        left, right = map(direction_words, directions[name].values())
+        yield f"{name}: {line.left} crossed {left}, {line.right} {right}"
+
+
+def direction_words(direction: str) -> str:
+    """The words that follow "crossed"."""
+    return f"to the {direction}" if direction in ("left", "right") else direction
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:

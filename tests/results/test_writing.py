@@ -8,6 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation, binary_erosion
 
 from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import TrackFigures
@@ -23,7 +24,7 @@ from tests import staging
 from tests.staging import COLOUR, SIZE, read_summary, read_table, read_video
 from tests.tools import posix_only
 
-EVERYTHING = tuple(name for name in FILE_NAMES if name not in (*FROM_INPUT, "report"))
+EVERYTHING = tuple(name for name in FILE_NAMES if name not in (*FROM_INPUT, "bins", "report"))
 VIDEOS = [FILE_NAMES[name] for name in EVERYTHING if FILE_NAMES[name][-3:] in ("mp4", "mkv", "mov")]
 ODD = (161, 121)
 UNEVEN_TIMES = [0, 0.04, 0.05, 0.3, 0.34, 1.5, 1.54, 1.6, 3.0, 3.04, 3.08, 3.12]
@@ -107,7 +108,10 @@ def test_better_quality_is_sharper_and_larger(tmp_path):
 
 def test_alpha_is_opaque_on_the_objects_only(odd, truth):
     cut_outs = np.array(read_video(odd / "alpha.mov", "rgba")[1])[:, :121, :161]
-    np.testing.assert_allclose(cut_outs[..., 3], truth * 255, atol=1)
+    alpha, square = cut_outs[..., 3], np.ones((1, 5, 5))
+    assert alpha[binary_erosion(truth, square)].min() >= 254
+    assert alpha[~binary_dilation(truth, square)].max() <= 1
+    assert ((alpha > 20) & (alpha < 235)).any()
     assert np.median(cut_outs[truth][:, :3], axis=0) == pytest.approx(COLOUR, abs=5)
 
 

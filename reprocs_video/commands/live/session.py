@@ -158,7 +158,7 @@ class Session:
     def _count(self, finding: Entrance | Exit | Crossing) -> None:
         """Keep totals for the whole run. Each segment has only its own."""
         counted = Visit(*finding) if isinstance(finding, Exit) else finding
-        self.readout.totals = with_finding(self.readout.totals, counted)
+        self.readout.totals = with_finding(self.readout.totals, counted, self._chain.setup.zones)
 
     def _clock_at(self, time: float) -> datetime:
         return self._latest.clock_at(time)

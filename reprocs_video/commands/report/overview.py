@@ -30,5 +30,7 @@ class Overview:
             for area in section.areas:
                 self.seconds[area.name] += area.seconds
             for line in section.lines:
-                self.crossings[line.name].update(line.counts)
+                self.crossings[line.name].update(
+                    {line.directions[side]: count for side, count in line.counts.items()}
+                )
         self.zones_may_lack = self.may_lack or any(result.problems for result in results)

@@ -41,8 +41,9 @@ class AreaFigures(NamedTuple):
 
 class LineFigures(NamedTuple):
     name: str
+    directions: dict[str, str]
+    """The name of each side. It is keyed by "left" and "right", as the next three are."""
     counts: dict[str, int]
-    """By direction, as `arrows` and `plots` are."""
     arrows: dict[str, str]
     plots: dict[str, str]
     top: int
@@ -70,7 +71,9 @@ def zone_marks(zones: Zones) -> Iterator[Mark]:
         if shape.role == "area":
             yield _mark(shape, "area")
         elif shape.role == "line":
-            yield from _line_marks(shape, _ARROW_LENGTH * max(zones.size))
+            yield from _line_marks(
+                shape, zones.directions[shape.name], _ARROW_LENGTH * max(zones.size)
+            )
 
 
 def number_mark(point: Waypoint, colour: tuple[int, int, int]) -> Mark:
@@ -81,10 +84,10 @@ def number_mark(point: Waypoint, colour: tuple[int, int, int]) -> Mark:
 def _mark(shape: Shape, role: str) -> Mark:
     points = [complex(x, y) for x, y in shape.outline.tolist()]
     top_left = min(points, key=lambda point: point.real + point.imag)
-    return Mark(shape.label, role, shape.is_line, points, top_left)
+    return Mark(shape.name, role, shape.is_line, points, top_left)
 
 
-def _line_marks(shape: Shape, arrow_length: float) -> Iterator[Mark]:
+def _line_marks(shape: Shape, names: dict[str, str], arrow_length: float) -> Iterator[Mark]:
     """The line, and an arrow for each direction from the middle of its longest piece."""
     line = _mark(shape, "line")
     start, end = max(pairwise(line.points), key=lambda piece: abs(piece[1] - piece[0]))
@@ -94,7 +97,7 @@ def _line_marks(shape: Shape, arrow_length: float) -> Iterator[Mark]:
         step = way * arrow_length
         tip = middle + step
         arrow = [middle, tip, tip - step * _BARB, tip, tip - step * _BARB.conjugate()]
-        yield Mark(side, "arrow", True, arrow, tip, _anchor_towards(way))
+        yield Mark(names[side], "arrow", True, arrow, tip, _anchor_towards(way))
 
 
 def _anchor_towards(direction: complex) -> complex:
@@ -117,13 +120,15 @@ def line_figures(result: CheckedFolder, timeline: Timeline) -> Iterator[LineFigu
         times = {"left": array("d"), "right": array("d")}
         for crossing in result.crossings or ():
             if crossing.line == line.name:
-                times[crossing.direction].append(crossing.time)
+                is_left = crossing.direction == line.directions["left"]
+                times["left" if is_left else "right"].append(crossing.time)
         bars = {side: timeline.histogram(moments) for side, moments in times.items()}
         top = int(max(1, *(values.max() for values in bars.values())))
         yield LineFigures(
             line.name,
+            line.directions,
             {side: len(moments) for side, moments in times.items()},
-            _arrows([s for s in result.zones.shapes if s.is_line and s.label == line.name]),
+            _arrows([s for s in result.zones.shapes if s.is_line and s.name == line.name]),
             {side: svg_path(values, top) for side, values in bars.items()},
             top,
         )

@@ -22,7 +22,14 @@ from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.folder import check_folder, is_written, missing_outputs, remove_files
 from reprocs_video.results.gaps import GapFinder
 from reprocs_video.results.lock import FolderLock, OutputDeleted
-from reprocs_video.results.outputs import FILE_NAMES, FROM_INPUT, VIDEOS, OutputOptions
+from reprocs_video.results.outputs import (
+    FILE_NAMES,
+    FROM_INPUT,
+    VIDEOS,
+    OutputOptions,
+    parse_colour,
+)
+from reprocs_video.results.sum_tables import BinTable
 from reprocs_video.results.summary import (
     SUMMARY_NAME,
     AreaTotals,
@@ -34,15 +41,17 @@ from reprocs_video.results.summary import (
     Totals,
 )
 from reprocs_video.results.tables import (
-    JOIN_COLUMNS,
     ROW_TYPES,
     BoxRow,
     EventRow,
     MetricsRow,
     TableWriter,
+    TimeOrderedWriter,
+    unused_columns,
 )
 from reprocs_video.results.writing import pictures
 from reprocs_video.results.writing.heatmap import HeatMap
+from reprocs_video.results.writing.matte import matte_of
 from reprocs_video.results.writing.overlay import Overlay
 from reprocs_video.results.writing.pictures import Entry, Locate, Sink, ThreadedSink, VideoSink
 from reprocs_video.results.writing.thumbnails import Thumbnails
@@ -58,7 +67,7 @@ _PICTURES: dict[str, Callable[[Separation], av.VideoFrame]] = {
     "foreground": lambda s: codecs.colour_picture(s.foreground_frame),
     "mask": lambda s: codecs.grey_picture(s.mask_plane),
     "side-by-side": lambda s: codecs.colour_picture(pictures.draw_side_by_side(s)),
-    "alpha": lambda s: codecs.cut_out_picture(s.foreground_frame, s.mask_plane),
+    "alpha": lambda s: codecs.cut_out_picture(*matte_of(s)),
 }
 _QUEUE_FRAMES = 4  # how far an encoder may lag; each costs 45 MB at 4K
 _RESERVE_BYTES = 32_768  # set aside, so that a full disk still has room for the last summary
@@ -114,6 +123,7 @@ class _Writer:
         self._warnings = dict.fromkeys(self._zones.warnings)
         self._sinks: list[Sink] = []
         self._tables: dict[type, TableWriter] = {}
+        self._bins: BinTable | None = None
         self._open_files = ExitStack()
         self._gap_finder = GapFinder(source.frame_rate)
         self._thumbnails: Thumbnails | None = None
@@ -132,6 +142,8 @@ class _Writer:
         if not self.frames:
             self._start, self._first_index = moment, separation.index
         self.end = moment + 1 / self.source.frame_rate
+        if self._bins:
+            self._bins.add_frame(separation.time, self.end + self._time_offset)
         self._engine_seconds += separation.figures.milliseconds / 1000
         self._largest_area = max([self._largest_area, *(blob.area for blob in separation.blobs)])
         self.frames += 1
@@ -142,12 +154,14 @@ class _Writer:
                 self._add_event(finding)
                 continue
             self._add_row(finding)
+            if self._bins:
+                self._bins.add(finding)
             if isinstance(finding, TrackFigures):
                 self._tracks += 1
                 if self._thumbnails:
                     self._thumbnails.end_track(finding.track, finding.end - finding.start)
             elif isinstance(finding, Entrance | Visit | Crossing):
-                self._totals = with_finding(self._totals, finding)
+                self._totals = with_finding(self._totals, finding, self._zones)
 
     def warn(self, *messages: str) -> None:
         """Add warnings to the summary, each once. Any thread may call this."""
@@ -192,6 +206,9 @@ class _Writer:
         self._open_files.callback(self._sinks[-1].close)
 
     def _drawer(self, name: str) -> Callable[[Entry], av.VideoFrame]:
+        if name == "foreground" and self._options.backdrop:
+            rgb = parse_colour(self._options.backdrop)
+            return lambda entry: codecs.colour_picture(matte_of(entry.separation).over(rgb))
         if name in _PICTURES:
             return lambda entry: _PICTURES[name](entry.separation)
         overlay = Overlay(self._zones)
@@ -350,6 +367,8 @@ class FolderWriter(_Writer):
                 self._open_table(name)
             elif name in VIDEOS:
                 self._open_video(name, partial(self._at_path_of, name))
+            elif name == "bins":
+                self._open_bins()
             elif name == "pngs":
                 self._start_sink(name, pictures.MaskPictures(self._lock))
             elif name == "heatmap":
@@ -358,11 +377,18 @@ class FolderWriter(_Writer):
                 self._thumbnails = Thumbnails(self._lock)
 
     def _open_table(self, name: str) -> None:
-        row_type, left_out = ROW_TYPES[name], () if self.source.joined else JOIN_COLUMNS
+        row_type, left_out = ROW_TYPES[name], unused_columns(self._zones, bool(self.source.joined))
         columns = [column for column in row_type._fields if column not in left_out]
-        table = TableWriter(self.path / FILE_NAMES[name], columns, self._time_offset)
+        writer = TimeOrderedWriter if name == "crossings" else TableWriter
+        table = writer(self.path / FILE_NAMES[name], columns, self._time_offset)
         self._tables[row_type] = table
         self._open_files.callback(table.close)
+
+    def _open_bins(self) -> None:
+        assert self._options.bin
+        path, origin = self.path / FILE_NAMES["bins"], self._summary.options.start or 0.0
+        self._bins = BinTable(path, self._zones, self._options.bin, origin, self._time_offset)
+        self._open_files.callback(self._bins.close)
 
     def _at_path_of(self, name: str, begin: Callable[[Path], VideoFile]) -> VideoFile:
         return self._lock.follow(lambda folder: begin(folder / FILE_NAMES[name]))
@@ -426,11 +452,12 @@ def zero_totals(zones: Zones) -> Totals:
     )
 
 
-def with_finding(totals: Totals, finding: Entrance | Visit | Crossing) -> Totals:
+def with_finding(totals: Totals, finding: Entrance | Visit | Crossing, zones: Zones) -> Totals:
     """Return a copy, since frames that wait for an encoder must keep their own totals."""
     if isinstance(finding, Crossing):
         line = totals.lines[finding.line]
-        line = replace(line, **{finding.direction: getattr(line, finding.direction) + 1})
+        is_left = finding.direction == zones.directions[finding.line]["left"]
+        line = LineTotals(line.left + is_left, line.right + (not is_left))
         return Totals(totals.areas, totals.lines | {finding.line: line})
     area = totals.areas[finding.zone]
     if isinstance(finding, Entrance):

@@ -168,22 +168,22 @@ def test_zones_and_counts_are_shown_until_the_duration_is_over(page, tmp_path):
     clip = write_clip(tmp_path / "a.mp4", visits((2.2, 4.2)), 5)
     zones = write_zones(
         tmp_path / "zones.json",
-        ("<b>gate", "line", [[80, 110], [80, 10]]),
+        ("<b>gate (left=out)", "line", [[80, 110], [80, 10]]),
         ("porch", "rectangle", [[60, 30], [100, 90]]),
     )
     options = "--zones", zones, "--region", "0,0,160,100", "--segment", 3, "--out", tmp_path / "out"
     with Live(tmp_path, clip, "--loop", *options) as live:
         page.open(live.url)
-        wait_for_text(page, "#crossing-list", "<b>gate: left")
-        page.wait_for("/gate[2-9] left.*porch[2-9] visits/.test(totals.textContent)")
+        wait_for_text(page, "#crossing-list", "<b>gate: out")
+        page.wait_for("/gate[2-9] out.*porch[2-9] visits/.test(totals.textContent)")
         assert str(tmp_path / "out") in page.text("#recording")
         shown, background = (np.reshape(page.evaluate(PIXELS % id), (120, 160, 4)) for id in PANES)
         assert (shown - background)[12:25, 80, 1].mean() > 30  # the line
         assert shown[105:, :40, :3].mean() < 0.6 * background[105:, :40, :3].mean()
         assert page.errors == []
         live.stop()
-    crossings = sum(notice.get("direction") == "left" for notice in live.notices)
-    assert f"<b>gate: {crossings} crossed to the left" in live.messages
+    crossings = sum(notice.get("direction") == "out" for notice in live.notices)
+    assert f"<b>gate: {crossings} crossed out" in live.messages
 
 
 def test_the_end_of_the_duration_is_not_the_end_of_the_file(page, tmp_path):

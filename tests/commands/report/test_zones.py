@@ -104,6 +104,17 @@ def test_a_result_keeps_the_roles_that_its_release_gave_the_labels(report, resul
     assert "ignore hedge 2.0 s 2 visits" in shown and "scale bar 1 left ← 1 right →" in shown
 
 
+def test_named_directions_are_used_in_totals_counts_and_on_the_scene(cli, report, clip, tmp_path):
+    line = "door (left=out, right=in)", "line", [[80, 110], [80, 10]]
+    zones = staging.write_zones(tmp_path / "zones.json", line)
+    cli("separate", clip, "--out", tmp_path / "all/one", "--zones", zones)
+    counts = staging.read_summary(tmp_path / "all/one")["totals"]["lines"]["door"]
+    text = report(tmp_path / "all").text
+    assert counts["left"] and "door out in" in text
+    assert "door {left} out {right} in".format(**counts) in text
+    assert "door {left} out ← {right} in →".format(**counts) in text
+
+
 def test_a_renamed_line_is_not_shown_as_never_crossed(report, result):
     (path := result / "crossings.csv").write_text(path.read_text().replace("gate", "door"))
     shown = report(result).text

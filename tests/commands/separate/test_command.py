@@ -33,7 +33,7 @@ def test_a_page_of_the_users_outlasts_the_default_report(cli, clip, tmp_path):
 
 def test_default_outputs(result):
     assert sorted(path.name for path in result.iterdir()) == [
-        *("background.mp4", "background.png", "events.csv", "foreground.mp4"),
+        *("background.mp4", "background.png", "bouts.csv", "events.csv", "foreground.mp4"),
         *("heatmap.png", "mask.mkv", "metrics.csv", "paths.csv", "report.html"),
         *("summary.json", "thumbnails", "tracks.csv"),
     ]

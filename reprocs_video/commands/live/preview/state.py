@@ -52,6 +52,8 @@ class Readout:
     recording: str | None = None
     """The name of the segment that is being written."""
     totals: Totals = field(default_factory=lambda: Totals({}, {}))
+    directions: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Each line's names for its left and its right."""
     frames: int = 0
     dropped: int = 0
     events: int = 0
@@ -78,7 +80,7 @@ class PreviewState:
 
     def set_zones(self, zones: Zones, region: NDArray[np.bool_] | None) -> None:
         """Say what to draw on the input pane. `region` is true where objects count."""
-        self.readout.totals = zero_totals(zones)
+        self.readout.directions, self.readout.totals = zones.directions, zero_totals(zones)
         self._overlay = Overlay(zones.resized(_pane_size(zones.size)))
         if region is not None:
             self._watched = fitted(region * np.uint8(255), _pane_size(zones.size))

@@ -103,12 +103,15 @@ function showRecording({ out, recording, frames }, isOver) {
   element("recording").classList.toggle("on", Boolean(recording));
 }
 
-function showZones({ totals, recent_crossings: crossings, has_region: hasRegion }) {
+function showZones({ totals, directions, recent_crossings: crossings, has_region: hasRegion }) {
   const areas = Object.entries(totals.areas).map(([name, { visits, seconds }]) => [
     name,
     `${visits} ${visits === 1 ? "visit" : "visits"} · ${seconds.toFixed(1)} s`,
   ]);
-  const lines = Object.entries(totals.lines).map(([name, { left, right }]) => [name, `${left} left · ${right} right`]);
+  const lines = Object.entries(totals.lines).map(([name, { left, right }]) => [
+    name,
+    `${left} ${directions[name].left} · ${right} ${directions[name].right}`,
+  ]);
   const figures = [...lines, ...areas].map(([name, text]) => build("div", build("dt", name), build("dd", text)));
   const rows = crossings.map(({ clock, line, direction }) => listRow(clock, `${line}: ${direction}`));
   element("totals").replaceChildren(...figures);
