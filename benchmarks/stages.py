@@ -17,7 +17,6 @@ from benchmarks.accuracy.methods import from_file
 from benchmarks.accuracy.scenes import find_scenes
 from benchmarks.tools import footage_option, markdown, out_option, use_one_thread
 from reprocs_video.algorithms.recovery import Recovery
-from reprocs_video.engine.learning.work import Work
 from reprocs_video.engine.stages.alignment import HOME
 from reprocs_video.engine.stages.recovery import RIDGES
 from sample_clips import troubles
@@ -42,29 +41,33 @@ def _no_recovery(_: object, frame: np.ndarray, *__: object, **___: object) -> Re
     return Recovery(np.zeros_like(frame), frame[:0], 0, True)
 
 
-def _median_background(pictures: np.ndarray, seen: np.ndarray) -> Work[tuple]:
-    yield
-    return np.median(pictures, 0).astype(np.float32), seen
-
-
-def _blocks(region, cutout) -> np.ndarray:
-    return (cutout.grid.enlarge_box(region.cells, region.box) > 127) * np.uint8(255)
+def _no_contest(learner, chosen: np.ndarray) -> np.ndarray:
+    return np.zeros_like(chosen[0])
 
 
 # For each stage, the names under `reprocs_video.engine` to replace.
 STAGES: dict[str, dict[str, object]] = {
     "nothing": {},
-    "network": {"step.refine": _first, "learning.training.refine": _first},
+    "network": {"step.refine": _first},
     "sparse recovery": {"stages.recovery.Projector.recover_sparse": _no_recovery},
     "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},
+    "cutting off peaks": {"learning.directions.without_peaks": np.float32},
     "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
-    "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
-    "first background": {"learning.training.first_background": _median_background},
+    "lamps": {"learning.light._is_light": _no},
+    "steadiest appearance": {"learning.training.steadiest_appearance": lambda _, seen: seen.copy()},
+    "contests": {"learning.training._Learner.challenge": _no_contest},
+    "outlines in contests": {"learning.contest.OUTLINE_WEIGHT": 0},
+    "swaying": {"learning.training.swaying": lambda *given: np.zeros_like(given[2])},
+    "later rounds": {"learning.training.MAX_ROUNDS": 1},
+    "contrast": {"learning.noise.MIN_CONTRAST": 1},
     "camera": {"stages.alignment.find_pose": lambda *_: HOME},
+    "learning again": {"scene_changes.SceneChanges._is_due": _no},
     "new views": {"scene_changes._shows": lambda *_: True},
-    "ghost outlines": {"update.is_ghost": _no},
-    "outline": {"drawing.outline._redrawn": _blocks},
+    "hysteresis": {"step.persisting": _first},
+    "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
+    "absorbing ghosts": {"update._ghosts": lambda _: []},
+    "absorbing clutter": {"update._may_be_scenery": _no},
 }
 
 

@@ -27,6 +27,8 @@ class Blob(NamedTuple):
     """False once it has come to rest: it is then still foreground, but no longer activity."""
     track: int
     """Who it is, counted from 1. No two blobs of a frame share a number."""
+    camera_shift: complex = 0j
+    """The x + iy by which the camera's motion has moved this spot of the scene since the start."""
 
     @property
     def xyxy(self) -> tuple[int, int, int, int]:
@@ -51,6 +53,8 @@ class Layers(Protocol):
     """Draws one frame's pictures on demand, at the input's size, at any time and in any thread."""
 
     def mask(self) -> Bytes: ...
+
+    def object_masks(self) -> NDArray[np.bool_]: ...
 
     def background(self) -> Frame: ...
 
@@ -98,6 +102,11 @@ class Separation:
     def image(self) -> Bytes:
         """The input picture: RGB, or grey for a grey array."""
         return self._like_input(self.frame.rgb())
+
+    @cached_property
+    def object_masks(self) -> NDArray[np.bool_]:
+        """(objects, height, width): each object's own mask, in the order of `blobs`."""
+        return self.layers.object_masks()
 
     @cached_property
     def background(self) -> Bytes:

@@ -23,7 +23,7 @@ class Settings:
     objects: int | None = None
     """The most subjects that the scene holds. There are then no more tracks than that."""
     hold: float = 300.0
-    """How long a motionless object stays foreground. May be infinite."""
+    """How long a motionless object stays foreground. May be infinite, and is with `objects`."""
     working_size: int = 480
     """Frames are reduced by a whole factor until their longer side is at most this."""
     training_window: float = 180.0

@@ -1,10 +1,11 @@
 """The drawn examples, and the shipped network on some that it has never seen. Without torch."""
 
+import json
+
 import numpy as np
 
-from reprocs_video.engine.stages.network import _infer
-from training.examples import BACKGROUND, NOISE, PICTURE, PREVIOUS, TRUTH, VARIANCES, draw_example
-from training.fields import SIDE
+from reprocs_video.engine.stages.network import _session
+from training.examples import TRUTH, draw_example, features_of
 
 UNSEEN = 999
 
@@ -18,10 +19,17 @@ def test_an_example_depends_on_its_seed_alone():
 
 def test_the_shipped_weights_fit_what_the_code_draws():
     examples = [draw_example((UNSEEN, index)) for index in range(80)]
-    inputs = ((e[PICTURE], e[BACKGROUND], e[PREVIOUS], VARIANCES[e[NOISE]]) for e in examples)
 
-    found = np.array([_infer(planes, np.s_[0:SIDE, 0:SIDE])[0] > 0 for planes in inputs])
+    logits = [_session().run(["logits"], {"features": features_of(e)[None]})[0] for e in examples]
 
+    found = np.array(logits)[:, 0, 0] > 0
     truth = np.array([example[TRUTH][0] > 127 for example in examples])
     # The examples are hard on purpose: the paper's threshold scores 0.49 on these.
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.8
+
+
+def test_the_shipped_weights_carry_their_recipe_and_were_fitted_to_the_end():
+    recipe = json.loads(_session().get_modelmeta().custom_metadata_map["recipe"])
+
+    assert recipe.keys() >= {"seed", "examples", "steps", "code"}
+    assert recipe["done"] == recipe["steps"]

@@ -1,5 +1,6 @@
 """Draw the examples, train the network on them, and write its weights."""
 
+import hashlib
 import time
 from multiprocessing import Pool
 from pathlib import Path
@@ -13,7 +14,7 @@ from training.examples import PLANES, draw_example
 from training.fields import SIDE
 
 WEIGHTS = Path(__file__).parents[1] / "reprocs_video" / "engine" / "stages" / "network.onnx"
-REPORT_STEPS = 1000
+REPORT_STEPS = 2000
 
 
 def use_one_thread() -> None:
@@ -31,15 +32,22 @@ def draw_examples(seed: int, count: int, jobs: int) -> np.ndarray:
     return examples
 
 
+def code_digest() -> str:
+    """Of the code that draws and fits, by which the commit that made some weights can be found."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
 @click.command(context_settings={"show_default": True})
 @click.option("--seed", default=0)
-@click.option("--examples", "count", default=30_000, help="Each takes 150 kB of memory.")
-@click.option("--steps", default=16_000)
+@click.option("--examples", "count", default=32_000, help="Each takes 230 kB of memory.")
+@click.option("--steps", default=40_000)
 @click.option("--jobs", default=2, help="Processes that draw. Fitting uses one core.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
 def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:
     """Make the network's weights from a seed."""
     began = time.monotonic()
+    recipe = {"seed": seed, "examples": count, "steps": steps, "code": code_digest()}
     examples = draw_examples(seed, count, jobs)
 
     import torch  # only after the workers were forked
@@ -52,12 +60,11 @@ def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:
     network, losses = UNet(), []
     for step, loss in enumerate(fit(network, examples, steps, np.random.default_rng(seed)), 1):
         losses.append(loss)
-        if step % REPORT_STEPS == 0:
+        if step % REPORT_STEPS == 0 or step == steps:
             minutes = (time.monotonic() - began) / 60
-            click.echo(
-                f"step {step}: loss {np.mean(losses[-REPORT_STEPS:]):.3f}, {minutes:.0f} min"
-            )
-    export(network, out)
+            recent = np.mean(losses[-REPORT_STEPS:], 0).round(3)
+            click.echo(f"step {step}: losses {recent}, {minutes:.0f} min")
+            export(network, out, recipe | {"done": step})  # so a run that is stopped leaves weights
 
 
 if __name__ == "__main__":

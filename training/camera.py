@@ -28,19 +28,20 @@ class Camera:
 
     @classmethod
     def any(cls, random: Random) -> "Camera":
-        contrast = between(random, 0.2, 1) if chance(random, 0.35) else 1.0
+        contrast = between(random, 0.12, 1) if chance(random, 0.35) else 1.0
+        grain = between(random, 0.3, 4) if chance(random, 0.92) else between(random, 4, 14)
         return cls(
             softness=random.uniform(0, 1.0) if chance(random, 0.85) else random.uniform(1, 2),
             sharpening=random.uniform(0, 1.2) * chance(random, 0.35),
             contrast=contrast,
-            haze=random.uniform(0, 170) * (1 - contrast) * chance(random, 0.7),
+            haze=random.uniform(0, 200) * (1 - contrast) * chance(random, 0.7),
             black_level=random.uniform(0, 22) * chance(random, 0.3),
             saturation=random.uniform(0.4, 1.1) * chance(random, 0.78),
-            colour_bleed=between(random, 0.4, 1.8),
-            grain=between(random, 0.3, 4) if chance(random, 0.92) else between(random, 4, 14),
+            colour_bleed=between(random, 0.5, 2.6),
+            grain=grain * contrast**0.6,
             grain_size=float(random.choice([1, 1, 1.5, 2.5])),
             colour_grain=between(random, 0.1, 1.2),
-            quality=int(random.uniform(30, 100)) if chance(random, 0.6) else 100,
+            quality=int(random.uniform(100 - 70 * contrast, 100)) if chance(random, 0.6) else 100,
         )
 
     def expose(self, picture: Planes) -> Planes:

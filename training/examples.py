@@ -1,73 +1,105 @@
 """One training example: what the engine would know of a drawn moment, and the truth."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import as_bytes
-from reprocs_video.engine.learning.noise import noise_features
-from training import light, scenery, shapes
+from reprocs_video.engine.learning.noise import contrast_of
+from reprocs_video.engine.stages.features import features
+from training import casts, faults, light, scenery
 from training.camera import Camera
-from training.fields import (
-    SIDE,
-    Planes,
-    Random,
-    between,
-    blurred,
-    chance,
-    displaced,
-    field,
-    mapped,
-    over,
-    patches,
-    shifted,
-)
-from training.subjects import Subject, draw_subject, draw_swarm
+from training.fields import SIDE, Planes, Random, between, chance, field, over, shifted
+from training.subjects import Subject, draw_subject, draw_swarm, plain_palette
 
 # The planes of an example, all bytes.
-PICTURE, BACKGROUND, PREVIOUS, NOISE = slice(0, 3), slice(3, 6), 6, slice(7, 10)
-TRUTH = slice(10, 13)
+PICTURE, BACKGROUND, PREVIOUS, NOISE, CONTRAST = slice(0, 3), slice(3, 6), 6, slice(7, 10), 10
+TRUTH = slice(11, 14)
 """Subjects; ghosts, which are subjects that only the model holds; and shadows."""
-PLANES = 13
-VARIANCES = (np.arange(256, dtype=np.float32) / 28) ** 4
+BOXES = slice(14, 18)
+"""The left, top, right and bottom of the subject that each cell belongs to, or 0."""
+PLANES = 18
+_VARIANCES = (np.arange(256, dtype=np.float32) / 28) ** 4
 """What each byte of the noise stands for."""
+
+MIN_VISIBLE = 4  # grey levels by which the subjects differ from the model, on average
+
+# Shadows are the hardest thing to tell from subjects, so streets are common.
+CASTS = {casts.anyone: 0.43, casts.street: 0.23, casts.group: 0.19, casts.lab_animals: 0.15}
+MOTIONS = {scenery.still: 0.47, scenery.trees: 0.24, scenery.water: 0.19, scenery.drapes: 0.1}
+
+
+@dataclass
+class Moment:
+    """What is drawn, before the camera films it. Each step of the drawing alters it in place."""
+
+    pictures: list[Planes]
+    """Now, and a picture ago."""
+    model: Planes
+    history: list[Planes]
+    """The empty scene at the times that the model has seen."""
+    truth: Planes
+    """The opacity of subjects, of ghosts and of shadows."""
+    boxes: Planes
+
+    def lay_over_all(self, layers: list[Planes]) -> None:
+        """`layers` are for now, for a picture ago and for the model. They hide the truth."""
+        *self.pictures, self.model = map(over, [*self.pictures, self.model], layers)
+        self.truth *= 1 - layers[0][3]
 
 
 def draw_example(seed: tuple[int, int]) -> Planes:
     random = np.random.default_rng(seed)
+    while not _shows_its_subjects(example := _drawn(random)):
+        pass
+    return example
+
+
+def _shows_its_subjects(example: Planes) -> bool:
+    """Dusk, fog and a crushed black may together leave nothing to learn from."""
+    on_subject = example[TRUTH][0] > 127
+    apart = cv2.absdiff(example[PICTURE], example[BACKGROUND])[:, on_subject]
+    return apart.sum() >= MIN_VISIBLE * on_subject.sum()
+
+
+def _drawn(random: Random) -> Planes:
     camera, sun = Camera.any(random), _sun(random)
-    ground = scenery.draw_ground(random)
-    for _ in range(random.choice(4, p=[0.6, 0.2, 0.1, 0.1])):  # parked cars are scenery
-        ground = over(ground, draw_subject(random, ground, sun, between(random, 10, 120)).layer)
-    # Shadows are the hardest thing to tell from subjects, so many examples are about them.
-    is_street = chance(random, 0.25)
-    odds = [1, 0, 0] if is_street else [0.5, 0.29, 0.21]
-    motion = random.choice([scenery.still, scenery.trees, scenery.water], p=odds)
-    pictures, history = _moments(random, motion(random, ground), motion is not scenery.still)
-    model = np.mean(history, 0)
-    pictures = _relit(random, pictures, model)
-    subjects = (_street if is_street else _cast)(random, model, sun)
-    model, ghosts = _haunted(random, model, sun, subjects)
-    pictures, shadows = _shaded(random, pictures, model, sun, subjects, motion is scenery.water)
-    pictures, truth = _peopled(random, pictures, subjects, motion is scenery.water)
-    is_repeated = chance(random, 0.14)  # or it is a training sample, which has no neighbour
-    if not is_repeated:
-        pictures, model = _veiled(random, pictures, model)
-    if chance(random, 0.06):  # a jolt smears the whole picture
-        jolt = random.normal(0, 1.5, 2)
-        pictures[0] = (
-            sum(shifted(pictures[0], *jolt * share) for share in (-1, -0.5, 0, 0.5, 1)) / 5
+    cast = random.choice(list(CASTS), p=list(CASTS.values()))
+    is_arena = cast is casts.lab_animals and chance(random, 0.85)
+    ground, past_wall = scenery.draw_arena(random) if is_arena else (_ground(random, sun), None)
+    motion = random.choice(list(MOTIONS), p=list(MOTIONS.values()))
+    if cast is not casts.anyone and (is_arena or chance(random, 0.8)):
+        motion = scenery.still
+    moment, on_water = _empty(random, ground, motion), motion is scenery.water
+    if not is_arena:
+        _switch_lamps(random, moment)
+    _drift_light(random, moment, 0.2 if is_arena else 1)
+    is_microscope = is_arena and chance(random, 0.2)
+    subjects = [] if is_microscope else cast(random, moment.model, sun)
+    fur = plain_palette(random, ground.mean((1, 2))) if is_arena else None
+    moment.model, moment.truth[1] = faults.haunted(random, moment.model, sun, subjects, fur)
+    if chance(random, 0.3 if on_water else 0.5 if is_arena else 0.85):
+        _shade(random, moment, sun, subjects)
+    _reflect(random, moment, subjects, on_water, past_wall)
+    _add_subjects(random, moment, subjects, is_microscope)
+    if is_arena and subjects and chance(random, 0.25):
+        moment.pictures = list(map(over, moment.pictures, light.tether_of(random, subjects[0])))
+    elif subjects and not is_arena and chance(random, 0.15):
+        through = np.reshape(subjects[0].box, (2, 2)).mean(0) + random.normal(
+            0, subjects[0].size / 4, 2
         )
-    now, before, model = (camera.expose(picture) for picture in (*pictures, model))
-    noise = _noise(random, camera, history)
-    if chance(random, 0.35):
-        model, before = _misaligned(random, model, before)
-    picture, previous = camera.record(random, now), camera.record(random, before[:1])[0]
-    if is_repeated:
-        previous = picture[0]
-    if chance(random, 0.3):  # a young model still has grain of its own
-        model[0] += field(random, 1.2) * camera.grain * random.uniform(0.2, 0.8)
-    truths = 255 * truth, 255 * ghosts * (1 - truth), 255 * shadows * (1 - truth)
-    return as_bytes(np.array([*picture, *model, previous, *28 * noise**0.25, *truths], np.float32))
+        moment.lay_over_all([scenery.draw_post(random, through)] * 3)
+    is_repeated = chance(random, 0.17)  # or it is a sample, which has no picture before it
+    if not is_repeated and chance(random, 0.12):
+        _veil(random, moment)
+    _spoil(random, moment)
+    return _filmed(random, moment, camera, is_repeated)
+
+
+def features_of(example: Planes) -> Planes:
+    noise, contrast = _VARIANCES.take(example[NOISE]), example[CONTRAST, 0, 0] / 255
+    return features(example[PICTURE], example[BACKGROUND], example[PREVIOUS], noise, contrast)
 
 
 def _sun(random: Random) -> Planes:
@@ -77,114 +109,119 @@ def _sun(random: Random) -> Planes:
     )
 
 
-def _moments(
-    random: Random, motion: scenery.Motion, restless: bool
-) -> tuple[list[Planes], list[Planes]]:
-    """The empty scene now and a picture ago, and at the times that the model has seen."""
-    draw, show = motion
+def _ground(random: Random, sun: Planes) -> Planes:
+    ground = scenery.draw_ground(random)
+    for _ in range(random.choice(4, p=[0.6, 0.2, 0.1, 0.1])):  # parked cars are scenery
+        ground = over(ground, draw_subject(random, ground, sun, between(random, 10, 120)).layer)
+    return ground
+
+
+def _empty(random: Random, ground: Planes, motion: object) -> Moment:
+    draw, show = motion(random, ground)
     now, gust, kept = draw(), between(random, 0.7, 2.6), random.uniform(0.2, 0.99)
     before = kept * now + (1 - kept**2) ** 0.5 * draw()
-    return [show(now * gust), show(before * gust)], [
-        show(draw()) for _ in range(6 if restless else 1)
-    ]
+    history = [show(draw()) for _ in range(1 if motion is scenery.still else 6)]
+    truth, boxes = (np.zeros((planes, SIDE, SIDE), np.float32) for planes in (3, 4))
+    return Moment(
+        [show(now * gust), show(before * gust)], np.mean(history, 0), history, truth, boxes
+    )
 
 
-def _relit(random: Random, pictures: list[Planes], model: Planes) -> list[Planes]:
+def _switch_lamps(random: Random, moment: Moment) -> None:
+    """Light the picture and not the model, or the model and not the picture."""
+    kind = random.choice(["none", "flood", "glare", "windows"], p=[0.84, 0.095, 0.03, 0.035])
+    if kind == "none":
+        return
+    dusk, gain, added, built = between(random, 0.25, 1), 1, 0, 0
+    if kind == "flood":
+        gain = light.floodlight(random, moment.model)
+    elif kind == "glare":
+        added = light.glare(random)
+    else:
+        house, gain = light.windows(random, moment.model)
+        dusk, built = dusk**0.5, house - moment.model
+    was_lit, is_lit = (0, 1) if chance(random, 0.65) else (1, 0)
+    was_lit += (is_lit - was_lit) * random.uniform(0, 0.7) * chance(random, 0.3)  # half learned
+
+    def lit(picture: Planes, share: float) -> Planes:
+        dark = np.maximum(picture + built, 0) * dusk
+        return dark + share * (np.minimum(dark * gain + added, 300) - dark)
+
+    shares = is_lit, is_lit if chance(random, 0.75) else was_lit
+    moment.pictures = list(map(lit, moment.pictures, shares))
+    moment.model, moment.history = (
+        lit(moment.model, was_lit),
+        [lit(p, was_lit) for p in moment.history],
+    )
+
+
+def _drift_light(random: Random, moment: Moment, strength: float) -> None:
     if chance(random, 0.35):
-        gain = light.drifting_light(random, model)
-        pictures = [picture * gain for picture in pictures]
-    if chance(random, 0.1):
-        pictures = [
-            picture * gain for picture, gain in zip(pictures, light.lamp(random), strict=True)
-        ]
-    return pictures
+        gain = light.drifting_light(random, moment.model) ** strength
+        moment.pictures = [picture * gain for picture in moment.pictures]
+    if chance(random, 0.07 * strength):
+        moment.pictures = list(map(np.multiply, moment.pictures, light.lamp(random)))
 
 
-def _cast(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
-    count = random.choice(8, p=[0.12, 0.3, 0.22, 0.14, 0.09, 0.06, 0.04, 0.03])
-    usual = between(
-        random, *[(3, 12), (12, 170), (170, 500)][random.choice(3, p=[0.17, 0.75, 0.08])]
-    )
-    sizes = np.sort(usual * np.exp(random.normal(0, 0.35, min(count, int(1 + 400 / usual)))))
-    return [draw_subject(random, ground, sun, float(size)) for size in sizes]
+def _shade(random: Random, moment: Moment, sun: Planes, subjects: list[Subject]) -> None:
+    """Add the subjects' shadows, and perhaps that of one out of view."""
+    if chance(random, 0.12):
+        subjects = [*subjects, draw_subject(random, moment.model, sun, between(random, 40, 160))]
+    gains = light.shade_of(random, subjects)
+    moment.truth[2] = np.clip(4 * (1 - gains[0][1]), 0, 1)
+    moment.pictures = list(map(np.multiply, moment.pictures, gains))
 
 
-def _street(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
-    usual, count = between(random, 18, 90), random.integers(1, 5)
-    kinds = random.choice(
-        [shapes.person, shapes.vehicle, shapes.animal], count, p=[0.58, 0.35, 0.07]
-    )
-    subjects = [
-        draw_subject(random, ground, sun, usual * random.uniform(0.7, 1.3), k, 0.25) for k in kinds
-    ]
-    return sorted(subjects, key=lambda subject: subject.ground_row)
-
-
-def _haunted(
-    random: Random, model: Planes, sun: Planes, subjects: list[Subject]
-) -> tuple[Planes, Planes]:
-    """Put into the model what it should not hold. Return it, and where that is."""
-    layers = []
-    for _ in range(random.choice(3, p=[0.72, 0.22, 0.06])):  # something that has left
-        layer = draw_subject(random, model, sun, between(random, 8, 260)).layer
-        if chance(random, 0.3):
-            layer = layer * patches(random, between(random, 8, 40), 0.2, 8)
-        if chance(random, 0.35):
-            layer = blurred(layer, random.uniform(0, 4)) * random.uniform(0.15, 0.8)
-        layers.append(layer)
-    for subject in subjects:
-        if chance(random, 0.07):  # a subject that has only begun to move, or moves on the spot
-            offset = random.normal(0, 1, 2) * (1, 0.4)
-            offset *= max(3, subject.size * between(random, 0.06, 0.4)) / np.hypot(*offset)
-            layer = mapped(
-                subject.layer, [[1, 0, offset[0]], [0, 1, offset[1]]], cv2.BORDER_CONSTANT
-            )
-            layers.append(blurred(layer, random.uniform(0, 2)) * min(random.uniform(0.4, 1.6), 1))
-    ghosts = np.zeros((SIDE, SIDE), np.float32)
-    for layer in layers:
-        model, ghosts = over(model, layer), np.maximum(ghosts, np.minimum(2 * layer[3], 1))
-    return model, ghosts
-
-
-def _shaded(
+def _reflect(
     random: Random,
-    pictures: list[Planes],
-    ground: Planes,
-    sun: Planes,
+    moment: Moment,
     subjects: list[Subject],
     on_water: bool,
-) -> tuple[list[Planes], Planes]:
-    """Add the subjects' shadows, and perhaps that of one out of view. Return also where."""
-    if not chance(random, 0.3 if on_water else 0.85):
-        return pictures, np.zeros((SIDE, SIDE), np.float32)
-    unseen = (
-        [draw_subject(random, ground, sun, between(random, 40, 160))] if chance(random, 0.1) else []
+    past_wall: Planes | None,
+) -> None:
+    """Add the subjects' mirror images, and their wakes. Like shadows, these count as shade."""
+    has_wakes, strength = (
+        on_water and chance(random, 0.4),
+        random.uniform(0.1, 0.85 if on_water else 0.4),
     )
-    gains = light.shade_of(random, subjects + unseen)
-    shadows = np.clip(4 * (1 - gains[0][1]), 0, 1)
-    return [picture * gain for picture, gain in zip(pictures, gains, strict=True)], shadows
+    is_glossy = chance(random, 0.7 if on_water or past_wall is not None else 0.13)
+    for subject in subjects:
+        if has_wakes:
+            wake = light.wake_of(random, subject)
+            moment.pictures = [picture * wake for picture in moment.pictures]
+        if is_glossy:
+            layer = (
+                light.reflection_of(random, subject, strength, 2.0 * on_water)
+                if past_wall is None
+                else light.wall_reflection_of(random, subject, past_wall)
+            )
+            moment.pictures = list(
+                map(over, moment.pictures, (layer, shifted(layer, *-subject.step)))
+            )
+            moment.truth[2] = np.maximum(moment.truth[2], np.minimum(4 * layer[3], 1))
 
 
-def _peopled(
-    random: Random, pictures: list[Planes], subjects: list[Subject], on_water: bool
-) -> tuple[list[Planes], Planes]:
-    """Add the subjects with their reflections. Return also the subjects' opacity."""
+def _add_subjects(
+    random: Random, moment: Moment, subjects: list[Subject], is_microscope: bool
+) -> None:
     moments = [(subject.layer, shifted(subject.layer, *-subject.step)) for subject in subjects]
-    if chance(random, 0.13):
-        moments.append(draw_swarm(random, pictures[0]))
-    truth = np.zeros((SIDE, SIDE), np.float32)
-    for layer, _ in moments:
-        # What is too thin to fill a cell still counts, down to half of its own peak.
-        truth += layer[3] / cv2.dilate(layer[3], np.ones((5, 5))).clip(0.4) * (1 - truth)
-    moments = [_perhaps_translucent(random, pictures[0], layers) for layers in moments]
-    if chance(random, 0.7 if on_water else 0.15):
-        strength = random.uniform(0.1, 0.8 if on_water else 0.4)
-        for subject in subjects:
-            layer = light.reflection_of(random, subject, strength, 2.0 * on_water)
-            moments.insert(0, (layer, shifted(layer, *-subject.step)))
+    for subject in subjects:
+        moment.boxes[:, subject.layer[3] > 0.3] = np.array(subject.box)[:, None]
+    if chance(random, 0.09 if subjects else 0.25) or is_microscope:
+        swarm = draw_swarm(random, moment.pictures[0], is_microscope)
+        moments.append(swarm.layers)
+        if chance(random, 0.7 if is_microscope else 0.15):
+            moment.model = over(moment.model, swarm.haunt * random.uniform(0.1, 0.6))
+        for left, top, right, bottom in swarm.boxes:
+            moment.boxes[:, top:bottom, left:right] = np.reshape(
+                [left, top, right, bottom], (4, 1, 1)
+            )
     for layers in moments:
-        pictures = [over(picture, layer) for picture, layer in zip(pictures, layers, strict=True)]
-    return pictures, truth
+        # What is too thin to fill a cell still counts, down to half of its own peak.
+        opacity = layers[0][3] / cv2.dilate(layers[0][3], np.ones((5, 5))).clip(0.4)
+        moment.truth[0] += opacity * (1 - moment.truth[0])
+        layers = _perhaps_translucent(random, moment.pictures[0], layers)
+        moment.pictures = list(map(over, moment.pictures, layers))
 
 
 def _perhaps_translucent(
@@ -193,39 +230,47 @@ def _perhaps_translucent(
     """Only a pale subject: a dark one that the ground shows through would be a shadow."""
     now, before = layers
     is_pale = now[:3].sum() > 1.15 * (ground * now[3]).sum()
-    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.12) else 1.0
+    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.08) else 1.0
     return now * opacity, before * opacity
 
 
-def _veiled(random: Random, pictures: list[Planes], model: Planes) -> tuple[list[Planes], Planes]:
-    if not chance(random, 0.14):
-        return pictures, model
+def _veil(random: Random, moment: Moment) -> None:
     veils = [*light.precipitation(random), 0] if chance(random, 0.8) else light.web(random)
-    *pictures, model = (
-        p + veil * (250 - p) for p, veil in zip([*pictures, model], veils, strict=True)
+    *moment.pictures, moment.model = (
+        picture + veil * (250 - picture)
+        for picture, veil in zip([*moment.pictures, moment.model], veils, strict=True)
     )
-    return pictures, model
 
 
-def _misaligned(random: Random, model: Planes, before: Planes) -> tuple[Planes, Planes]:
-    """The camera is never followed exactly, and a model that has been moved is softer."""
-    slip = between(random, 0.15, 1.2)
-    model, before = (
-        displaced(planes, *(slip * (random.normal() + 0.5 * field(random, 60)) for _ in range(2)))
-        for planes in (model, before[:1])
-    )
-    return blurred(model, random.uniform(0, 1.2) * slip), before
+def _spoil(random: Random, moment: Moment) -> None:
+    """What the camera and the recorder do to the picture."""
+    if chance(random, 0.06):  # a jolt blurs all of it
+        jolt, now = random.normal(0, 1.5, 2), moment.pictures[0]
+        moment.pictures[0] = sum(shifted(now, *jolt * share) for share in (-1, -0.5, 0, 0.5, 1)) / 5
+    if chance(random, 0.06):
+        moment.lay_over_all(faults.clock(random))
+    if chance(random, 0.06):
+        moment.pictures[0], row = faults.smeared(random, moment.pictures[0])
+        moment.truth[:, row:] = 0
+        if chance(random, 0.7):
+            moment.pictures[1][:, row:] = moment.pictures[0][:, row:]
 
 
-def _noise(random: Random, camera: Camera, history: list[Planes]) -> Planes:
-    """The engine's three variances, as it might have learned them, faults included."""
-    exposed = [camera.expose(picture) for picture in history]
-    mean = np.mean(exposed, 0)
-    total = sum(noise_features(camera.record(random, picture) - mean) for picture in exposed)
-    noise = blurred(total / len(exposed), random.uniform(0.8, 2) if len(exposed) > 1 else 2.5)
-    edges = blurred(cv2.Laplacian(mean[0], -1) ** 2, 0.8) * between(random, 0.001, 0.06)
-    noise[::2] += edges
-    if chance(random, 0.3):  # passers-by and their shadows have raised it
-        worn = np.maximum(field(random, between(random, 6, 40), 2), 0) * between(random, 2, 120)
-        noise += worn * np.float32([1, 0.15 * camera.saturation, 0.2])[:, None, None]
-    return noise * np.exp(0.3 * field(random, 8)) * between(random, 0.35, 1.8)
+def _filmed(random: Random, moment: Moment, camera: Camera, is_repeated: bool) -> Planes:
+    now, before, model = (camera.expose(picture) for picture in (*moment.pictures, moment.model))
+    noise = faults.learned_noise(random, camera, moment.history, moment.truth, now - model)
+    if moment.truth[0].mean() > 0.3 and chance(random, 0.5):
+        model, noise = faults.fitted_to_a_giant(random, model, now, noise)
+    if chance(random, 0.35):
+        model, before = faults.misaligned(random, model, before)
+    picture = camera.record(random, now)
+    previous = picture[0] if is_repeated else camera.record(random, before[:1])[0]
+    # The engine takes the contrast from the whole scene, of which this is a part.
+    elsewhere = min(camera.contrast * between(random, 0.5, 2.5), 1)
+    contrast = np.full((SIDE, SIDE), 255 * max(contrast_of(model[0], noise[0]), elsewhere))
+    if chance(random, 0.3):  # a young model still has grain of its own
+        model[0] += field(random, 1.2) * camera.grain * random.uniform(0.2, 0.8)
+    moment.truth[1:] *= 1 - moment.truth[0]
+    moment.boxes *= moment.truth[0] > 0.4
+    inputs = *picture, *model, previous, *28 * noise**0.25, contrast
+    return as_bytes(np.array([*inputs, *255 * moment.truth, *moment.boxes], np.float32))

@@ -1,51 +1,101 @@
 """Fits the network to drawn examples, and writes it as ONNX."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from torch.nn.functional import avg_pool2d, interpolate, max_pool2d
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from reprocs_video.engine.stages.features import FEATURES, features
-from training.examples import BACKGROUND, NOISE, PICTURE, PREVIOUS, TRUTH, VARIANCES
+from reprocs_video.engine.stages.features import FEATURES
+from training.examples import BOXES, TRUTH, features_of
 from training.fields import SIDE, Random
 from training.unet import UNet
 
-BATCHES = ((16, 96), (16, 96), (16, 96), (24, 64))
+BATCHES = ((12, 112), (16, 96), (16, 80), (28, 48))
 """Examples and their side, in turn. The engine also shows the network small boxes."""
-LEARNING_RATE = 6e-3
+LEARNING_RATE, MOMENTUM, KERNEL_DECAY = 6e-3, 0.95, 0.05
+WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the steps over which the rate rises, and falls
 SIDE_WEIGHT = 0.25  # of ghosts and of shadows in the loss, beside subjects
+BOX_WEIGHT = 0.6
+SHADE_EMPHASIS = 0.7  # added to the weight of a shaded cell, where a false subject is likeliest
 
 
-def fit(network: UNet, examples: np.ndarray, steps: int, random: Random) -> Iterator[float]:
-    """Train `network` in place, and yield each step's loss."""
+def fit(network: UNet, examples: np.ndarray, steps: int, random: Random) -> Iterator[list[float]]:
+    """Train `network` in place. Yield each step's loss on subjects, on the rest and on boxes."""
     network.to(memory_format=torch.channels_last).train()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps, pct_start=0.08)
+    kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] == 3]
+    momenta = [torch.zeros_like(kernel) for kernel in kernels]
+    others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
+    adam = torch.optim.AdamW(others, weight_decay=0.01, fused=True)
     has_fast_halves = torch.cpu.get_capabilities().get("avx512_bf16", False)
     for step in range(steps):
-        inputs, truth = _batch(examples, *BATCHES[step % len(BATCHES)], random)
+        inputs, truth, true_sides = _batch(examples, *BATCHES[step % len(BATCHES)], random)
         with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_halves):
-            logits = network(inputs).float()
-        loss = _loss(logits[:, 0], truth[:, 0], _emphasis(truth[:, 0]))
-        loss += SIDE_WEIGHT * sum(_loss(logits[:, k], truth[:, k]) for k in (1, 2))
-        optimiser.zero_grad()
-        loss.backward()
+            logits, sides = network(inputs)
+        losses = (
+            _loss(logits[:, 0], truth[:, 0], _emphasis(truth[:, 0]) + SHADE_EMPHASIS * truth[:, 2]),
+            SIDE_WEIGHT * sum(_loss(logits[:, k], truth[:, k]) for k in (1, 2)),
+            BOX_WEIGHT * _box_loss(sides, true_sides),
+        )
+        network.zero_grad()
+        sum(losses).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        yield loss.item()
+        pace = min((step + 1) / steps / WARM_UP, 1, (1 - step / steps) / COOL_DOWN)
+        adam.param_groups[0]["lr"] = LEARNING_RATE * pace
+        adam.step()
+        for kernel, momentum in zip(kernels, momenta, strict=True):
+            _muon_step(kernel, momentum, LEARNING_RATE * pace)
+        yield [loss.item() for loss in losses]
 
 
-def export(network: UNet, path: Path) -> None:
-    sides = {2: "height", 3: "width"}
+def export(network: UNet, path: Path, recipe: dict[str, object]) -> None:
+    """`recipe` is kept in the file's metadata."""
+    axes = {"features": {2: "height", 3: "width"}, "logits": {2: "height", 3: "width"}}
     torch.onnx.export(
-        network.eval(), (torch.zeros(1, FEATURES, 64, 64),), path, dynamo=False, opset_version=13,
-        input_names=["features"], output_names=["logits"],
-        dynamic_axes={"features": sides, "logits": sides},
+        network, (torch.zeros(1, FEATURES, 64, 64),), path, dynamo=False, opset_version=13,
+        input_names=["features"], output_names=["logits", "sides"],
+        dynamic_axes=axes | {"sides": {2: "half_height", 3: "half_width"}},
     )  # fmt: skip
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"recipe": json.dumps(recipe)})
+    onnx.save(model, path)
+
+
+@torch.no_grad()
+def _muon_step(kernel: torch.Tensor, momentum: torch.Tensor, rate: float) -> None:
+    """Step along the orthogonal matrix that is nearest to the momentum (Jordan and others, 2024).
+
+    `torch.optim.Muon` does this in bfloat16, which takes most processors twenty times as long.
+    """
+    momentum.lerp_(kernel.grad, 1 - MOMENTUM)
+    matrix = kernel.grad.lerp(momentum, MOMENTUM).flatten(1)
+    energies, axes = torch.linalg.eigh(matrix @ matrix.T)
+    orthogonal = (axes * (energies + 1e-5 * energies.sum() + 1e-20).rsqrt()) @ axes.T @ matrix
+    as_large_as_adams = 0.2 * max(matrix.shape) ** 0.5
+    kernel *= 1 - rate * KERNEL_DECAY
+    kernel -= rate * as_large_as_adams * orthogonal.view(kernel.shape)
+
+
+def _box_loss(found: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """1 − IoU on each subject's cells, of which a small subject's weigh more.
+
+    The error of the sides is added, since boxes that don't overlap would teach nothing.
+    """
+    found, wanted = found.movedim(1, -1), wanted.movedim(1, -1)
+    on_subject = wanted[..., 0] + wanted[..., 2] > 0
+    found, wanted = found[on_subject], wanted[on_subject]
+
+    def area(sides: torch.Tensor) -> torch.Tensor:
+        return (sides[:, :2] + sides[:, 2:]).clamp(min=0).prod(1)
+
+    shared, size = area(torch.minimum(found, wanted)), (area(wanted) + 30).sqrt()
+    errors = 1 - shared / (area(found) + area(wanted) - shared + 1e-3)
+    errors += 0.3 * (found - wanted).abs().mean(1) / size
+    return (errors / size).sum() / ((1 / size).sum() + 1e-3)
 
 
 def _loss(
@@ -66,15 +116,26 @@ def _emphasis(truth: torch.Tensor) -> torch.Tensor:
 
 def _batch(
     examples: np.ndarray, count: int, side: int, random: Random
-) -> tuple[torch.Tensor, torch.Tensor]:
-    inputs, truths = np.empty((count, FEATURES, side, side), np.float32), []
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The features, the truth and the distances to the boxes' sides, of random crops."""
+    inputs, truths, distances = np.empty((count, FEATURES, side, side), np.float32), [], []
     for slot, index in enumerate(random.integers(len(examples), size=count)):
-        top, left = random.integers(SIDE - side + 1, size=2)
+        (top, left), is_mirrored = random.integers(SIDE - side + 1, size=2), random.integers(2)
         crop = examples[index, :, top : top + side, left : left + side]
-        crop = np.ascontiguousarray(crop[..., :: random.choice([1, -1])])
-        inputs[slot] = features(
-            crop[PICTURE], crop[BACKGROUND], crop[PREVIOUS], VARIANCES.take(crop[NOISE])
-        )
+        crop = np.ascontiguousarray(crop[..., ::-1] if is_mirrored else crop)
+        inputs[slot] = features_of(crop)
         truths.append(crop[TRUTH])
+        distances.append(_distances(crop[BOXES, ::2, ::2], top, left, is_mirrored))
     truth = (torch.from_numpy(np.array(truths)) / 255 * 3 - 0.9).clamp(0, 1)  # with steeper edges
-    return torch.from_numpy(inputs).contiguous(memory_format=torch.channels_last), truth
+    given = torch.from_numpy(inputs).contiguous(memory_format=torch.channels_last)
+    return given, truth, torch.from_numpy(np.array(distances))
+
+
+def _distances(boxes: np.ndarray, top: int, left: int, is_mirrored: bool) -> np.ndarray:
+    """From the middle of each 2 x 2 cells to the sides of its box, which is cut to the crop."""
+    side = 2 * boxes.shape[1]
+    x0, y0, x1, y1 = (boxes - np.float32([left, top, left, top])[:, None, None]).clip(0, side)
+    if is_mirrored:
+        x0, x1 = side - x1, side - x0
+    x = np.arange(1, side, 2, dtype=np.float32)
+    return np.array([x - x0, x[:, None] - y0, x1 - x, y1 - x[:, None]]) * ((x1 > x0) & (y1 > y0))

@@ -12,10 +12,15 @@ from training.fields import (
     between,
     blurred,
     chance,
+    colour,
     displaced,
     field,
+    layer_of,
     mapped,
+    mottle,
+    over,
     patches,
+    pattern,
     per_channel,
     shifted,
 )
@@ -47,10 +52,73 @@ def lamp(random: Random) -> list[Planes]:
     return [(1 + shape * glare) ** power for shape in (pool, before)]
 
 
+def floodlight(random: Random, ground: Planes) -> Planes:
+    """The gain of a lamp that lights each surface in its own way, and casts hard shadows."""
+    beam = patches(
+        random, between(random, 40, 130), random.normal(0.2, 0.5), between(random, 0.7, 25)
+    )
+    if chance(random, 0.4):  # a cone, or the light from a door
+        corners = cv2.convexHull(np.int32(random.normal(SIDE / 2, between(random, 30, 90), (5, 2))))
+        beam = cv2.fillConvexPoly(np.zeros((SIDE, SIDE), np.float32), corners, 1.0)
+        beam = blurred(beam, between(random, 0.5, 6))
+    if chance(random, 0.5):  # leaves and railings are in its way
+        scale, stretch = between(random, 2.5, 25), between(random, 0.3, 4)
+        blocked = np.clip((field(random, scale, stretch) - random.uniform(0, 1)) * 4, 0, 1)
+        beam *= 1 - random.uniform(0.4, 1) * (pattern(random) if chance(random, 0.25) else blocked)
+    if chance(random, 0.6):  # each surface faces it at its own angle
+        levels = blurred(ground.mean(0), 0.7)
+        beam *= np.exp(
+            random.uniform(0.2, 0.9)
+            * np.sin(np.log(levels + 5) * random.uniform(2, 7) + random.uniform(0, 7))
+        )
+    beam *= np.exp(0.5 * field(random, 50)) * mottle(random, between(random, 0.02, 0.3))
+    return 1 + beam * between(random, 0.4, 7) * per_channel(random.normal((1.08, 1, 0.88), 0.07))
+
+
+def glare(random: Random) -> Planes:
+    """The light that a lamp in view adds: a burnt-out core in a wide halo."""
+    (x, y), reach = random.uniform(0, SIDE, 2), between(random, 2, 35)
+    distance = ((COLUMNS - float(x)) / between(random, 0.7, 2)) ** 2 + (ROWS - float(y)) ** 2
+    halo = (1 + distance / reach**2) ** -between(random, 0.8, 2)
+    return halo * between(random, 60, 700) * per_channel(random.normal((1.05, 1, 0.9), 0.06))
+
+
+def windows(random: Random, ground: Planes) -> tuple[Planes, Planes]:
+    """Put framed panes into `ground`. Return it, and the gain on them once they are lit."""
+    size = between(random, 4, 45) * random.uniform(0.7, 1.4, 2)
+    panes, frames, lit = np.zeros((3, SIDE, SIDE), np.float32)
+    first, bars = random.uniform(0, SIDE - size), chance(random, 0.5) and size.min() > 12
+    for index in range(random.integers(1, 4)):
+        corner = np.add(first, (index * size[0] * 1.6 * (-1) ** int(first[0] > SIDE / 2), 0))
+        low, high = np.int32([corner, corner + size]).tolist()
+        cv2.rectangle(panes, low, high, 1.0, cv2.FILLED)
+        cv2.rectangle(frames, low, high, 1.0, 1 + int(size.min() / 20))
+        if bars:
+            middle = (low[0] + high[0]) // 2
+            cv2.line(frames, (middle, low[1]), (middle, high[1]), 1.0)
+        if index == 0 or chance(random, 0.3):
+            cv2.rectangle(lit, low, high, 1.0, cv2.FILLED)
+    frames *= chance(random, 0.6)
+    glass = per_channel(colour(random, 5, between(random, 15, 70))) * mottle(
+        random, between(random, 0.01, 0.2)
+    )
+    ground = over(
+        over(ground, layer_of(glass, panes)), layer_of(per_channel(colour(random, 8)), frames)
+    )
+    brightening = (
+        per_channel(random.normal((1.15, 1, 0.7), 0.1)) * between(random, 90, 280) / glass.mean()
+    )
+    shining = blurred(lit * (1 - frames), 0.5) * np.exp(
+        field(random, 12) * between(random, 0.02, 0.3)
+    )
+    spill = blurred(lit, 4) * random.uniform(0, 0.5)
+    return ground, 1 + shining * np.maximum(brightening - 1, 0) + spill
+
+
 def shade_of(random: Random, subjects: list[Subject]) -> list[Planes]:
     """The gain under the subjects' shadows: now, and a picture ago."""
     is_hard = chance(random, 0.65)
-    kept = between(random, 0.14, 0.68) if is_hard else random.uniform(0.45, 0.95)
+    kept = between(random, 0.09, 0.65) if is_hard else random.uniform(0.45, 0.95)
     skylight = 1 + np.array([-0.7, 0, 1]) * random.uniform(-0.05, 0.3) * (1 - kept)
     depth = per_channel(1 - kept * skylight)
     shades = np.zeros((2, SIDE, SIDE), np.float32)
@@ -80,6 +148,38 @@ def reflection_of(random: Random, subject: Subject, strength: float, ripple: flo
         -np.abs(ROWS - float(subject.ground_row)) / (subject.size * between(random, 0.2, 2))
     )
     return blurred(mirrored, between(random, 0.8, 2.5)) * fading * strength
+
+
+def wall_reflection_of(random: Random, subject: Subject, past: Planes) -> Planes:
+    """A soft, faint layer on the wall that `past` measures the distance into."""
+    across, down = past[0, 1] - past[0, 0], past[1, 0] - past[0, 0]
+    reach = past * (1 + between(random, 0.5, 1.2))
+    mirrored = displaced(subject.layer, -reach * across, -reach * down) * (past > 0)
+    return blurred(mirrored, between(random, 0.8, 4)) * random.uniform(0.15, 0.75)
+
+
+def wake_of(random: Random, subject: Subject) -> Planes:
+    """The gain on water that the subject has passed through."""
+    behind = (COLUMNS - (subject.box[0] + subject.box[2]) / 2) * int(random.choice([-1, 1]))
+    spread = 1 + np.abs(behind) * random.uniform(0, 0.2) + subject.size * random.uniform(0, 0.08)
+    trail = np.exp(-(((ROWS - float(subject.ground_row)) / spread) ** 2)) * (behind > 0)
+    waves = field(random, between(random, 1.5, 4), 8) + random.normal(0, 0.8)
+    return np.exp(trail * waves * between(random, 0.1, 0.5))
+
+
+def tether_of(random: Random, subject: Subject) -> list[Planes]:
+    """The layer of a cable that swings from the subject: now, and a picture ago."""
+    start, turn = np.reshape(subject.box, (2, 2)).mean(0), random.uniform(0, 7)
+    way, bow = 150 * np.array([np.cos(turn), np.sin(turn)]), random.normal(0, 20, 2)
+    along, width = np.linspace(0, 1, 25)[:, None], int(random.integers(1, 3))
+    shade, layers = per_channel(colour(random, 6, between(random, 20, 200))), []
+    for swing in (0, random.normal(0, 1.5, 2)):
+        points = np.int32(16 * (start + along * way + np.sin(np.pi * along) * (bow + swing)))
+        ink = cv2.polylines(
+            np.zeros((SIDE, SIDE), np.uint8), [points], False, 255, width, cv2.LINE_AA, 4
+        )
+        layers.append(layer_of(shade, ink / np.float32(255)))
+    return layers
 
 
 def precipitation(random: Random) -> list[Planes]:

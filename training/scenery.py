@@ -61,6 +61,30 @@ def draw_ground(random: Random) -> Planes:
     return ground * (1 + 0.08 * field(random, 60))
 
 
+def draw_arena(random: Random) -> tuple[Planes, Planes | None]:
+    """A plain floor. If a wall is in view, also each cell's signed distance past its foot."""
+    level = random.uniform(90, 245) if chance(random, 0.85) else random.uniform(15, 70)
+    floor = per_channel(colour(random, 8, level)) * mottle(random, between(random, 0.001, 0.04))
+    floor *= 1 + random.uniform(0, 0.1) * field(random, 70)
+    if chance(random, 0.45):
+        return floor, None
+    turn = random.integers(4) * np.pi / 2 + random.normal(0, 0.1)
+    past = (COLUMNS - SIDE / 2) * np.cos(turn) + (ROWS - SIDE / 2) * np.sin(turn)
+    past = (past - random.uniform(0, 45)).astype(np.float32)
+    wall = 1 + (between(random, 0.3, 1.15) - 1) * np.clip(past / between(random, 1, 5), 0, 1)
+    seam = 1 - random.uniform(0, 0.6) * np.exp(-((past / between(random, 0.7, 3)) ** 2))
+    return floor * wall * seam, past
+
+
+def draw_post(random: Random, through: Planes) -> Planes:
+    """The layer of a pole, a trunk or a rail, behind which subjects pass."""
+    right, down = COLUMNS - float(through[0]), ROWS - float(through[1])
+    along, other = (right, down) if chance(random, 0.85) else (down, right)
+    across = along + random.normal(0, 0.08) * other
+    opacity = np.clip(between(random, 1, 14) - np.abs(across), 0, 1)
+    return layer_of(per_channel(colour(random, 12)) * mottle(random, 0.08), opacity)
+
+
 def _scatter(random: Random, canvas: Planes, size: float, shade: Planes) -> None:
     place, kind = random.uniform(-10, SIDE + 10, 2), random.integers(4)
     if kind == 0:
@@ -109,6 +133,42 @@ def trees(random: Random, ground: Planes) -> Motion:
 
     scales = bough, bough, 2.5 * leaf, 2.5 * leaf, leaf
     return lambda: np.array([field(random, scale) for scale in scales]), show
+
+
+def drapes(random: Random, ground: Planes) -> Motion:
+    """A curtain, or broad leaves near the lens: large, smooth things that swing on the spot."""
+    if chance(random, 0.5):
+        folds = sum(
+            field(random, 300, width / 300) for width in between(random, 2, 6) * np.r_[1, 3]
+        )
+        cloth, sideways = (
+            per_channel(colour(random, 14)) * np.exp(folds * between(random, 0.04, 0.25)),
+            0.1,
+        )
+        gaps = np.clip((field(random, 300, 0.02) + random.uniform(1, 3)) * 4, 0, 1)
+        opacity = gaps * np.clip(COLUMNS - random.uniform(-80, 60), 0, 1)
+    else:
+        green = colour(random, 14, between(random, 50, 190)) * random.uniform((0.7, 0.9, 0.5), 1.05)
+        cloth, sideways = (
+            per_channel(green) * np.exp(field(random, 25) * between(random, 0.05, 0.3)),
+            1,
+        )
+        opacity = patches(
+            random, between(random, 15, 50), random.uniform(0, 1), between(random, 2, 12)
+        )
+    layer, swing, sheen = (
+        layer_of(cloth, opacity),
+        between(random, 0.7, 5),
+        between(random, 0.01, 0.08),
+    )
+
+    def show(state: State) -> Planes:
+        moved = displaced(layer, swing * state[0], sideways * swing * state[1])
+        moved[:3] *= np.exp(state[2] * sheen)
+        return over(ground, moved)
+
+    scales = (70, 1), (70, 1), (30 / sideways, sideways / 2)
+    return lambda: np.array([field(random, *scale) for scale in scales]), show
 
 
 def water(random: Random, ground: Planes) -> Motion:

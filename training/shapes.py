@@ -19,6 +19,12 @@ class Pen:
     """(2, 2): the canvas's pixels for a step of one unit across, and down."""
     palette: Planes
     """(7, 3): two main colours, skin, two darks, an odd one and a bright one."""
+    limbs: Planes | None = None
+    """The opacity of the tail and legs, if they are to stay outside the subject's box."""
+
+    def end_limbs(self) -> None:
+        """All that was drawn so far is tail and legs, and what follows is the body."""
+        self.limbs = self.canvas[..., 3].copy()
 
     @property
     def unit(self) -> float:
@@ -92,17 +98,67 @@ def animal(pen: Pen, random: Random) -> float:
 
 
 def creature(pen: Pen, random: Random) -> float:
-    """A mouse, a fish, a fly or a spider, from above."""
+    """A fly, a beetle or a spider, from above."""
     for _ in range(random.choice([0, 1, 6, 8])):
         knee = random.normal(0, 0.22, 2)
         leg = [(0, 0), knee, knee * 1.5 + random.normal(0, 0.1, 2)]
         pen.stroke(leg, between(random, 0.01, 0.04), random.choice([MAIN, SKIN]))
+    pen.end_limbs()
     bulk = between(random, 0.4, 1)
     for part in range(random.integers(1, 4)):
         radii = random.uniform((0.25, 0.1), (0.45, 0.3)) * bulk / (1 + part / 2)
         centre = random.normal(0, (0.25 * bulk, 0.05)) * bool(part)
         pen.oval(centre, radii, SECOND if chance(random, 0.3) else MAIN, random.normal(0, 0.3))
     return 0.15
+
+
+def rodent(pen: Pen, random: Random) -> float:
+    """From above: stretched out, bent or hunched."""
+    length, girth, bend = *random.uniform((0.2, 0.16), (0.38, 0.24)), random.normal(0, 0.4)
+    turns = np.pi + np.cumsum(random.normal(random.normal(0, 0.15), 0.15, 6))
+    steps = np.column_stack([np.cos(turns), np.sin(turns)]) * random.uniform(0.08, 0.18)
+    tail, width = np.cumsum([(-0.8 * length, 0), *steps], 0), between(random, 0.025, 0.07)
+    part = random.choice([MAIN, SKIN, SKIN])
+    for index in range(len(steps)):
+        pen.stroke(tail[index : index + 2], width * (1 - index / 9), part)
+    pen.end_limbs()
+    head = np.array([0.7 * length + 0.18 * np.cos(bend), 0.25 * np.sin(bend)])
+    pen.oval((0, 0), (length, girth), MAIN)
+    pen.oval(head / 2, (0.8 * length, 0.8 * girth), MAIN, bend / 2)
+    pen.oval(head, (0.17, 0.1), SECOND if chance(random, 0.15) else MAIN, bend)
+    for side in (-1, 1):
+        pen.oval(np.add(head, (-0.04, side * 0.1)), (0.04, 0.04), random.choice([MAIN, SKIN]))
+    return 0.15
+
+
+def fish(pen: Pen, random: Random) -> float:
+    """From above: a blunt head, and a body that tapers as it bends."""
+    turns = np.pi + np.cumsum(random.normal(random.normal(0, 0.15), 0.12, 8))
+    spine = np.cumsum([(0.45, 0), *np.column_stack([np.cos(turns), np.sin(turns)]) * 0.12], 0)
+    width = between(random, 0.1, 0.3)
+    for index in reversed(range(len(turns))):
+        part = SKIN if index > 5 else MAIN
+        pen.stroke(spine[index : index + 2], width * (1 - index / 9), part)
+    return 0.15
+
+
+def ant(pen: Pen, random: Random) -> float:
+    """From above: three segments, six legs and two feelers."""
+    thickness = between(random, 0.01, 0.035)
+    for side in (-1, 1):
+        for hip, reach in ((-0.05, -0.4), (0.03, 0), (0.1, 0.3), (0.4, 0.3)):
+            foot = np.array([hip + reach, side * 0.35]) + random.normal(0, 0.07, 2)
+            knee = np.add(foot, (hip, 0)) / 2 + random.normal(0, 0.05, 2)
+            pen.stroke([(hip, 0), knee, foot], thickness, random.choice([MAIN, SKIN]))
+    pen.end_limbs()
+    girth = random.uniform(0.09, 0.16)
+    pen.oval((0.03, 0), (0.22, 0.65 * girth), MAIN)
+    pen.oval((-0.3, random.normal(0, 0.04)), (0.2, girth), random.choice([MAIN, SECOND]))
+    pen.oval((0.33, random.normal(0, 0.04)), (0.13, 0.9 * girth), MAIN)
+    return 0.15
+
+
+FROM_ABOVE = creature, rodent, fish, ant
 
 
 def bough(pen: Pen, random: Random) -> float:

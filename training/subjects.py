@@ -26,12 +26,14 @@ from training.fields import (
 
 OVERSAMPLING = 2
 SHAPES = {
-    shapes.person: 0.38,
+    shapes.person: 0.36,
     shapes.vehicle: 0.23,
     shapes.animal: 0.13,
-    shapes.creature: 0.08,
-    shapes.bough: 0.07,
-    shapes.thing: 0.11,
+    shapes.creature: 0.05,
+    shapes.rodent: 0.02,
+    shapes.fish: 0.01,
+    shapes.bough: 0.08,
+    shapes.thing: 0.12,
 }
 
 
@@ -43,6 +45,8 @@ class Subject(NamedTuple):
     size: float
     step: Planes
     """How far it has moved since the last picture."""
+    box: tuple[int, int, int, int]
+    """The left, top, right and bottom of its body, which leaves out a tail."""
 
 
 def draw_subject(
@@ -51,24 +55,26 @@ def draw_subject(
     sun: Planes,
     size: float,
     shape: Callable | None = None,
-    inset: float = -0.12,
+    centre: Planes | None = None,
+    palette: Planes | None = None,
 ) -> Subject:
     """`sun` is where the shadow of a point one unit up falls, from the place below it.
 
-    The centre stays `inset` times the size from the edge of the picture.
+    A shape, centre or palette that is not given is drawn at random.
     """
     if shape is None:
         is_bug = size < 16 and chance(random, 0.35)
         shape = shapes.creature if is_bug else random.choice(list(SHAPES), p=list(SHAPES.values()))
-    centre = random.uniform(4 + inset * size, SIDE - 4 - inset * size, 2)
+    if centre is None:
+        centre = random.uniform(4 - 0.12 * size, SIDE - 4 + 0.12 * size, 2)
     column, row = np.clip(centre, 2, SIDE - 3).astype(int)
     behind = ground[:, row - 2 : row + 3, column - 2 : column + 3].mean((1, 2))
-    turn = random.uniform(0, 7) if shape is shapes.creature else random.normal(0, 0.08)
+    palette = _palette(random, behind) if palette is None else palette
+    is_flat = shape in shapes.FROM_ABOVE
+    turn = random.uniform(0, 7) if is_flat else random.normal(0, 0.08)
     axes = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
     canvas = np.zeros((OVERSAMPLING * SIDE, OVERSAMPLING * SIDE, 4), np.uint8)
-    pen = shapes.Pen(
-        canvas, OVERSAMPLING * centre, OVERSAMPLING * size * axes, _palette(random, behind)
-    )
+    pen = shapes.Pen(canvas, OVERSAMPLING * centre, OVERSAMPLING * size * axes, palette)
     if shape is shapes.vehicle:
         outline, ground_row = np.zeros(canvas.shape[:2], np.uint8), centre[1] + 0.1 * size
         paint.polygon(outline, shape(pen, random, sun), (255,))
@@ -76,35 +82,66 @@ def draw_subject(
     else:
         ground_row = centre[1] + shape(pen, random) * size
         layer = _finished(random, canvas, size)
-        shadow = _cast(random, layer[3], ground_row, sun, size, shape is shapes.creature)
+        shadow = _cast(random, layer[3], ground_row, sun, size, is_flat)
     step = random.normal(0, between(random, 0.15, 2 + size / 12), 2) * chance(random, 0.85)
+    body = canvas[..., 3] if pen.limbs is None else cv2.subtract(canvas[..., 3], pen.limbs)
+    x, y, width, height = cv2.boundingRect((_reduced(body) > 80).view(np.uint8))
     if chance(random, 0.25):
         layer = sum(shifted(layer, *step * share) for share in (-0.25, 0, 0.25)) / 3
-    return Subject(layer, shadow, ground_row, size, step)
+    return Subject(layer, shadow, ground_row, size, step, (x, y, x + width, y + height))
 
 
-def draw_swarm(random: Random, ground: Planes) -> tuple[Planes, Planes]:
-    """Many small things that each go their own way: the layer now, and a picture ago."""
-    count, radius, speed = (
-        int(between(random, 1, 110)),
-        between(random, 0.6, 3.2),
-        between(random, 0.2, 2.5),
+class Swarm(NamedTuple):
+    layers: tuple[Planes, Planes]
+    """Now, and a picture ago."""
+    haunt: Planes
+    """The layer of where its members usually are."""
+    boxes: Planes
+
+
+def draw_swarm(random: Random, ground: Planes, is_faint: bool) -> Swarm:
+    """Many small things that each go their own way. Faint ones are soft, as in a microscope."""
+    count, radius = (
+        int(between(random, 1 + 15 * is_faint, 130)),
+        between(random, 0.6 + is_faint / 2, 3.2),
     )
     shade = colour(random, 15, (ground.mean() + random.uniform(45, 210)) % 255)
     if chance(random, 0.35):
         shade = colour(random, 4, random.choice([15, 245]))
-    places, steps = random.uniform(0, SIDE, (count, 2)), random.normal(0, speed, (count, 2))
-    radii, turns = radius * random.uniform(0.7, 1.3, (count, 2)), random.uniform(0, 3, count)
-    are_round, layers = chance(random, 0.7), []
-    for centres in (places, places - steps):
+    if is_faint:
+        shade = ground.mean((1, 2)) * (1 + between(random, 0.12, 0.7) * random.choice([-1, -1, 1]))
+    places = random.uniform(0, SIDE, (count, 2))
+    steps = random.normal(0, between(random, 0.2, 1 if is_faint else 2.5), (count, 2))
+    radii = radius * random.uniform(0.7, 1.3, (count, 2))
+    are_round, layers = is_faint or chance(random, 0.75), []
+    for centres in (places, places - steps, places + random.normal(0, 2 * radius, (count, 2))):
         canvas = np.zeros((OVERSAMPLING * SIDE, OVERSAMPLING * SIDE, 4), np.uint8)
-        for centre, own, turn in zip(centres, radii, turns, strict=True):
+        for centre, own in zip(OVERSAMPLING * centres, OVERSAMPLING * radii, strict=True):
             if are_round:
-                paint.oval(canvas, OVERSAMPLING * centre, OVERSAMPLING * own, shade, turn)
+                paint.oval(canvas, centre, own, shade)
             else:
-                paint.box(canvas, OVERSAMPLING * centre, 1.5 * OVERSAMPLING * own, shade)
+                paint.box(canvas, centre - own, 2 * own, shade)
         layers.append(_layer(canvas))
-    return layers[0], layers[1]
+    if is_faint:
+        depth = np.exp(0.4 * field(random, 5) - 0.4).clip(max=1)
+        layers = [blurred(layer, 0.4 * radius) * depth for layer in layers]
+    boxes = np.hstack([np.floor(places - radii + 0.5), np.ceil(places + radii)])
+    return Swarm(
+        (layers[0], layers[1]), blurred(layers[2], radius), boxes.clip(0, SIDE).astype(int)
+    )
+
+
+def plain_palette(random: Random, floor: Planes) -> Planes:
+    """The colours of a lab animal: one all over, and a paler tail."""
+    is_pale = chance(random, 0.8 if floor.mean() < 70 else 0.1)
+    level = (
+        floor.mean() + random.uniform(50, 180)
+        if is_pale
+        else floor.mean() * random.uniform(0.04, 0.65)
+    )
+    palette = colour(random, 4, level) * random.uniform(0.9, 1.1, (7, 1))
+    palette[shapes.SKIN] += random.uniform(0, 0.7) * (floor - palette[shapes.SKIN])
+    return palette
 
 
 def _palette(random: Random, behind: Planes) -> Planes:
@@ -134,9 +171,9 @@ def _finished(random: Random, canvas: Planes, size: float) -> Planes:
         folds = field(random, max(2, size / between(random, 4, 20)), between(random, 0.3, 2))
         layer[:3] *= mottle(random, between(random, 0.01, 0.2))
         layer[:3] *= np.exp(relief + folds * between(random, 0.02, 0.25))
-    if chance(random, 0.15):
+    if chance(random, 0.1):
         layer[:3] *= 1 + random.uniform(-0.6, 0.6) * pattern(random)
-    out_of_focus = size > 60 and chance(random, 0.15)
+    out_of_focus = size > 60 and chance(random, 0.2)
     return blurred(layer, between(random, 1, 4) if out_of_focus else 0)
 
 

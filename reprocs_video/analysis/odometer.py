@@ -33,7 +33,7 @@ class Observation(NamedTuple):
 
     @classmethod
     def of(cls, blob: Blob, time: float, zones: Zones) -> Self:
-        place = complex(blob.centre_x, blob.centre_y)
+        place = complex(blob.centre_x, blob.centre_y) - blob.camera_shift
         left, top, right, bottom = blob.xyxy
         foot = place + 1j * (bottom - blob.centre_y)
         position, per_pixel = zones.scale.locate(place, foot)

@@ -143,7 +143,7 @@ settings_options = _together(
     _field(_FINDING, Settings, "support", type=click.Choice(SUPPORTS, case_sensitive=False),
            text="What decides which pixels are objects. threshold is faster, and less accurate."),
     _field(_FINDING, Settings, "hold", type=SECONDS,
-           text="How long a motionless object stays foreground; inf for ever."),
+           text="How long a motionless object stays foreground; inf for ever, as with --objects."),
     _field(_FINDING, Settings, "working_size", metavar="PIXELS",
            text="Reduce frames until their longer side is at most this. Outputs keep their size."),
     _field(_FINDING, Settings, "training_window", type=SECONDS,

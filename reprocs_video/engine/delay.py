@@ -1,50 +1,83 @@
-"""Holds frames back while their tracks are on trial, so that an object's first frames count."""
+"""Holds frames back until their tracks are decided: first frames count, and brief tracks don't."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from reprocs_video.engine.tracking.track import TRIAL, Tracks
+from reprocs_video.engine.tracking.track import Track, Tracks
 from reprocs_video.frame import Frame
 
+MIN_LIFE = 0.5  # seconds for which a subject must be seen, unless it leaves its place
+PLAIN_MASS = 5000.0  # summed logits from which one counts however brief it is
+MAX_WAIT = 4.0  # seconds
 MAX_PIXELS = 70_000_000  # of the frames held: a second of 1080p
 
 Item = TypeVar("Item")
-Identities = dict[int, int]
-"""For the number of each track that is a subject."""
+Subjects = dict[int, int]
+"""For the number that a track had in one frame, the subject that it proved to be."""
 
 
-def identities(tracks: Tracks) -> Identities:
-    return {track.number: track.identity for track in tracks.seen if track.identity}
+def subjects_of(tracks: Tracks) -> Subjects:
+    return {track.number: track.number for track in tracks.seen if track.is_subject}
+
+
+def _is_established(track: Track, elapsed: float) -> bool:
+    has_lasted = track.last_seen - track.first_seen + elapsed >= MIN_LIFE
+    return track.is_subject and (has_lasted or track.roams or track.detection.mass > PLAIN_MASS)
+
+
+@dataclass
+class _Held(Generic[Item]):
+    item: Item
+    time: float
+    undecided: dict[int, int]
+    """For the present number of each such track, the one that it had in this frame."""
+    subjects: Subjects = field(default_factory=dict)
 
 
 class Delay(Generic[Item]):
     """Each item comes out in order, with those of its tracks that proved to be subjects."""
 
     def __init__(self) -> None:
-        self._held: deque[tuple[Item, float, set[int], Identities]] = deque()
+        self._held: deque[_Held[Item]] = deque()
+        self._established: set[int] = set()
+        self._time = math.inf
 
-    def push(self, item: Item, frame: Frame, tracks: Tracks) -> Iterator[tuple[Item, Identities]]:
+    def push(self, item: Item, frame: Frame, tracks: Tracks) -> Iterator[tuple[Item, Subjects]]:
         """`tracks` are the latest of the same scene as all that is held."""
-        self._held.append((item, frame.time, {track.number for track in tracks.seen}, {}))
-        known = identities(tracks)
-        tentative = {track.number for track in tracks.seen + tracks.unseen if not track.confirmed}
-        for _, _, undecided, subjects in self._held:
-            for number in sorted(undecided & known.keys()):
-                if known[number] not in subjects.values():  # its last holder was still in view
-                    subjects[number] = known[number]
-            undecided &= tentative
+        self._rename(tracks.admitted)
+        elapsed, self._time = max(frame.time - self._time, 0), frame.time
+        self._held.append(_Held(item, frame.time, {t.number: t.number for t in tracks.seen}))
+        alive = {track.number for track in tracks.seen + tracks.unseen}
+        self._established &= alive
+        self._established |= {t.number for t in tracks.seen if _is_established(t, elapsed)}
+        for held in self._held:
+            for number in held.undecided.keys() & self._established:
+                held.subjects[held.undecided.pop(number)] = number
         while self._held:
-            _, time, undecided, _ = self._held[0]
-            is_full = frame.time - time >= TRIAL or len(self._held) * frame.y.size > MAX_PIXELS
-            if undecided and not is_full:
+            first = self._held[0]
+            is_full = len(self._held) * frame.y.size > MAX_PIXELS
+            if (
+                first.undecided.keys() & alive
+                and frame.time - first.time < MAX_WAIT
+                and not is_full
+            ):
                 return
-            yield self._pop()
+            yield self._held.popleft().item, first.subjects
 
-    def flush(self) -> Iterator[tuple[Item, Identities]]:
+    def flush(self) -> Iterator[tuple[Item, Subjects]]:
+        """The footage ends here, so subjects that are still too young get the benefit of doubt."""
         while self._held:
-            yield self._pop()
+            first = self._held.popleft()
+            latest = self._held[-1] if self._held else first
+            young = (n for n in first.undecided if n > 0 and n in latest.undecided)
+            yield first.item, first.subjects | {first.undecided[n]: n for n in young}
 
-    def _pop(self) -> tuple[Item, Identities]:
-        item, _, _, subjects = self._held.popleft()
-        return item, subjects
+    def _rename(self, admitted: tuple[tuple[int, int], ...]) -> None:
+        for old, new in admitted:
+            for held in self._held:
+                is_taken = new in held.undecided or new in held.subjects.values()
+                if old in held.undecided and not is_taken:
+                    held.undecided[new] = held.undecided.pop(old)

@@ -8,7 +8,8 @@ from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.drawing.detail import FLAT
 from reprocs_video.engine.grid import Grid, Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
-from reprocs_video.engine.stages.alignment import Camera, find_corners
+from reprocs_video.engine.learning.noise import contrast_of
+from reprocs_video.engine.stages.alignment import HOME, Camera, find_corners
 from reprocs_video.engine.stages.recovery import Basis
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
@@ -24,6 +25,7 @@ class Scene:
     """(3, h, w): the empty scene."""
     noise: Floats
     """(3, h, w): the usual square of the residual's luma, chroma and gradient."""
+    contrast: float
     subspace: Subspace
     basis: Basis
     """P, made from `mean` and `subspace`."""
@@ -39,8 +41,6 @@ class Scene:
     """255 on the confirmed objects."""
     hidden: Plane
     """Where objects hid or shaded the scene: the support that the next recovery expects."""
-    ghosts: Plane
-    """Where the network saw ghosts when the scene last learned."""
     rest: Floats
     """(2, h, w): the lasting look of each cell of an object, and for how long it has had it."""
     coefficients: list[Plane] | None = None
@@ -51,6 +51,12 @@ class Scene:
     """Each cell's luma residual when it last changed. Motion is measured against it."""
     tracks: Tracks = field(default_factory=Tracks)
     tick: Tick = field(default_factory=Tick)
+    displacement: Plane = field(default_factory=HOME.copy)
+    """The pose of the scene's view in the camera's first one, which grows as the camera moves."""
+    learned_at: float = 0.0
+    learned_displacement: Plane = field(default_factory=HOME.copy)
+    doubtful: float = 0.0
+    """The share of it that its samples never showed clear of subjects."""
 
 
 def new_scene(
@@ -62,6 +68,7 @@ def new_scene(
         grid=grid,
         mean=mean,
         noise=noise,
+        contrast=contrast_of(mean[0], noise[0]),
         subspace=subspace,
         basis=Basis.of(mean, subspace.directions),
         camera=Camera(find_corners(mean[0], noise[0])),
@@ -70,6 +77,5 @@ def new_scene(
         background=as_bytes(mean),
         objects=np.zeros(grid.shape, np.uint8),
         hidden=np.zeros(grid.shape, np.uint8),
-        ghosts=np.zeros(grid.shape, np.uint8),
         rest=np.zeros((2, *grid.shape), np.float32),
     )

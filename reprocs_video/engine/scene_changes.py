@@ -1,18 +1,24 @@
 """Decides which scene each picture shows: the current one, an earlier one, or a new one."""
 
-import math
 from collections import deque
 
 import cv2
 import numpy as np
 
+from reprocs_video.engine.carrying import legacy_of, succeed
 from reprocs_video.engine.grid import Grid
-from reprocs_video.engine.learning.window import Window, learn_ahead
-from reprocs_video.engine.learning.work import Work, advanced
+from reprocs_video.engine.learning.passing import Executor, PassingLearner
+from reprocs_video.engine.learning.window import (
+    RELEARNING_SECONDS,
+    Window,
+    learn_ahead,
+    relearn_ahead,
+)
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.stages.alignment import distance
 from reprocs_video.engine.step import Split, is_idle, step
-from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.population import Population
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
 
@@ -21,62 +27,81 @@ STEADY = 1.0  # seconds for which a new view must last, or else it is an object 
 PATIENCE = 2.0  # seconds after which a lost view is given up, steady or not
 COVERED_PATIENCE = 30.0  # the same where an object was seen to come and cover it
 UPSET = 6.0  # grey levels that the fit must miss by before we ask if the view has changed
-PASSING_SHARE = 0.4  # of the training frames, that are taken where nothing looks ahead
-FIRST_GUESS = 0.65  # seconds of such frames from which a rough scene is learned
-WORK_RATE = 120  # steps of learning for each second of them
+ROUGH_GUESSES = (0.3, 1.2)  # seconds after which a camera's new scene is learned from what there is
+MAX_DISPLACEMENT = 0.1  # share of the picture that a scene may move by before it is learned again
+RELEARNING_PERIOD = 1.0  # seconds: the least time between two learnings of one scene
 
 
 class SceneChanges:
-    def __init__(self, grid: Grid, cast: Cast, scene: Scene | None = None) -> None:
-        self.grid, self._cast, self.scene = grid, cast, scene
-        self.window: Window | None = None
-        """The frames so far, while a scene is learned without looking ahead."""
+    def __init__(
+        self,
+        grid: Grid,
+        population: Population,
+        scene: Scene | None,
+        settings: Settings,
+        executor: Executor | None,
+    ) -> None:
+        self.grid, self.population, self.scene = grid, population, scene
+        self._settings, self._executor = settings, executor
+        self.is_relearning_asked = False
+        self.doubtful = 0.0
+        """The largest share in doubt, of the scenes that were learned by looking ahead."""
+        self.passing: PassingLearner | None = None
+        """Set while a scene is learned without looking ahead."""
         self.count = 0
         self.lost_for = 0.0
         """Seconds for which the pictures have shown nothing of the scene."""
         self._earlier: deque[Scene] = deque(maxlen=REMEMBERED_SCENES)
         self._patience, self._idle_for = PATIENCE, 0.0
-        self._work: Work[Scene] | None = None
-        self._is_last_work = False
 
     @property
     def is_covered(self) -> bool:
         return self._patience == COVERED_PATIENCE
 
-    def split(
-        self, frame: Frame, elapsed: float, footage: Footage | None, settings: Settings
-    ) -> Split | None:
+    @property
+    def is_learning(self) -> bool:
+        """Whether there is no scene yet, or one that a better one is about to replace."""
+        is_provisional = self.passing is not None and self.passing.is_new
+        return self.scene is None or self.is_relearning_asked or is_provisional
+
+    def split(self, frame: Frame, elapsed: float, footage: Footage | None) -> Split | None:
         """Split `frame` by its scene. None if it is blank or idle, or none is learned."""
-        picture = self.grid.reduce(frame)
-        if self.window:
-            self._learn_in_passing(self.window, frame, elapsed, settings)
+        picture, settings = self.grid.reduce(frame), self._settings
+        if self.is_relearning_asked or (
+            self.scene and not self.passing and self._is_due(self.scene)
+        ):
+            self._learn(frame, footage)
+        elif self.passing and not self.lost_for:
+            self._learn_in_passing(self.passing, frame)
         elapsed, self._idle_for = self._idle_for + elapsed, 0.0
-        if self.scene is not None:
-            if not self.lost_for and is_idle(self.scene, picture, elapsed, settings):
+        if (scene := self.scene) is not None:
+            if not self.lost_for and is_idle(scene, picture, elapsed, settings):
                 self._idle_for = elapsed
                 return None
-            if is_blank(picture, self.scene.background):
+            if is_blank(picture, scene.background):
                 return None
-            split = step(self.scene, picture, elapsed, settings, self._cast)
-            if settings.freeze or _shows(self.scene, split):
+            split = step(scene, picture, elapsed, settings, self.population)
+            if settings.freeze or _shows(scene, split):
                 self.lost_for = 0.0
                 return split
-            if not self._recall(picture) and not self._has_moved_on(
-                self.scene, frame, elapsed, footage
-            ):
+            if not (self._recall(picture) or self._has_moved_on(scene, frame, elapsed, footage)):
                 return split
-        if self.scene is None and self.window is None and not is_blank(picture):
-            if footage is None:
-                self.window = Window(self.grid, frame)
-            else:
-                self.scene = learn_ahead(footage, frame, self.grid, settings)
+        if self.scene is None and self.passing is None and not is_blank(picture):
+            self._learn(frame, footage)
         if self.scene is None or is_blank(picture, self.scene.background):
             return None
-        return step(self.scene, picture, elapsed, settings, self._cast)
+        return step(self.scene, picture, elapsed, settings, self.population)
 
     def forget(self) -> None:
-        self.scene, self.window, self._work, self.lost_for = None, None, None, 0.0
+        self._leave()
         self._earlier.clear()
+
+    def _is_due(self, scene: Scene) -> bool:
+        """What came into view of a moving camera was taken with whatever stood in it."""
+        if self.lost_for or scene.tick.time - scene.learned_at < RELEARNING_PERIOD:
+            return False
+        moved = distance(scene.displacement, scene.learned_displacement, self.grid.shape)
+        return moved > MAX_DISPLACEMENT * max(self.grid.shape)
 
     def _recall(self, picture: Bytes) -> bool:
         for index, earlier in enumerate(self._earlier):
@@ -112,24 +137,38 @@ class SceneChanges:
         if self.scene:
             self._earlier.append(self.scene)
             self.count += 1
-        self.scene, self.window, self._work, self.lost_for = None, None, None, 0.0
+        self.scene, self.passing, self.lost_for = None, None, 0.0
 
-    def _learn_in_passing(
-        self, window: Window, frame: Frame, elapsed: float, settings: Settings
-    ) -> None:
-        """Learn from the frames as they come, a little on each: roughly soon, and then well."""
-        length = min(settings.lookahead, settings.training_window)
-        if self._work is None:
-            if frame.time - window.times[-1] >= length / (PASSING_SHARE * settings.training_frames):
-                window.add([frame])
-            waited = frame.time - window.times[0]
-            if waited >= length or (self.scene is None and waited >= FIRST_GUESS):
-                self._work, self._is_last_work = window.learn(settings), waited >= length
-        if self._work and (scene := advanced(self._work, math.ceil(elapsed * WORK_RATE))):
-            if self.scene:
-                scene.tick, scene.tracks = self.scene.tick, self.scene.tracks
-            self.scene, self._work = scene, None
-            self.window = None if self._is_last_work else window
+    def _learn(self, frame: Frame, footage: Footage | None) -> None:
+        """Learn from `frame` on. Any present scene stays in use until its successor is ready."""
+        settings, moved = self._settings, None if self.is_relearning_asked else self.scene
+        self.is_relearning_asked = False
+        if footage is None:
+            length = min(
+                settings.lookahead, RELEARNING_SECONDS if moved else settings.training_window
+            )
+            guesses = [s for s in ROUGH_GUESSES if s < length and self.scene is None]
+            window = Window(self.grid, frame)
+            self.passing = PassingLearner(
+                window, [*guesses, length], not moved, settings, self._executor
+            )
+        elif moved:
+            previous = legacy_of(moved, self.grid.reduce(frame))
+            self._replace(relearn_ahead(footage, frame, self.grid, settings, previous))
+        else:
+            self._replace(scene := learn_ahead(footage, frame, self.grid, settings))
+            self.doubtful = max(self.doubtful, scene.doubtful)
+
+    def _learn_in_passing(self, passing: PassingLearner, frame: Frame) -> None:
+        if scene := passing.advance(frame, self.scene):
+            self._replace(scene)
+        if passing.is_done:
+            self.passing = None
+
+    def _replace(self, scene: Scene) -> None:
+        if self.scene:
+            succeed(scene, self.scene)
+        self.scene = scene
 
 
 def _shows(scene: Scene, split: Split) -> bool:

@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reprocs_video.engine.arrays import ArrayConverter, BufferedFootage
-from reprocs_video.engine.delay import Delay, Identities, identities
+from reprocs_video.engine.delay import Delay, Subjects, subjects_of
 from reprocs_video.engine.drawing.cutout import Cutout, cut_out
 from reprocs_video.engine.drawing.layers import FrameLayers
 from reprocs_video.engine.drawing.numbers import Numbers
-from reprocs_video.engine.drawing.outline import outline
+from reprocs_video.engine.drawing.outline import Outlines, outline
 from reprocs_video.engine.grid import Grid, Plane, above
+from reprocs_video.engine.learning.passing import Executor
 from reprocs_video.engine.learning.window import Window
-from reprocs_video.engine.learning.work import finished
 from reprocs_video.engine.models import model_of, scene_of
 from reprocs_video.engine.scene_changes import SceneChanges
-from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.population import FixedCount, OpenScene, Population
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.engine.update import update
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Footage, Frame
 from reprocs_video.model import Model
-from reprocs_video.separation import Blob, Figures, Separation
+from reprocs_video.separation import Figures, Separation
 from reprocs_video.settings import Settings
 
 
@@ -40,6 +40,7 @@ class Separator:
     """Separates one camera's frames.
 
     `model` is a scene learned earlier. `region` is (height, width), true where objects count.
+    Given an `executor`, such as a `ThreadPoolExecutor`, `step` learns there and never waits for it.
     """
 
     def __init__(
@@ -48,9 +49,10 @@ class Separator:
         *,
         model: Model | None = None,
         region: Plane | None = None,
+        executor: Executor | None = None,
     ) -> None:
         self.settings = settings or Settings()
-        self._model = model
+        self._model, self._executor = model, executor
         self._region = None if region is None else np.array(region, bool)
         self._arrays = ArrayConverter()
         self._numbers = Numbers()
@@ -66,11 +68,11 @@ class Separator:
         if not isinstance(frames, Footage):
             frames = BufferedFootage(self._arrays.frames(frames, self._count, self.settings))
         delay: Delay[_Undrawn] = Delay()
-        scene = None
+        scene = 0
         for frame in frames:
             undrawn, tracks = self._split(frame, frames)
-            if self._scenes and self._scenes.scene is not scene:
-                scene = self._scenes.scene
+            if undrawn.scene != scene:
+                scene = undrawn.scene
                 yield from starmap(self._draw, delay.flush())
             yield from starmap(self._draw, delay.push(undrawn, frame, tracks))
         yield from starmap(self._draw, delay.flush())
@@ -80,17 +82,21 @@ class Separator:
     def step(self, frame: Any) -> Separation:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
         undrawn, tracks = self._split(self._arrays.frame(frame, self._count, self.settings), None)
-        return self._draw(undrawn, identities(tracks))
+        return self._draw(undrawn, subjects_of(tracks))
 
     @property
     def learning(self) -> bool:
-        scenes = self._scenes
-        return scenes is None or scenes.scene is None or scenes.window is not None
+        return self._scenes is None or self._scenes.is_learning
+
+    @property
+    def doubtful_share(self) -> float:
+        """The share of the picture in which subjects hid the background in all that was sampled."""
+        return self._scenes.doubtful if self._scenes else 0.0
 
     def relearn(self) -> None:
-        """Forget the scene, and learn it again from the next frames."""
+        """Learn the scene again from the next frames. The old one serves until that is done."""
         if self._scenes:
-            self._scenes.forget()
+            self._scenes.is_relearning_asked = True
 
     def plate(self) -> Frame:
         """The current scene, empty."""
@@ -101,23 +107,25 @@ class Separator:
         scenes, last = self._scenes, self._last
         if scenes is None or last is None:
             raise ReprocsError("there is no scene yet; separate a frame first")
-        window = scenes.window or Window(scenes.grid, last)
-        return model_of(scenes.scene or finished(window.learn(self.settings)), last.matrix)
+        window = scenes.passing.window if scenes.passing else Window(scenes.grid, last)
+        scene = scenes.scene or window.learn(window.samples(window.latest_first()), self.settings)
+        return model_of(scene, last.matrix)
 
     def _split(self, frame: Frame, footage: Footage | None) -> tuple[_Undrawn, Tracks]:
         began, settings = perf_counter(), self.settings
-        if frame.gap.needs_relearning(has_model=self._model is not None):
-            self.relearn()
+        if self._scenes and frame.gap.needs_relearning(has_model=self._model is not None):
+            self._scenes.forget()
         scenes = self._scenes = self._scenes or self._begin(frame)
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
-        split = scenes.split(frame, elapsed, footage, settings)
+        split = scenes.split(frame, elapsed, footage)
         cutout, tracks, figures = None, Tracks(), self._figures._replace(solver_iterations=0)
         if split and (scene := scenes.scene):
             cutout, tracks, fit = cut_out(frame, scene, split), split.tracks, split.fit
             rank, changes = len(scene.subspace.directions), scene.subspace.changes
             figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
-            update(scene, split, frame, settings, learns=not (settings.freeze or scenes.lost_for))
+            learns = not (settings.freeze or scenes.lost_for)
+            update(scene, split, frame, settings, scenes.population, learns)
             self._subspace_changes += scene.subspace.changes - changes
             if scenes.lost_for and not scenes.is_covered:
                 self._note_unfollowed(frame.time)
@@ -133,16 +141,19 @@ class Separator:
         goes_on = spans and time - spans[-1][1] < 1
         spans.append((spans.pop()[0] if goes_on else time, time))
 
-    def _draw(self, undrawn: _Undrawn, subjects: Identities) -> Separation:
+    def _draw(self, undrawn: _Undrawn, subjects: Subjects) -> Separation:
         began, (index, scene, frame, cutout, figures) = perf_counter(), undrawn
         if cutout is None:
-            mask, blobs = np.zeros(frame.y.shape, np.uint8), tuple[Blob, ...]()
+            outlines = Outlines(np.zeros(frame.y.shape, np.uint8))
         else:
-            mask, blobs = outline(cutout, subjects, self._region, self.settings.min_size)
+            outlines = outline(
+                cutout, subjects, cutout.in_view(self._region), self.settings.min_size
+            )
+        blobs = outlines.blobs
         if self.settings.objects is None:
             blobs = self._numbers.given(blobs, scene, frame.time)
         spent = figures.milliseconds + 1000 * (perf_counter() - began)
-        layers = FrameLayers(frame, mask, cutout)
+        layers = FrameLayers(frame, outlines, cutout)
         return Separation(index, frame, blobs, figures._replace(milliseconds=spent), layers)
 
     def _begin(self, frame: Frame) -> SceneChanges:
@@ -153,8 +164,13 @@ class Separator:
             _require_size("the model", self._model.plate.size, frame.size)
             scene = scene_of(self._model, self.settings)
         grid = scene.grid if scene else Grid.within(frame.size, self.settings.working_size)
-        stage = None if self._region is None else grid.reduce_luma(above(self._region, 0)) > 0
-        return SceneChanges(grid, Cast(self.settings.objects, stage), scene)
+        return SceneChanges(grid, self._population(grid), scene, self.settings, self._executor)
+
+    def _population(self, grid: Grid) -> Population:
+        if self.settings.objects is None:
+            return OpenScene(grid.shape)
+        region = np.ones(grid.size[::-1], bool) if self._region is None else self._region
+        return FixedCount(self.settings.objects, grid.reduce_luma(above(region, 0)) > 0)
 
 
 def _require_size(what: str, size: tuple[int, ...], video_size: tuple[int, int]) -> None:

@@ -9,7 +9,7 @@ from reprocs_video import ReprocsError, Separator, Settings, separate
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.window import learn_ahead
 from reprocs_video.engine.step import step
-from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.population import OpenScene
 from reprocs_video.engine.update import update
 from sample_clips.staging import Clip, paint, texture, walker
 
@@ -82,7 +82,7 @@ def test_an_object_that_is_not_masked_stays_in_the_background(limit):
 
 
 def test_the_threshold_finds_a_plain_subject_without_the_network(monkeypatch):
-    monkeypatch.delattr("reprocs_video.engine.stages.network._session")
+    monkeypatch.delattr("reprocs_video.engine.step.refine")
 
     assert CLIP.score(support="threshold") >= 0.85
 
@@ -91,12 +91,12 @@ def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
     frames = list(CLIP)
     scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
     for frame in frames[:20]:
-        split = step(scene, scene.grid.reduce(frame), 0.04, Settings(), Cast())
-        update(scene, split, frame, Settings(), True)
+        split = step(scene, scene.grid.reduce(frame), 0.04, Settings(), OpenScene(scene.grid.shape))
+        update(scene, split, frame, Settings(), OpenScene(scene.grid.shape), True)
     saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
 
-    first = step(scene, picture, 0.04, Settings(), Cast())
-    again = step(pickle.loads(saved), picture, 0.04, Settings(), Cast())
+    first = step(scene, picture, 0.04, Settings(), OpenScene(scene.grid.shape))
+    again = step(pickle.loads(saved), picture, 0.04, Settings(), OpenScene(scene.grid.shape))
 
     assert pickle.dumps(scene) == saved
     assert (first.support.logits > 0).sum() > 300

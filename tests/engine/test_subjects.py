@@ -126,6 +126,6 @@ def test_a_known_animal_does_not_take_its_reflection_along():
         picture = GROUND + 0.3 * (faint - GROUND) * (5 < time < 5.6)
         return paint(picture, x, 56, (15, 15, 15), (9, 9))
 
-    results = Clip(draw, 7).run(objects=1, support="threshold")
+    results = Clip(draw, 7).run(objects=1)
 
     assert max(abs(blob.centre_y - 56) for result in results for blob in result.blobs) < 4

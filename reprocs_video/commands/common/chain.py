@@ -6,6 +6,7 @@ else sees the findings.
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -39,7 +40,8 @@ class Chain:
         if model is None:
             _check_memory(settings, size)
         region = build_region(recipe, zones)
-        self.separator = Separator(settings, model=model, region=region)
+        learner = ThreadPoolExecutor(1, "learner")  # which starts only for a camera
+        self.separator = Separator(settings, model=model, region=region, executor=learner)
         stillness = StillnessRule(output.still_speed, output.min_bout)
         self.analyser = Analyser(
             EventTracker(output.min_duration, output.merge_gap, frame_rate),

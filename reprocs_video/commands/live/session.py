@@ -236,5 +236,6 @@ def warm_up() -> None:
     for step in range(16):
         picture = scene.copy()
         picture[24:40, 4 * step : 4 * step + 16] = 255
+        picture[30:56, 70 - 4 * step : 82 - 4 * step] = 0  # so that two subjects meet
         separation = engine.step(picture)
         _ = separation.foreground_frame, separation.background_frame

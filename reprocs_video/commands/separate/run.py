@@ -31,6 +31,8 @@ from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 from reprocs_video.video.joining.source import open_joined
 
+_MIN_DOUBTFUL_SHARE = 0.01
+
 
 class Progress(NamedTuple):
     frames: int
@@ -172,6 +174,11 @@ def _finish(
     results.warn(*video.warnings)
     if separator.unfollowed:
         results.warn(_unfollowed_warning(separator.unfollowed))
+    if separator.doubtful_share >= _MIN_DOUBTFUL_SHARE:
+        results.warn(
+            f"subjects never left {separator.doubtful_share:.0%} of the picture while the scene "
+            "was learned, so the background may hold parts of them there"
+        )
     if whole:
         _check_same_input(results.source)
     if whole and job.save_model:

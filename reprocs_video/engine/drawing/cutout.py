@@ -7,18 +7,25 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.engine.drawing.detail import detail_in_view
+from reprocs_video.engine.drawing.detail import detail_in_view, in_pixels
 from reprocs_video.engine.grid import Grid, Plane, above, box_around
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import is_home, warped
+from reprocs_video.engine.stages.alignment import composed, is_home, warped
 from reprocs_video.engine.stages.components import MARGIN, Region
 from reprocs_video.engine.step import Split
-from reprocs_video.frame import Bytes, Frame
+from reprocs_video.frame import Bytes, Floats, Frame
+
+FAINT_LEVEL = -1.5  # noise units from ω
 
 
 class Patch(NamedTuple):
     track: int
+    host: int
+    """The subject that it is a part of, unless it proves to be one itself."""
     region: Region
+    box: Floats
+    """Of its body, as in a `Detection`."""
+    is_whole: bool
     moving: bool
 
 
@@ -29,11 +36,13 @@ class Cutout:
     frame: Frame
     grid: Grid
     pose: Plane
+    displacement: Plane
+    """The pose of this frame in the camera's first view, in pixels."""
     patches: list[Patch]
     ripples: Plane
     _picture: Bytes
     _background: Bytes
-    _shade: Plane
+    _differing: Plane
     _detail: Plane
 
     @cached_property
@@ -47,22 +56,50 @@ class Cutout:
         return warped(self._background, self.pose, beyond=self.picture)
 
     @cached_property
-    def shade(self) -> Plane:
-        return self._shade if is_home(self.pose) else warped(self._shade[None], self.pose)[0]
+    def differing(self) -> Plane:
+        """255 where the picture is not the background, however faintly."""
+        differing = self._differing
+        return differing if is_home(self.pose) else warped(differing[None], self.pose)[0]
 
     @cached_property
     def detail(self) -> Plane:
         return detail_in_view(self._detail, self.pose, self.grid)
 
+    def in_view(self, region: Plane | None) -> Plane | None:
+        """Move a region that was drawn on the camera's first view along with the scene."""
+        if region is None or self._return is None:
+            return region
+        return warped(region[None] * np.uint8(255), self.displacement)[0] > 127
+
+    def camera_shift(self, x: float, y: float) -> complex:
+        """How far the camera's motion has moved the point of the scene that is now at (x, y)."""
+        return 0j if self._return is None else complex(x, y) - complex(*self._return @ (x, y, 1))
+
+    @cached_property
+    def _return(self) -> Plane | None:
+        """From this frame to the camera's first view. None if the camera has not moved."""
+        return None if is_home(self.displacement) else cv2.invertAffineTransform(self.displacement)
+
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose, fit = scene.grid, split.view.camera.pose, split.fit
-    patches = [Patch(t.number, t.component.region, t.moving) for t in split.tracks.seen]
+    patches = [
+        Patch(t.number, t.host, t.detection.region, t.detection.box, t.detection.is_whole, t.moving)
+        for t in split.tracks.seen
+    ]
     if not is_home(pose):
-        moved = (s._replace(region=_moved(s.region, pose, grid)) for s in patches)
+        moved = (
+            p._replace(region=_moved(p.region, pose, grid), box=_moved_box(p.box, pose))
+            for p in patches
+        )
         patches = [patch for patch in moved if patch.region.cells.any()]
-    planes = fit.picture, fit.background, split.support.shade, scene.detail
-    return Cutout(frame, grid, pose, patches, scene.ripples, *planes)
+    planes = fit.picture, fit.background, above(split.support.sizes, FAINT_LEVEL), scene.detail
+    displacement = in_pixels(composed(pose, scene.displacement), grid)
+    return Cutout(frame, grid, pose, displacement, patches, scene.ripples, *planes)
+
+
+def _moved_box(box: Floats, pose: Plane) -> Floats:
+    return (box.reshape(2, 2) @ pose[:, :2].T + pose[:, 2]).ravel()
 
 
 def _moved(region: Region, pose: Plane, grid: Grid) -> Region:

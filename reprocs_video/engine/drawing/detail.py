@@ -25,7 +25,7 @@ def with_detail_of(
     if grid.factor == 1:
         return detail
     if not is_home(pose):
-        luma = warped(luma[None], _in_pixels(pose, grid), to_model=True)[0]
+        luma = warped(luma[None], in_pixels(pose, grid), to_model=True)[0]
     new = cv2.addWeighted(luma, 1, grid.enlarge(grid.reduce_luma(luma)), -1, FLAT)
     if share < 1:
         new = cv2.addWeighted(new, share, detail, 1 - share, 0)
@@ -35,13 +35,13 @@ def with_detail_of(
 def detail_in_view(detail: Plane, pose: Plane, grid: Grid) -> Plane:
     if is_home(pose) or grid.factor == 1:
         return detail
-    return warped(detail[None], _in_pixels(pose, grid))[0]
+    return warped(detail[None], in_pixels(pose, grid))[0]
 
 
 def sharpened(smooth: Plane, detail: Plane) -> Plane:
     return cv2.addWeighted(smooth, 1, detail, 1, -FLAT)
 
 
-def _in_pixels(pose: Plane, grid: Grid) -> Plane:
+def in_pixels(pose: Plane, grid: Grid) -> Plane:
     centre = np.full(2, (grid.factor - 1) / 2)
     return np.column_stack([pose[:, :2], grid.factor * pose[:, 2] + centre - pose[:, :2] @ centre])

@@ -7,9 +7,10 @@ import numpy as np
 
 from reprocs_video.engine.drawing.cutout import Cutout
 from reprocs_video.engine.drawing.detail import sharpened
+from reprocs_video.engine.drawing.outline import Outlines
 from reprocs_video.engine.grid import Box, Grid, Plane, above, box_around, enlarged, grown
 from reprocs_video.engine.stages.components import MARGIN, mask_of
-from reprocs_video.engine.stages.support import with_shadows
+from reprocs_video.engine.stages.support import attached
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame, Matrix
 
 FEATHER = 7  # cells over which the model fades into the frame
@@ -18,18 +19,24 @@ FEATHER = 7  # cells over which the model fades into the frame
 @dataclass(frozen=True)
 class FrameLayers:
     frame: Frame
-    full_mask: Bytes
+    outlines: Outlines
     cutout: Cutout | None
     """None if the frame was not split."""
 
     def mask(self) -> Bytes:
-        return self.full_mask
+        return self.outlines.mask
+
+    def object_masks(self) -> Plane:
+        masks = np.zeros((len(self.outlines.shapes), *self.frame.y.shape), bool)
+        for mask, (pixels, drawn) in zip(masks, self.outlines.shapes, strict=True):
+            mask[pixels] = drawn
+        return masks
 
     def background(self) -> Frame:
         """l = m − s: the frame itself, with the model only where objects hide or shade it."""
-        if self.cutout is None or not cv2.hasNonZero(self.full_mask):
+        if self.cutout is None or not self.outlines.blobs:
             return self.frame
-        opacity = _opacity(self.cutout, self.full_mask)
+        opacity = _opacity(self.cutout, self.outlines.mask)
         contours = cv2.findContours(opacity, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         y, u, v = planes = [plane.copy() for plane in self.frame.planes]
         for contour in contours:
@@ -63,7 +70,7 @@ def _opacity(cutout: Cutout, mask: Bytes) -> Plane:
     cover = grown(masked, MARGIN)
     unmasked = mask_of((patch.region for patch in cutout.patches), masked.shape)
     unmasked &= ~grown(masked, 2)
-    widened = grown(with_shadows(cover, cutout.shade & ~unmasked), FEATHER // 2)
+    widened = grown(attached(cover, cutout.differing & ~unmasked), FEATHER // 2)
     return cv2.blur(widened, (FEATHER, FEATHER)) & ~unmasked
 
 

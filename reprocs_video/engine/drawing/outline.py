@@ -1,140 +1,69 @@
-"""Redraws the support's edges at the input's size, and measures each object."""
+"""Draws the mask at the input's size, and measures each subject in it."""
+
+from collections import defaultdict
+from functools import reduce
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from reprocs_video.compiling import kernel
-from reprocs_video.engine.drawing.cutout import Cutout
-from reprocs_video.engine.drawing.detail import sharpened
-from reprocs_video.engine.grid import Plane, grown, square
+from reprocs_video.engine.drawing.cutout import Cutout, Patch
+from reprocs_video.engine.grid import Box, Grid, Plane, above
 from reprocs_video.engine.stages.components import Region
-from reprocs_video.frame import Bytes, Floats
+from reprocs_video.engine.stages.detection import body_of
+from reprocs_video.frame import Bytes
 from reprocs_video.separation import Blob
 
-EDGE_SHARE = 0.5  # of an object's contrast nearby, at which a pixel is on its edge
-MIN_EDGE, MAX_EDGE = 10.0, 100.0  # grey levels: the bounds of that level
-BAND = 2  # cells inside the edge that are judged again
-SAY = 1.2  # of a pixel's own difference, against the cells' mask, whose say is 1
-MAX_SAY = 0.48  # for joining an object: too little to reach where no cell of it is near
 
-F = np.float32
+class Outlines(NamedTuple):
+    mask: Bytes
+    blobs: tuple[Blob, ...] = ()
+    shapes: tuple[tuple[Box, Bytes], ...] = ()
+    """For each blob, a box of pixels and its own mask there."""
 
 
 def outline(
-    cutout: Cutout, identities: dict[int, int], region: Plane | None, min_size: int
-) -> tuple[Bytes, tuple[Blob, ...]]:
-    """The mask of the tracks in `identities`, and their blobs. Work grows with their area."""
+    cutout: Cutout, subjects: dict[int, int], region: Plane | None, min_size: int
+) -> Outlines:
+    """Draw the tracks in `subjects`, with the parts that they host. Work grows with their area."""
+    parts = defaultdict(list)
+    for patch in sorted(cutout.patches, key=lambda patch: patch.track not in subjects):
+        if number := subjects.get(patch.track) or subjects.get(patch.host):
+            parts[number].append(patch)
     mask = np.zeros(cutout.frame.y.shape, np.uint8)
-    blobs = []
-    for patch in cutout.patches:
-        pixels = cutout.grid.pixels_of(patch.region.box)
-        if patch.track not in identities or not mask[pixels].size:  # or a tiny picture's padding
+    blobs, shapes = [], []
+    for number, (patch, *others) in parts.items():
+        cells = reduce(Region.joined, (other.region for other in others), patch.region)
+        pixels = cutout.grid.pixels_of(cells.box)
+        if not mask[pixels].size:  # it is in a tiny picture's padding
             continue
-        drawn = _redrawn(patch.region, cutout)
+        drawn = above(cutout.grid.enlarge_box(cells.cells, cells.box), 127) & ~mask[pixels]
         if region is not None:
             drawn *= region[pixels]
-        top, left = pixels[0].start, pixels[1].start
-        area, sum_x, sum_y = _measure_new(drawn, mask, top, left)
-        if area >= max(min_size, 1):
+        if (area := cv2.countNonZero(drawn)) >= max(min_size, 1):
             mask[pixels] |= drawn
-            x, y, width, height = cv2.boundingRect(drawn)
-            centre = left + sum_x / area, top + sum_y / area
-            blobs.append(
-                Blob(
-                    left + x,
-                    top + y,
-                    width,
-                    height,
-                    *centre,
-                    area,
-                    patch.moving,
-                    identities[patch.track],
-                )
-            )
-    return mask, tuple(blobs)
+            shapes.append((pixels, drawn))
+            body = _measure_body(drawn, pixels, patch, cutout.grid)
+            blobs.append(Blob(*body, area, patch.moving, number, cutout.camera_shift(*body[4:])))
+    return Outlines(mask, tuple(blobs), tuple(shapes))
 
 
-def _redrawn(region: Region, cutout: Cutout) -> Bytes:
-    """Each pixel near the edge is in the object if it has half of the object's contrast there."""
-    (box, cells), frame, grid = region, cutout.frame, cutout.grid
-    if grid.factor == 1:
-        return cells[: frame.y[box].shape[0], : frame.y[box].shape[1]].copy()
-    pixels, half = grid.pixels_of(box), grid.pixels_of(box, chroma=True)
-    picture, prediction = cutout.picture[:, *box].copy(), cutout.background[:, *box].copy()
-    on_edge = cv2.absdiff(grown(cells, 1), cv2.erode(cells, square(2 * BAND + 1)))
-    belief = np.ascontiguousarray(grid.enlarge_box(cells, box))
-    expected = sharpened(grid.enlarge_box(prediction[0], box), cutout.detail[pixels])
-    _decide_edges(
-        belief, on_edge, picture, prediction, expected,
-        frame.y[pixels].copy(), frame.u[half].copy(), frame.v[half].copy(),
-        grid.factor, pixels[0].start % 2, pixels[1].start % 2,
-    )  # fmt: skip
-    return belief
-
-
-@kernel
-def _decide_edges(
-    belief: Bytes,
-    on_edge: Bytes,
-    picture: Bytes,
-    prediction: Bytes,
-    expected: Bytes,
-    luma: Bytes,
-    u: Bytes,
-    v: Bytes,
-    factor: int,
-    odd_row: int,
-    odd_column: int,
-) -> None:
-    height, width = belief.shape
-    contrast = _contrast_nearby(picture, prediction)
-    for row in range(on_edge.shape[0]):
-        for column in range(on_edge.shape[1]):
-            if on_edge[row, column] == 0:
-                continue
-            level = min(max(F(EDGE_SHARE) * contrast[row, column], F(MIN_EDGE)), F(MAX_EDGE))
-            expected_u, expected_v = F(prediction[1, row, column]), F(prediction[2, row, column])
-            for y in range(row * factor, min((row + 1) * factor, height)):
-                for x in range(column * factor, min((column + 1) * factor, width)):
-                    half = (y + odd_row) >> 1, (x + odd_column) >> 1
-                    apart = abs(F(luma[y, x]) - F(expected[y, x]))
-                    apart += abs(F(u[half]) - expected_u) + abs(F(v[half]) - expected_v)
-                    say = min(F(SAY) * (apart / level - F(1)), F(MAX_SAY))
-                    belief[y, x] = 255 if F(belief[y, x]) / F(255) + say > F(0.5) else 0
-
-
-@kernel
-def _contrast_nearby(picture: Bytes, prediction: Bytes) -> Floats:
-    """The largest difference within `BAND` cells of each cell."""
-    height, width = picture.shape[1:]
-    size, margin = height * width, BAND * (width + 1)
-    planes = np.zeros((3, size + 2 * margin), np.float32)
-    apart, widest, largest = planes[0], planes[1], planes[2]
-    inner = apart[margin:]
-    for c in range(3):
-        seen, lit = picture[c].reshape(-1), prediction[c].reshape(-1)
-        for i in range(size):
-            inner[i] += abs(F(seen[i]) - F(lit[i]))
-    for step in range(2 * BAND + 1):
-        beside = apart[step:]
-        for i in range(size + 2 * BAND * width):
-            widest[i] = max(widest[i], beside[i])
-    for step in range(2 * BAND + 1):
-        below = widest[step * width :]
-        for i in range(size):
-            largest[i] = max(largest[i], below[i])
-    return largest[:size].reshape(height, width)
-
-
-@kernel
-def _measure_new(drawn: Bytes, mask: Bytes, top: int, left: int) -> tuple[int, int, int]:
-    """Take from `drawn` what `mask` has already, and return its area and its sums of x and y."""
-    area = sum_x = sum_y = 0
-    for y in range(drawn.shape[0]):
-        row, taken, count = drawn[y], mask[top + y, left:], 0
-        for x in range(row.size):
-            row[x] &= ~taken[x]
-            count += row[x] & 1
-            sum_x += x * (row[x] & 1)
-        area, sum_y = area + count, sum_y + y * count
-    return area, sum_x, sum_y
+def _measure_body(
+    drawn: Bytes, pixels: Box, patch: Patch, grid: Grid
+) -> tuple[int, int, int, int, float, float]:
+    """The x, y, width and height of its box, and its centre. A tail or a tether is left out."""
+    corner = np.array([pixels[1].start, pixels[0].start] * 2)
+    left, top, right, bottom = (
+        np.rint(body_of(patch.box) * grid.factor - corner).clip(0).astype(int)
+    )
+    body = drawn[top:bottom, left:right]
+    if not (body.size and cv2.hasNonZero(body)):
+        body, left, top = drawn, 0, 0
+    left, top, moments = left + corner[0], top + corner[1], cv2.moments(body, binaryImage=True)
+    centre = left + moments["m10"] / moments["m00"], top + moments["m01"] / moments["m00"]
+    x, y, width, height = cv2.boundingRect(body)
+    x, y = left + x, top + y
+    if not patch.is_whole:  # only the votes know of its hidden parts
+        x, y, right, bottom = np.rint(patch.box * grid.factor).clip(0, grid.size * 2)
+        width, height = max(right - x, 1), max(bottom - y, 1)
+    return int(x), int(y), int(width), int(height), float(centre[0]), float(centre[1])

@@ -4,20 +4,72 @@ They are the squares of the smoothed luma, of the chroma and of the luma's gradi
 over flat planes, which vectorises best, so what they give for the outermost cells is not used.
 """
 
+import math
+from collections.abc import Iterator
+
+import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import rate
-from reprocs_video.engine.grid import Box, Plane, flat
+from reprocs_video.engine.grid import Plane, flat, square
 from reprocs_video.frame import Bytes, Floats
 
 NOISE_MEMORY = 4.0  # seconds
 MEAN_MEMORY = 2.0  # seconds
 OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
+FULL_CONTRAST = 100.0  # grey levels across the sharpest edges of an ordinary scene
+MIN_CONTRAST = 0.25
+SHARPEST = 0.005  # the share of the cells that count as the sharpest edges
+GAP = 11  # cells between noisy spots, within which they are one area
+LINGERING = 21  # cells: a noisy spot narrower than this is a subject, and not leaves or water
 _TRACE = 1e-6  # keeps a perfectly still cell clear of denormal numbers, which are slow
+
+# The geometric means of the three features, as shares of their means.
+_GEOMETRIC_MEANS = np.array([0.4, 0.6, 0.6], np.float32)[:, None, None]
 
 F = np.float32
 Cross = tuple[Plane, Plane, Plane, Plane, Plane]
+
+
+def contrast_of(luma: Plane, variance: Floats) -> float:
+    """1 for an ordinary scene, and less in fog or dusk. Floors in grey levels are scaled by it.
+
+    Waves leave no edges in a mean `luma`, so its `variance` counts too.
+    """
+    edges = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, square(3))[::3, ::3]
+    edges = np.maximum(edges, OUTLIER * np.sqrt(variance[::3, ::3]))
+    return float(np.clip(np.quantile(edges, 1 - SHARPEST) / FULL_CONTRAST, MIN_CONTRAST, 1))
+
+
+def typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
+    """From the geometric mean, which the objects that are still in the samples barely raise."""
+    total = sum(map(np.log1p, _features_shown(pictures, mean, showing)), np.zeros_like(mean))
+    typical = np.expm1(_pooled(total, showing).clip(max=math.log(255**2))) / _GEOMETRIC_MEANS
+    return np.array([_without_lingerers(plane) for plane in typical])
+
+
+def _without_lingerers(noise: Floats) -> Plane:
+    """Leaves and water make wide noisy areas, or many spots close together. A subject makes one."""
+    joined = cv2.morphologyEx(noise, cv2.MORPH_CLOSE, square(GAP))
+    return np.minimum(cv2.morphologyEx(joined, cv2.MORPH_OPEN, square(LINGERING)), noise)
+
+
+def mean_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
+    return _pooled(sum(_features_shown(pictures, mean, showing), np.zeros_like(mean)), showing)
+
+
+def _features_shown(pictures: Bytes, mean: Floats, showing: Plane) -> Iterator[Floats]:
+    for picture, shown in zip(pictures, showing, strict=True):
+        yield noise_features(picture - mean) * shown
+
+
+def _pooled(total: Floats, showing: Plane) -> Floats:
+    """The mean over samples and neighbours. A cell that few show leans on the whole picture."""
+    freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), (5, 5))
+    pooled = np.array([cv2.blur(plane, (5, 5)) for plane in total])
+    usual = pooled.sum((1, 2), keepdims=True) / max(float(freedom.sum()), 1)
+    return np.maximum((pooled + 0.5 * usual) / (freedom + 0.5), 0).astype(np.float32)
 
 
 def learn_mean_and_noise(
@@ -26,11 +78,6 @@ def learn_mean_and_noise(
     """Move both toward the last picture, outside `cover`, as befits `span` seconds."""
     rates = F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY))
     _learn(flat(residual), cover.shape[1], flat(cover), *rates, flat(mean), flat(noise))
-
-
-def learn_clutter(noise: Floats, box: Box, residual: Floats, seconds: float) -> None:
-    """Raise the noise in `box` for something that showed `residual` there, and was no object."""
-    noise[:, *box] += rate(seconds, NOISE_MEMORY) * noise_features(residual)
 
 
 def noise_features(residual: Floats) -> Floats:

@@ -6,13 +6,25 @@ The clocks belong to cells and not to tracks, since a passer-by merges with what
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.stages.components import Region, has_changed
+from reprocs_video.engine.stages.components import Region
+from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import Bytes, Floats
 
+CHANGE_FLOOR, CHANGE_GRAINS = 8.0, 5.0  # a cell has changed by so many grey levels and grains,
+LIGHT_SHARE = 0.2  # plus this share of its residual, which the light alone may alter
 RESTED_SHARE = 0.85  # of an object's cells, that must have rested for it to become scenery
 SETBACK = 4.0  # seconds of rest lost for each second that a cell looks different
 
 F = np.float32
+
+
+def change_floor(fit: Fit) -> F:
+    return F(CHANGE_FLOOR * fit.contrast + CHANGE_GRAINS * fit.grain)
+
+
+@kernel
+def has_changed(now: F, before: F, floor: F) -> np.bool_:
+    return abs(now - before) > floor + F(LIGHT_SHARE) * min(abs(now), abs(before))
 
 
 def has_rested(rest: Floats, region: Region, seconds: float) -> bool:

@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane
-from reprocs_video.engine.learning.work import Work
 from reprocs_video.engine.likeness import GREY, colourfulness, same_view
 from reprocs_video.engine.stages import alignment
 from reprocs_video.engine.stages.recovery import relit
-from reprocs_video.frame import BLACK, NEUTRAL, Bytes
+from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 MATCH = 4  # grey levels within which two cells match
+EDGE_LEVEL, SAME_EDGE = (
+    2,
+    0.4,
+)  # an edge is kept if it differs by this share of itself, less this level
 SAME_TEXTURE = 0.7  # correlation
 BETTER_MATCH = 1.3  # times as many cells must match for a change of light to be believed
 SATURATED = 225  # level of the brightest of red, green and blue, in limited range
@@ -30,18 +33,12 @@ class Sample(NamedTuple):
     pose: Plane
 
 
-def matched(pictures: list[Bytes]) -> Work[list[Sample]]:
+def matched(pictures: list[Bytes]) -> list[Sample]:
     first, pose = pictures[0], alignment.HOME
     corners = alignment.find_corners(first[0])
     samples = [Sample(0, first, np.ones(first.shape[1:], bool), pose)]
     for index, picture in enumerate(pictures[1:], 1):
-        yield
-        if alignment.sits_still(first[0], picture[0], corners):
-            pose = alignment.HOME
-        else:
-            pose = alignment.find_pose(first[0], picture[0], corners, pose)
-        if not alignment.is_home(pose):
-            picture = alignment.warped(picture, pose, to_model=True)
+        picture, pose = _aligned(picture, first, corners, pose)
         # In a crowd, two samples may hide all that they have in common, so any of a few will do.
         witnesses = [samples[0], *samples[:0:-1][:WITNESSES]]
         known = any(same_view(witness.picture[0], picture[0]) for witness in witnesses)
@@ -52,6 +49,25 @@ def matched(pictures: list[Bytes]) -> Work[list[Sample]]:
             seen = alignment.in_view(first.shape[1:], pose) & ~_burnt_out(picture, alike)
             samples.append(Sample(index, alike, seen, pose))
     return samples
+
+
+def _aligned(picture: Bytes, first: Bytes, corners: Floats, last: Plane) -> tuple[Bytes, Plane]:
+    """`picture` in the view of `first`, and its pose.
+
+    On a plain floor the corners are those of the subjects, so the pose must also suit the edges.
+    """
+    if not alignment.sits_still(first[0], picture[0], corners):
+        pose = alignment.find_pose(first[0], picture[0], corners, last)
+        if not alignment.is_home(pose):
+            moved = alignment.warped(picture, pose, to_model=True)
+            if _edges_kept(moved[0], first[0]) > _edges_kept(picture[0], first[0]):
+                return moved, pose
+    return picture, alignment.HOME
+
+
+def _edges_kept(luma: Bytes, other: Bytes) -> int:
+    one, two = (cv2.Laplacian(cv2.blur(plane, (3, 3)), cv2.CV_32F) for plane in (luma, other))
+    return int(np.count_nonzero(np.abs(one - two) + EDGE_LEVEL < SAME_EDGE * np.abs(two)))
 
 
 def _in_the_light_of(picture: Bytes, target: Bytes) -> Bytes:

@@ -1,6 +1,7 @@
 """Gathers the frames of a training window, and learns a scene from them."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -8,8 +9,7 @@ import numpy as np
 from reprocs_video.engine.drawing.detail import flat_detail, with_detail_of
 from reprocs_video.engine.grid import Grid, grown, square
 from reprocs_video.engine.learning.samples import Sample, brightness, matched
-from reprocs_video.engine.learning.training import train
-from reprocs_video.engine.learning.work import Work, finished
+from reprocs_video.engine.learning.training import Previous, train
 from reprocs_video.engine.likeness import is_blank, same_view
 from reprocs_video.engine.scene import Scene, new_scene
 from reprocs_video.frame import Bytes, Footage, Frame
@@ -20,6 +20,9 @@ MIN_KEPT = 0.4  # share of the samples that must be of this scene, or the window
 MIN_WINDOW, MAX_WINDOW = 1.0, 1e6  # seconds
 TIME_LAPSE = 60.0  # seconds: a shorter window is meant to hold few frames
 SETTLING, SETTLED = 2.0, 1.08  # seconds that exposure may take to come within this ratio
+RELEARNING_SECONDS = 2.0
+BRIEF_SHARE = 0.4  # of the training frames, that are taken from a window of a few seconds
+LATER_SHARE = 0.25  # of them, that are added from the rest of a file with known subjects
 
 
 class Window:
@@ -47,14 +50,21 @@ class Window:
         self.times.append(frame.time)
         self._pictures.append(picture)
 
-    def samples(self) -> Work[list[Sample]]:
-        """The first that is well exposed sets the view and the light."""
-        first = self._first_settled()
-        samples = yield from matched(self._pictures[first:])
-        return [sample._replace(number=first + sample.number) for sample in samples]
+    def samples(self, order: Sequence[int]) -> list[Sample]:
+        """The frames of these numbers, in the view and the light of the first of them."""
+        samples = matched([self._pictures[number] for number in order])
+        return [sample._replace(number=order[sample.number]) for sample in samples]
 
-    def _first_settled(self) -> int:
-        """A camera that has just woken starts too dark or too bright."""
+    def latest_first(self, interval: float = 0) -> list[int]:
+        """The numbers of frames that are about `interval` seconds apart, or more."""
+        numbers = [len(self.times) - 1]
+        for number in reversed(range(numbers[0])):
+            if self.times[numbers[-1]] - self.times[number] >= 0.75 * interval:
+                numbers.append(number)
+        return numbers
+
+    def first_settled(self) -> int:
+        """The first that is well exposed: a camera that has just woken is too dark or bright."""
         later = min(int(np.searchsorted(self.times, self.times[0] + SETTLING)), len(self.times) - 1)
         settled = self._pictures[later]
         for index, picture in enumerate(self._pictures[:later]):
@@ -64,10 +74,11 @@ class Window:
                 return index
         return later
 
-    def learn(self, settings: Settings, samples: list[Sample] | None = None) -> Work[Scene]:
-        """Each part of the detail comes from the earliest sample that shows it."""
-        samples = samples or (yield from self.samples())
-        training = yield from train(samples, settings)
+    def learn(
+        self, samples: list[Sample], settings: Settings, previous: Previous | None = None
+    ) -> Scene:
+        """Each part of the detail comes from the first sample that shows it."""
+        training = train(samples, settings, previous)
         detail = flat_detail(self._grid)
         wanted = np.ones(self._grid.shape, bool)
         for sample, showing in zip(samples, training.showing, strict=True):
@@ -77,11 +88,11 @@ class Window:
                 luma = self._lumas[sample.number]
                 detail = with_detail_of(detail, luma, sample.pose, widened, self._grid)
                 wanted &= ~clear
-                yield
         scene = new_scene(
             self._grid, training.mean, training.directions, training.noise, detail, settings
         )
         scene.hidden[~training.showing[0]] = 255
+        scene.doubtful = float(training.doubtful.mean())
         return scene
 
 
@@ -92,12 +103,26 @@ def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) 
         seconds = min(seconds, settings.lookahead)
     for _ in range(3):
         window = _sampled(footage, frame, grid, seconds, settings.training_frames)
-        samples = finished(window.samples())
+        if settings.objects and footage.seekable and seconds == settings.training_window:
+            # They may all lie still throughout the window, but hardly throughout the file.
+            count = math.ceil(LATER_SHARE * settings.training_frames)
+            window.add(footage.preview(frame.time + seconds, MAX_WINDOW, count))
+        samples = window.samples(range(window.first_settled(), len(window.times)))
         others = set(range(samples[0].number, len(window.times))) - {s.number for s in samples}
         if len(samples) >= MIN_KEPT * (len(samples) + len(others)) or seconds <= MIN_WINDOW:
             break
         seconds = max(window.times[min(others)] - frame.time, MIN_WINDOW)
-    return finished(window.learn(settings, samples))
+    return window.learn(samples, settings)
+
+
+def relearn_ahead(
+    footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous
+) -> Scene:
+    """Learn the scene again from the few frames that follow, in the view of `frame`."""
+    seconds = min(RELEARNING_SECONDS, settings.lookahead)
+    count = math.ceil(BRIEF_SHARE * settings.training_frames)
+    window = _sampled(footage, frame, grid, seconds, count)
+    return window.learn(window.samples(range(len(window.times))), settings, previous)
 
 
 def _sampled(footage: Footage, frame: Frame, grid: Grid, seconds: float, count: int) -> Window:

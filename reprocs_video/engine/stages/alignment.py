@@ -172,6 +172,10 @@ def distance(pose: Plane, other: Plane, shape: tuple[int, ...]) -> float:
     return float(np.abs((pose - other) @ ends).max())
 
 
+def composed(second: Plane, first: Plane) -> Plane:
+    return second @ np.vstack([first, (0, 0, 1)])
+
+
 def zoom_of(pose: Plane) -> float:
     return float(np.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0])))
 

@@ -1,4 +1,4 @@
-"""The connected components of the support, and what the tracker needs to know of each."""
+"""Regions of cells, and the connected components of a mask."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -6,17 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Box, Plane, above, box_around, grown
-from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.frame import Floats
+from reprocs_video.engine.grid import Box, Plane, box_around, grown
 
 MARGIN = 3  # cells around an object that teach the scene nothing
 MAX_HOLES = 0.1  # share of an object that may be filled in
-CHANGE_FLOOR, CHANGE_GRAINS = 8.0, 5.0  # a cell has changed by so many grey levels and grains,
-LIGHT_SHARE = 0.2  # plus this share of its contrast, which the light alone may alter
-
-F = np.float32
 
 
 class Region(NamedTuple):
@@ -25,46 +18,31 @@ class Region(NamedTuple):
     cells: Plane
     """255 on the region, in the shape of its box."""
 
+    @property
+    def bounds(self) -> tuple[int, int, int, int]:
+        """The left, top, right and bottom of its cells."""
+        (rows, columns), (x, y, width, height) = self.box, cv2.boundingRect(self.cells)
+        return columns.start + x, rows.start + y, columns.start + x + width, rows.start + y + height
 
-class Component(NamedTuple):
-    region: Region
-    residual: Floats
-    """(3, ...): s, in the region's box."""
-    is_at_edge: bool
-    area: int
-    centre: complex
-    """x + iy."""
-    spread: float
-    """The mean of |z|², where z is a cell less the centre."""
-    axis: complex
-    """The mean of z². With the spread, it gives the ellipse of the same moments."""
-    peak: float
-    """Its highest logit."""
-    mass: float
-    """The sum of its logits."""
-    changed: int
-    """Cells that look different from before."""
+    def part(self, chosen: Plane) -> "Region":
+        """Those of its cells that are `chosen`, which has the shape of its box."""
+        cells = self.cells * chosen
+        inner = box_around(cv2.boundingRect(cells), MARGIN, cells.shape)
+        rows, columns = (
+            slice(around.start + own.start, around.start + own.stop)
+            for own, around in zip(inner, self.box, strict=True)
+        )
+        return Region((rows, columns), cells[inner].copy())
 
-
-class Evidence(NamedTuple):
-    """All that components are measured on."""
-
-    logits: Floats
-    fit: Fit
-    anchor: Floats | None = None
-    """Each cell's luma residual when it last changed."""
-
-    def components(self) -> list[Component]:
-        return [self.measure(region) for region in regions(above(self.logits, 0))]
-
-    def measure(self, region: Region) -> Component:
-        ((rows, columns), cells), fit = region, self.fit
-        luma, (height, width) = fit.residual[0], self.logits.shape
-        anchor = luma if self.anchor is None else self.anchor
-        is_at_edge = 0 in (rows.start, columns.start, height - rows.stop, width - columns.stop)
-        planes = self.logits, luma, anchor
-        figures = _measure(cells, rows.start, columns.start, *planes, change_floor(fit))
-        return Component(region, fit.residual[:, rows, columns].copy(), is_at_edge, *figures)
+    def joined(self, other: "Region") -> "Region":
+        rows, columns = (
+            slice(min(a.start, b.start), max(a.stop, b.stop))
+            for a, b in zip(self.box, other.box, strict=True)
+        )
+        cells = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+        for region in (self, other):
+            cells[_within(region.box, (rows, columns))] |= region.cells
+        return Region((rows, columns), cells)
 
 
 def regions(mask: Plane) -> Iterator[Region]:
@@ -87,30 +65,9 @@ def mask_of(parts: Iterable[Region], shape: tuple[int, ...], margin: int = 0) ->
     return grown(mask, margin) if margin else mask
 
 
-def change_floor(fit: Fit) -> F:
-    return F(CHANGE_FLOOR + CHANGE_GRAINS * fit.grain)
-
-
-@kernel
-def has_changed(now: F, before: F, floor: F) -> np.bool_:
-    return abs(now - before) > floor + F(LIGHT_SHARE) * min(abs(now), abs(before))
-
-
-@kernel
-def _measure(
-    cells: Plane, top: int, left: int, logits: Floats, luma: Floats, anchor: Floats, floor: F
-) -> tuple[int, complex, float, complex, float, float, int]:
-    area = changed = 0
-    peak = mass = spread = 0.0
-    centre = axis = 0j
-    for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            if cells[row, column]:
-                y, x, z = top + row, left + column, complex(column, row)
-                area, centre, axis = area + 1, centre + z, axis + z * z
-                spread += row * row + column * column
-                peak, mass = max(peak, logits[y, x]), mass + logits[y, x]
-                changed += has_changed(luma[y, x], anchor[y, x], floor)
-    centre /= area
-    spread = spread / area - abs(centre) ** 2 + 1 / 6  # a cell is a square, and not a point
-    return area, centre + complex(left, top), spread, axis / area - centre**2, peak, mass, changed
+def _within(inner: Box, outer: Box) -> Box:
+    rows, columns = (
+        slice(own.start - around.start, own.stop - around.start)
+        for own, around in zip(inner, outer, strict=True)
+    )
+    return rows, columns

@@ -7,20 +7,23 @@ from reprocs_video.compiling import kernel
 from reprocs_video.engine.grid import flat
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
-FEATURES = 14
+FEATURES = 16
 
 F = np.float32
 
 
-def features(picture: Bytes, background: Bytes, previous: Bytes, noise: Floats) -> Floats:
+def features(
+    picture: Bytes, background: Bytes, previous: Bytes, noise: Floats, contrast: float
+) -> Floats:
     """Return (`FEATURES`, h, w), each of about unit size.
 
     `picture`, `background` and `noise` are (3, h, w). `previous` is the last picture's luma.
+    `contrast` is the scene's, from `contrast_of`.
     """
     smooth = np.array([cv2.blur(planes[0], (5, 5)) for planes in (picture, background)])
     result = np.empty((FEATURES, *previous.shape), F)
     inputs = picture, background, previous, noise, smooth
-    _fill(*(flat(np.ascontiguousarray(planes)) for planes in inputs), flat(result))
+    _fill(*(flat(np.ascontiguousarray(planes)) for planes in inputs), F(contrast), flat(result))
     return result
 
 
@@ -32,13 +35,20 @@ def _squashed(x: F) -> F:
 
 @kernel
 def _fill(
-    picture: Bytes, background: Bytes, previous: Bytes, noise: Floats, smooth: Bytes, out: Floats
+    picture: Bytes,
+    background: Bytes,
+    previous: Bytes,
+    noise: Floats,
+    smooth: Bytes,
+    contrast: F,
+    out: Floats,
 ) -> None:
     """Several short loops, since the compiler vectorises none that touches many arrays."""
     y, lit, size = picture[0], background[0], previous.size
     per_unit, gain = np.empty(size, F), np.empty(size, F)
+    floor, stretch = F(4) * contrast * contrast, F(1) / contrast
     for i in range(size):
-        per_unit[i] = F(1) / np.sqrt(noise[0, i] + F(4))
+        per_unit[i] = F(1) / np.sqrt(noise[0, i] + floor)
         gain[i] = (max(F(y[i]), F(BLACK)) - F(8)) / (max(F(lit[i]), F(BLACK)) - F(8))
     for i in range(size):
         out[0, i] = _squashed((F(y[i]) - F(lit[i])) * per_unit[i])
@@ -59,11 +69,12 @@ def _fill(
     for k in range(2):
         luma, around, texture = lit if k else y, smooth[k], out[7 + k]
         for i in range(size):
-            texture[i] = _squashed(F(40) * (F(luma[i]) - F(around[i])) / (F(around[i]) + F(8)))
+            relative = (F(luma[i]) - F(around[i])) / (F(around[i]) + F(8))
+            texture[i] = _squashed(F(40) * stretch * relative)
     for k in range(2):
         variance, spread = noise[2 * k], out[9 + k]
         for i in range(size):
-            spread[i] = F(0.6) * np.sqrt(np.sqrt(variance[i] + F(1))) - F(1)
+            spread[i] = F(0.6) * np.sqrt(np.sqrt(variance[i] * stretch * stretch + F(1))) - F(1)
     for i in range(size):
         out[11, i] = F(y[i]) * F(0.012) - F(1.4)
     for i in range(size):
@@ -71,3 +82,7 @@ def _fill(
         out[12, i] = _squashed(np.sqrt(blue * blue + red * red) * F(0.2))
     for i in range(size):
         out[13, i] = abs(out[0, i])
+    for i in range(size):  # light and shadow keep the texture, so there this is positive
+        out[14, i] = F(2) * _squashed(F(4) * out[7, i] * out[8, i])
+    for i in range(size):
+        out[15, i] = F(2) * (F(1) - contrast)

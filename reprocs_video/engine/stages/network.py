@@ -8,97 +8,106 @@ import os
 import sys
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
 from reprocs_video.engine.stages.attention import BOLD_LEVEL, TILE, boxes_around, tiles_of
-from reprocs_video.engine.stages.components import regions
 from reprocs_video.engine.stages.features import features
-from reprocs_video.engine.stages.ghosts import is_ghost
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import Support
+from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, attached
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
-GLARE = 200  # luma from which a patch may be plain because it is overexposed
-THICK = 15  # cells: what is this wide both ways is judged as well at half the size
-MIN_THICK_SHARE = 0.85  # of a box's candidates, that must be part of something so thick
+THICK = (25, 35)  # cells across, at full and at half size, from which a thing is halved again
 
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
-_NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
-Inputs = tuple[Plane, ...]
-"""What `features` takes."""
+
+class _Inputs(NamedTuple):
+    """The planes that `features` takes."""
+
+    picture: Plane
+    background: Plane
+    previous: Plane
+    noise: Plane
 
 
 def refine(
     candidates: Support, busy: Plane, fit: Fit, previous: Bytes | None, sensitivity: float
 ) -> Support:
     """Judge the `busy` tiles. `previous` is the last picture's luma."""
-    logits = np.full_like(candidates.logits, _NOTHING)
-    ghosts = np.zeros_like(candidates.shade)
     luma = fit.picture[0] if previous is None else previous
-    inputs: Inputs = fit.picture, fit.background, luma, fit.noise
+    inputs, sizes = _Inputs(fit.picture, fit.background, luma, fit.noise), candidates.sizes
+    verdict = _blank(sizes.shape)
     for box in boxes_around(busy):
-        sizes = candidates.logits[box]
-        subject, ghost, _ = _judge(inputs, box, sizes)
-        _unmask_false_ghosts(subject, ghost, fit.picture[:, *box], fit.background[:, *box])
+        _paste(verdict, _judge(inputs, box, sizes[box], fit.contrast, THICK), box)
+    logits = verdict.subject - verdict.ghost.clip(0)
+    if sensitivity != 1:
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
-        logits[box], ghosts[box] = subject + weight * math.log(sensitivity), above(ghost, 0)
-    return Support(logits, candidates.shade, ghosts, busy)
+        logits = logits + weight * math.log(sensitivity)
+    return candidates._replace(logits=logits, verdict=verdict, judged=busy)
 
 
-def _judge(inputs: Inputs, box: Box, sizes: Floats) -> Floats:
-    """Large, bold things are judged at half the size, which costs less and shows more of each.
+def _judge(
+    inputs: _Inputs, box: Box, sizes: Floats, contrast: float, thick: tuple[int, ...]
+) -> Verdict:
+    """Judge thick things at half the size, which costs less and shows the network more of each.
 
-    Candidates that are then no subject and no shadow, such as specks, get a look at full size.
+    The other candidates in the box, such as specks, are judged at full size.
     """
-    candidates = above(sizes, 0)
-    thick = grown(cv2.erode(above(sizes, BOLD_LEVEL), square(THICK)), THICK)
-    if np.count_nonzero(thick & candidates) <= MIN_THICK_SHARE * np.count_nonzero(candidates):
-        return _infer(inputs, box)
-    inputs, (height, width) = tuple(planes[..., *box] for planes in inputs), candidates.shape
-    halves = tuple(map(_halved, inputs))
-    coarse = _infer(halves, whole(halves[2]))
-    verdict = np.array([cv2.resize(p, None, fx=2, fy=2)[:height, :width] for p in coarse])
-    shadows = thick & grown(above(verdict[2], 0), TILE)
-    unexplained = candidates & ~shadows & ~grown(above(verdict[0], 0), TILE)
-    for small in boxes_around(tiles_of(unexplained)):
-        verdict[0][small] = np.maximum(verdict[0][small], _infer(inputs, small)[0])
+    core = cv2.erode(above(sizes, BOLD_LEVEL), square(thick[0])) if thick else None
+    if core is None or not cv2.hasNonZero(core):
+        return _infer(inputs, box, contrast)
+    inputs = _Inputs(*(planes[..., *box] for planes in inputs))
+    halves, half_sizes = _Inputs(*map(_halved, inputs)), _halved(sizes)
+    coarse = _judge(halves, whole(half_sizes), half_sizes, contrast, thick[1:])
+    verdict = _doubled(coarse, sizes.shape)
+    named = above(np.maximum(verdict.subject, verdict.shade), 0)
+    settled = grown(attached(grown(core, thick[0] // 2), named), TILE // 2)
+    np.copyto(verdict.subject, NOTHING, where=settled == 0)
+    for small in boxes_around(tiles_of(above(sizes, 0) & ~settled)):
+        _paste(verdict, _infer(inputs, small, contrast), small, settled[small] == 0)
     return verdict
 
 
-def _unmask_false_ghosts(subject: Floats, ghost: Floats, picture: Bytes, background: Bytes) -> None:
-    """A plain subject on rough ground looks like a ghost, but its outline is in the picture."""
-    if ghost.max() <= 0:
-        return
-    either = np.maximum(subject, ghost)
-    for region in regions(above(either, 0)):
-        box, inside = region.box, region.cells > 0
-        if ghost[box][inside].max() <= 0 or picture[0][box][inside].mean() > GLARE:
-            continue
-        if is_ghost(region, background, picture):
-            subject[box][inside], ghost[box][inside] = either[box][inside], _NOTHING
+def _blank(shape: tuple[int, ...]) -> Verdict:
+    sides = np.zeros((4, *((side + 1) // 2 for side in shape)), np.float32)
+    return Verdict(np.full((3, *shape), NOTHING, np.float32), sides)
+
+
+def _paste(verdict: Verdict, part: Verdict, box: Box, where: Plane | None = None) -> None:
+    blocks = (slice(span.start // 2, span.stop // 2) for span in box)
+    np.copyto(verdict.logits[:, *box], part.logits, where=True if where is None else where)
+    np.copyto(
+        verdict.sides[:, *blocks], part.sides, where=True if where is None else where[::2, ::2]
+    )
 
 
 def _halved(planes: Plane) -> Plane:
     return shrunk(planes, 2) if planes.ndim == 2 else np.array([shrunk(p, 2) for p in planes])
 
 
-def _infer(inputs: Inputs, box: Box) -> Floats:
-    """The logits of a subject, of a ghost and of a shadow.
+def _doubled(verdict: Verdict, shape: tuple[int, ...]) -> Verdict:
+    logits = np.array([cv2.resize(plane, None, fx=2, fy=2) for plane in verdict.logits])
+    return _cropped(logits, (2 * verdict.sides).repeat(2, 1).repeat(2, 2), shape)
 
-    The box is padded to whole strides: with the picture where there is more of it.
-    """
+
+def _cropped(logits: Floats, sides: Floats, shape: tuple[int, ...]) -> Verdict:
+    height, width = shape
+    return Verdict(logits[:, :height, :width], sides[:, : (height + 1) // 2, : (width + 1) // 2])
+
+
+def _infer(inputs: _Inputs, box: Box, contrast: float) -> Verdict:
+    """The box is padded to whole strides: with the picture where there is more of it."""
     rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
-    given = features(*(_in_strides(planes[..., rows, columns]) for planes in inputs))
-    height, width = inputs[0][0][box].shape
-    return _session().run(None, {"features": given[None]})[0][0, :, :height, :width]
+    padded = _Inputs(*(_in_strides(planes[..., rows, columns]) for planes in inputs))
+    logits, sides = _session().run(None, {"features": features(*padded, contrast)[None]})
+    return _cropped(logits[0], sides[0], inputs.previous[box].shape)
 
 
 def _in_strides(planes: Plane) -> Plane:
@@ -121,9 +130,7 @@ def _session() -> Any:
         import onnxruntime
     except (ImportError, OSError) as error:
         needed = "Microsoft's Visual C++ runtime" if sys.platform == "win32" else "it again"
-        raise ReprocsError(
-            f"onnxruntime cannot be loaded ({error}); install {needed}, or use --support threshold"
-        ) from error
+        raise ReprocsError(f"onnxruntime cannot be loaded ({error}); install {needed}") from error
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()

@@ -21,7 +21,7 @@ PENALTIES = (7.5, 3.0, 3.0)  # λ for Y, U and V, in grey levels. ω is twice as
 TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
 RIDGES = (3e3, 0.3, 3e4, 60.0)  # on a unit of gain, offset, shading and a learned direction
 MIN_CLEAR = 0.02  # share of the cells that must be in view, or the last light is kept
-MIN_UNCHANGED = 0.1  # share of the cells that vouches for the last light
+MIN_UNCHANGED = 0.05  # share of the cells that vouches for the last light
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
 F = np.float32
@@ -70,6 +70,8 @@ class Fit(NamedTuple):
     """m − l̂, which is ŝ on the support."""
     noise: Floats
     """The scene's noise, raised if this whole picture is noisier."""
+    contrast: float
+    """The scene's, which scales the floors that are given in grey levels."""
     grain: float
     """The spread of the luma residual where the picture is calm."""
     missed: float
@@ -78,10 +80,10 @@ class Fit(NamedTuple):
     steps: int
 
     @classmethod
-    def against(cls, picture: Bytes, background: Bytes, noise: Floats) -> "Fit":
+    def against(cls, picture: Bytes, background: Bytes, noise: Floats, contrast: float) -> "Fit":
         """With a background that is given, and not recovered."""
         residual = np.subtract(picture, background, dtype=F)
-        return cls(picture, background, residual, noise, 0.0, 0.0, [], 0)
+        return cls(picture, background, residual, noise, contrast, 0.0, 0.0, [], 0)
 
 
 def recover(
@@ -89,6 +91,7 @@ def recover(
     mean: Floats,
     basis: Basis,
     noise: Floats,
+    contrast: float,
     expected: Plane,
     start: list[Plane] | None,
     max_steps: int,
@@ -112,7 +115,7 @@ def recover(
     gain = min(_variance(squares / (noise[0].take(seen) + noise[2].take(seen) + 2)), MAX_NOISE_GAIN)
     noise = noise * F(gain) if gain > 1.5 else noise
     grain, missed = _variance(squares) ** 0.5, float(squares.sum() / max(len(seen), 1)) ** 0.5
-    return Fit(picture, background, residual, noise, grain, missed, coefficients, steps)
+    return Fit(picture, background, residual, noise, contrast, grain, missed, coefficients, steps)
 
 
 def relit(picture: Bytes, target: Bytes, unlike: Plane, max_steps: int) -> Bytes:

@@ -6,93 +6,116 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Plane, box_around, flat
+from reprocs_video.engine.grid import Plane, above, box_around, enlarged, flat, grown, shrunk
 from reprocs_video.engine.learning.noise import copy_border, cross, luma_features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import BLACK, Bytes, Floats
 
 OMEGA = 4.0  # noise units
+CALM = 1.5  # noise units that an empty cell has; no sensitivity takes ω under them
 NOISE_FLOOR = 2.0  # grey levels: the least noise assumed
 RELATIVE_FLOOR = 0.02  # share of the brightness that is added to the luma's noise
 PERSISTENCE = 1.0  # logits in favour of a cell that was inside an object
-GIANT = 0.55  # share of the picture
 SHADE_LEVEL = 2.0  # noise units of darkening that may be a shadow
+NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
 F = np.float32
+
+
+class Verdict(NamedTuple):
+    """What the network says of each cell."""
+
+    logits: Floats
+    """(3, h, w): `subject`, `ghost` and `shade`."""
+    sides: Floats
+    """(4, h/2, w/2): from each 2 x 2 cells to the left, top, right and bottom of their subject."""
+
+    @property
+    def subject(self) -> Floats:
+        return self.logits[0]
+
+    @property
+    def ghost(self) -> Floats:
+        """A ghost is a subject that the background holds and the picture lacks."""
+        return self.logits[1]
+
+    @property
+    def shade(self) -> Floats:
+        """A subject's shadow, mirror image or wake."""
+        return self.logits[2]
 
 
 class Support(NamedTuple):
     logits: Plane
     """(h, w): above 0 on the support, and higher where that is surer."""
-    shade: Plane
+    sizes: Plane
+    """|s| − ω, in noise units. Cells above 0 are the candidates for the support."""
+    darker: Plane
     """255 where the picture is darker than the background."""
-    ghosts: Plane | None = None
-    """255 where the background holds a subject that the picture lacks. Only the network tells."""
+    verdict: Verdict | None = None
     judged: Plane | None = None
     """The tiles that the network was asked about."""
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:
     shape = fit.residual.shape[1:]
-    sizes, shade = np.zeros(shape, F), np.zeros(shape, np.uint8)
+    sizes, darker = np.zeros(shape, F), np.zeros(shape, np.uint8)
     measure_cells(
         flat(fit.residual), flat(fit.background[0]), flat(fit.noise), shape[1],
-        F(sensitivity), flat(sizes), flat(shade),
+        F(sensitivity), F(fit.contrast**0.5), flat(sizes), flat(darker),
     )  # fmt: skip
     copy_border(sizes)
-    copy_border(shade)
-    return Support(cv2.blur(sizes, (3, 3)), shade)
+    copy_border(darker)
+    smooth = cv2.blur(sizes, (3, 3))
+    return Support(smooth, smooth, darker)
 
 
-def persisting(support: Support, candidates: Support, objects: Plane) -> Support:
-    """Hysteresis: where `objects` were a picture ago, less evidence is needed, but some is.
-
-    Inside a giant, the network sees no outline to go by, so there the candidates count too.
-    """
-    box = box_around(cv2.boundingRect(objects), 0, objects.shape)
-    inside, sizes, logits = objects[box] > 0, candidates.logits[box], support.logits.copy()
-    if np.count_nonzero(inside) > GIANT * objects.size:
-        logits[box] += (PERSISTENCE + sizes.clip(0)) * inside
-    else:
-        logits[box] += F(PERSISTENCE) * (inside & (sizes > -OMEGA / 2.5))
+def persisting(support: Support, objects: Plane) -> Support:
+    """Hysteresis: where `objects` were a picture ago, less evidence is needed, but some is."""
+    box, logits = box_around(cv2.boundingRect(objects), 0, objects.shape), support.logits.copy()
+    logits[box] += F(PERSISTENCE) * ((objects[box] > 0) & (support.sizes[box] > -OMEGA / 2.5))
     return support._replace(logits=logits)
 
 
-def with_shadows(cover: Plane, shade: Plane) -> Plane:
-    """Add the shade that touches the cover. A quarter of the size is enough to trace it."""
+def attached(cover: Plane, others: Plane) -> Plane:
+    """`cover`, with the parts of `others` that touch it. Half the size is enough to trace them."""
     if not cv2.hasNonZero(cover):
         return cover
-    objects, shaded = _quartered(cover) > 0, _quartered(shade) > 127
-    count, found = cv2.connectedComponents((shaded | objects).view(np.uint8))
+    seeds, spread = shrunk(cover, 2) > 0, shrunk(others, 2) > 127
+    count, found = cv2.connectedComponents((spread | seeds).view(np.uint8))
     labels = np.asarray(found, np.int32)
-    attached = np.zeros(count, np.uint8)
-    attached[labels[objects]] = 255
-    shadows = cv2.resize(attached.take(labels) * shaded, cover.shape[::-1])
-    return cv2.bitwise_or(cover, cv2.threshold(shadows, 16, 255, cv2.THRESH_BINARY)[1])
-
-
-def _quartered(plane: Plane) -> Plane:
-    for _ in range(2):
-        plane = cv2.resize(plane, (plane.shape[1] // 2, plane.shape[0] // 2))
-    return plane
+    touches = np.zeros(count, np.uint8)
+    touches[labels[seeds]] = 255
+    height, width = cover.shape
+    reached = grown(enlarged(touches.take(labels), 2)[:height, :width], 1)
+    return cover | others & above(reached, 0)
 
 
 @kernel
 def measure_cells(
-    residual: Floats, lit: Bytes, noise: Floats, width: int, gain: F, logits: Floats, shade: Bytes
+    residual: Floats,
+    lit: Bytes,
+    noise: Floats,
+    width: int,
+    gain: F,
+    contrast: F,
+    logits: Floats,
+    shade: Bytes,
 ) -> None:
     """|s| − ω in noise units, from luma, chroma and gradient. Capped, or bold edges spread."""
     up, left, y, right, down = cross(residual[0], width)
     u, v, brightness = residual[1, width:], residual[2, width:], lit[width:]
     levels, chromas, gradients = noise[0, width:], noise[1, width:], noise[2, width:]
-    out, shaded, floor = logits[width:], shade[width:], F(NOISE_FLOOR**2)
+    out, shaded, floor = logits[width:], shade[width:], (F(NOISE_FLOOR) * contrast) ** 2
+    pivot = F(CALM) if gain > 1 else F(0)
+    relative = F(RELATIVE_FLOOR) * contrast
     for i in range(down.size):
         level, gradient = luma_features(up[i], left[i], y[i], right[i], down[i])
-        level /= levels[i] + floor + (F(RELATIVE_FLOOR) * (F(brightness[i]) - F(BLACK))) ** 2
+        level /= levels[i] + floor + (relative * (F(brightness[i]) - F(BLACK))) ** 2
         total = (
             level
             + gradient / (gradients[i] + floor)
             + (u[i] ** 2 + v[i] ** 2) / (chromas[i] + floor)
         )
-        out[i] = min(np.sqrt(total) * gain, F(3 * OMEGA)) - F(OMEGA)
+        out[i] = min((np.sqrt(total) - pivot) * gain + pivot, F(3 * OMEGA)) - F(OMEGA)
         shaded[i] = 255 if (y[i] < F(0)) & (level > F(SHADE_LEVEL**2)) else 0

@@ -1,58 +1,58 @@
-"""A track, and what one more sighting does to it."""
+"""A track, and what one more detection does to it.
+
+A place is x + iy, and a size is width + i height, in cells.
+"""
 
 import math
 from typing import NamedTuple
 
 from reprocs_video.engine.clock import Tick, rate
-from reprocs_video.engine.stages.components import Component
-from reprocs_video.engine.tracking.looks import Looks
-from reprocs_video.separation import TRACK_PATIENCE
+from reprocs_video.engine.stages.detection import Detection
+from reprocs_video.frame import Floats
 
 MIN_TRAVEL = 6.0  # cells that a track must go, to have gone somewhere
-TRIAL = 1.0  # seconds for which one that goes nowhere must last
 MOVING_SHARE = 0.01  # of an object's cells, that must have changed for it to stir
-RECENT = 0.15  # seconds for which a stir counts as motion
-
-
-class Sighting(NamedTuple):
-    component: Component
-    is_shared: bool = False
-    """It is this track's part of a component that holds others too."""
-    is_broken: bool = False
-    """It is several components, of which more than one is large."""
+BOLD_SHARE = 0.1  # the same, for one stir alone to count as motion
+STIR_MEMORY = 0.15  # seconds for which a stir counts as motion
+STIR_INTERVAL = 0.5  # seconds within which a second slight stir makes motion
+VELOCITY_MEMORY, SIZE_MEMORY, AREA_MEMORY, EXTENT_MEMORY, APPEARANCE_MEMORY = 0.25, 0.3, 1, 1.5, 2
+MAX_APART = 10.0  # seconds
 
 
 class Track(NamedTuple):
     number: int
-    component: Component
+    """Negative while it is tentative, and from 1 once it is a subject."""
+    detection: Detection
     first_seen: float
     last_seen: float
     origin: complex
-    """Where it was first seen, as x + iy."""
     place: complex
-    """Where it was last seen. Unlike the component, it moves when the scene does."""
-    usual_area: float
+    size: complex
+    extent: complex
+    """Its largest recent size, which outlasts an occlusion."""
+    area: float
+    appearance: Floats
     mean_peak: float
     velocity: complex = 0j
     path_length: float = 0.0
     range: float = 0.0
     """The farthest that it has been from its origin."""
     sightings: int = 1
-    misses: int = 0
     stirred_at: float = -math.inf
     moving: bool = False
-    confirmed: bool = False
-    identity: int = 0
-    """Who it is, or 0. A hidden subject comes back as a new track with its old identity."""
-    is_shared: bool = False
-    alone_for: float = 0.0
-    """Seconds that it has been seen alone, less those that it has since spent touching others."""
-    broken_for: float = 0.0
-    looks: Looks = Looks()
+    apart_for: float = 0.0
+    """Seconds for which it was seen on its own, less those that it has since spent in another."""
+    host: int = 0
+    """The subject that a tentative track may be a part of."""
+    hosted_at: float = -math.inf
+
+    @property
+    def is_subject(self) -> bool:
+        return self.number > 0
 
     @property
     def side(self) -> float:
-        return math.sqrt(self.usual_area)
+        return math.sqrt(self.size.real * self.size.imag)
 
     @property
     def roams(self) -> bool:
@@ -67,47 +67,54 @@ class Tracks(NamedTuple):
     seen: tuple[Track, ...] = ()
     unseen: tuple[Track, ...] = ()
     """Those that may yet come back."""
-    rejected: tuple[Track, ...] = ()
-    """Those that have just ended without being confirmed."""
-    next_number: int = 0
+    admitted: tuple[tuple[int, int], ...] = ()
+    """The old and the new number of each that has just become a subject."""
+    begun: int = 0
 
 
-def begun(number: int, component: Component, tick: Tick, confirmed: bool) -> Track:
-    time, place = tick.time, component.centre
-    track = Track(number, component, time, time, place, place, component.area, component.peak)
-    return _with_motion(track._replace(confirmed=confirmed), tick)
+def begun(number: int, detection: Detection, tick: Tick) -> Track:
+    time, place, size = tick.time, detection.place, detection.size
+    means = size, size, detection.area, detection.appearance, detection.peak
+    return _with_motion(Track(number, detection, time, time, place, place, *means), tick)
 
 
-def continued(track: Track, sighting: Sighting, tick: Tick) -> Track:
-    component, is_shared, is_broken = sighting
-    step, sightings = component.centre - track.place, track.sightings + 1
-    velocity = step / max(tick.time - track.last_seen, 1e-3)
-    area_rate = 0 if is_shared else max(rate(tick.elapsed, TRIAL), 1 / sightings)
-    inertia = 5 if is_shared else 2  # sightings; a place within a shared component is a guess
-    alone_for = track.alone_for + (-tick.elapsed if is_shared else tick.elapsed)
+def continued(track: Track, detection: Detection, tick: Tick, is_shared: bool = False) -> Track:
+    """A detection that `is_shared` with another subject tells little but the place."""
+    elapsed, step = max(tick.time - track.last_seen, 1e-3), detection.place - track.place
+
+    def weight(memory: float, count: int = track.sightings + 1) -> float:
+        return max(1 - math.exp(-elapsed / memory), 1 / count)
+
+    trust = 0 if is_shared else 1
+    size = track.size + weight(SIZE_MEMORY) * (detection.size - track.size)
+    extent = track.extent + rate(elapsed, EXTENT_MEMORY) * (size - track.extent)
+    if detection.is_whole:
+        extent = complex(max(extent.real, size.real), max(extent.imag, size.imag))
+    unlike, surprise = detection.appearance - track.appearance, step / elapsed - track.velocity
+    apart_for = track.apart_for + (-tick.elapsed if is_shared or track.host else tick.elapsed)
     track = track._replace(
-        component=component,
-        place=component.centre,
+        detection=detection,
         last_seen=tick.time,
-        usual_area=track.usual_area + area_rate * (component.area - track.usual_area),
-        mean_peak=track.mean_peak + (component.peak - track.mean_peak) / min(sightings, 10),
-        velocity=track.velocity + (velocity - track.velocity) / min(track.sightings, inertia),
+        place=detection.place,
+        size=size,
+        extent=extent,
+        area=track.area + trust * weight(AREA_MEMORY) * (detection.area - track.area),
+        appearance=track.appearance + trust * weight(APPEARANCE_MEMORY) * unlike,
+        mean_peak=track.mean_peak + weight(SIZE_MEMORY) * (detection.peak - track.mean_peak),
+        velocity=track.velocity + weight(VELOCITY_MEMORY, track.sightings) * surprise,
         path_length=track.path_length + abs(step),
-        range=max(track.range, abs(component.centre - track.origin)),
-        sightings=sightings,
-        misses=0,
-        is_shared=is_shared,
-        alone_for=min(max(alone_for, 0), TRACK_PATIENCE),
-        broken_for=track.broken_for + tick.elapsed if is_broken else 0.0,
+        range=max(track.range, abs(detection.place - track.origin)),
+        sightings=track.sightings + 1,
+        apart_for=min(max(apart_for, 0), MAX_APART),
     )
     return _with_motion(track, tick)
 
 
 def _with_motion(track: Track, tick: Tick) -> Track:
     """One slight stir of a resting object, such as a keyframe gives, is no motion."""
-    component, calm_for = track.component, tick.time - track.stirred_at
-    if component.changed < min(MOVING_SHARE * component.area, math.sqrt(component.area) / 2):
-        return track._replace(moving=track.moving and calm_for < RECENT)
-    is_bold = component.changed > 10 * MOVING_SHARE * component.area
-    moving = is_bold or calm_for < max(TRIAL / 2, 1.5 * tick.elapsed)
+    detection, calm_for = track.detection, tick.time - track.stirred_at
+    if detection.changed < min(MOVING_SHARE * detection.area, math.sqrt(detection.area) / 2):
+        return track._replace(moving=track.moving and calm_for < STIR_MEMORY)
+    is_bold = detection.changed > BOLD_SHARE * detection.area
+    moving = is_bold or calm_for < max(STIR_INTERVAL, 1.5 * tick.elapsed)
     return track._replace(stirred_at=tick.time, moving=moving)

@@ -20,8 +20,6 @@ Sample = tuple[float, av.VideoFrame]
 
 ENOUGH_KEYFRAMES = 0.75  # of the samples asked for
 _SHORT = 16  # frames for each sample, up to which all the samples are worth their decoding
-_DECODED = 6  # frames for each sample, past which a longer span's samples bunch after keyframes
-_FEW_KEYFRAMES = 5  # with fewer, bunched samples would miss too much of the span
 _REORDERING = 8  # packets past the span after which none inside it can follow
 
 
@@ -65,16 +63,7 @@ def choose(entries: list[Entry], count: int) -> list[Entry]:
     on_keys = set(snapped).intersection(keys)
     if len(entries) > _SHORT * count and len(on_keys) >= ENOUGH_KEYFRAMES * count:
         return [entries[at] for at in sorted(on_keys)]
-    if len(entries) > _SHORT * count and len(keys) >= _FEW_KEYFRAMES:
-        return _soon_after_keyframes(entries, count, len(keys))
     return [entries[at] for at in sorted(set(snapped))]
-
-
-def _soon_after_keyframes(entries: list[Entry], count: int, keyframes: int) -> list[Entry]:
-    """Sample the opening of each group, so that the work does not grow with the span."""
-    depth = _DECODED * count / keyframes
-    cheap = [entry for entry in entries if entry.place - entry.key_place <= depth]
-    return spread(cheap, count)
 
 
 def _nearest(keys: list[int], target: int, reach: float) -> int:

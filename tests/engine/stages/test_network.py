@@ -22,7 +22,7 @@ def test_a_speck_beside_a_large_subject_is_found():
 
     results = list(Clip(draw, 6).run())
 
-    assert {len(result.blobs) for result in results[25:]} == {2}
+    assert all(result.mask[20, round(20 * result.time) + 24] for result in results[25:])
 
 
 @pytest.mark.parametrize("colour", [(30, 235, 30), (30, 90, 235), (90, 160, 90)])
@@ -35,6 +35,7 @@ def test_a_plain_vivid_subject_is_found(colour):
     masks = np.array([result.mask for result in separate(frames)])
 
     assert masks[truth].mean() > 0.85
+    assert truth[masks].mean() > 0.9
 
 
 def test_a_quiet_scene_costs_the_network_nothing(monkeypatch):

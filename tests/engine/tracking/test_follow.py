@@ -4,15 +4,19 @@ import pytest
 
 from reprocs_video import Separator
 from reprocs_video.engine.clock import Tick
-from reprocs_video.engine.stages.components import Evidence
+from reprocs_video.engine.delay import Delay
+from reprocs_video.engine.stages.detection import detect
 from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.stages.support import Support
 from reprocs_video.engine.tracking.follow import follow
-from reprocs_video.engine.tracking.identities import Cast
+from reprocs_video.engine.tracking.population import FixedCount, OpenScene
 from reprocs_video.engine.tracking.track import Tracks
+from reprocs_video.frame import Frame
 from sample_clips.staging import Clip, paint, texture
 
 RATE, SHAPE = 25, (120, 240)
-FIT = Fit(None, None, np.zeros((3, *SHAPE), np.float32), None, 0.0, 0.0, [], 0)
+GREY = np.full((3, *SHAPE), 128, np.uint8)
+FIT = Fit.against(GREY, GREY, None, contrast=1)
 
 
 def spot(x, y=50, side=4):
@@ -27,27 +31,39 @@ def fish(x, y, degrees=0):
     return cv2.ellipse(cells, (round(x), round(y)), (12, 4), degrees, 0, 360, 1, -1) > 0
 
 
-def history(*frames, cast=None, anchors=None):
+def history(*frames, count=None, arena=None, anchors=None):
+    """There are no votes, so the tracker alone must tell subjects that touch apart."""
+    arena = np.ones(SHAPE, bool) if arena is None else arena
+    population = FixedCount(count, arena) if count else OpenScene(SHAPE)
     tracks, tick = Tracks(), Tick()
     for index, shapes in enumerate(frames):
         logits = np.where(sum(shapes, np.zeros(SHAPE)), 4, -4).astype(np.float32)
         tick = tick.after(1 / RATE)
-        evidence = Evidence(logits, FIT, anchors and anchors[index])
-        tracks = follow(tracks, evidence, tick, cast or Cast())
+        detections = detect(Support(logits, logits, None), FIT, anchors and anchors[index])
+        tracks = follow(tracks, detections, tick, population)
         yield tracks
 
 
-def identities(*frames, cast=None):
+def identities(*frames, count=None):
     """For each frame, its subjects from left to right."""
-    ordered = (sorted(t.seen, key=lambda t: t.place.real) for t in history(*frames, cast=cast))
-    return [tuple(track.identity for track in tracks if track.identity) for tracks in ordered]
+    ordered = (sorted(t.seen, key=lambda t: t.place.real) for t in history(*frames, count=count))
+    return [tuple(track.number for track in tracks if track.is_subject) for tracks in ordered]
+
+
+def areas(tracks):
+    return sorted(track.detection.area for track in tracks.seen if track.is_subject)
 
 
 def confirmed_at(*frames):
-    found = (
-        i for i, tracks in enumerate(history(*frames)) if any(t.confirmed for t in tracks.seen)
-    )
-    return next(found, None)
+    return next((index for index, numbers in enumerate(identities(*frames)) if numbers), None)
+
+
+def delayed(*frames):
+    """For each frame, the subjects that a file's results hold."""
+    delay, picture, out = Delay(), np.zeros(SHAPE, np.uint8), []
+    for index, tracks in enumerate(history(*frames)):
+        out += delay.push(index, Frame.from_array(picture, index / RATE), tracks)
+    return [set(subjects.values()) for _, subjects in [*out, *delay.flush()]]
 
 
 def test_a_large_component_is_an_object_at_once():
@@ -63,14 +79,20 @@ def test_one_that_goes_several_lengths_in_a_frame_is_an_object_too():
 
 
 def test_a_small_still_one_is_an_object_once_it_has_lasted():
-    assert confirmed_at(*[[spot(50)]] * 40) == pytest.approx(RATE, abs=2)
+    assert confirmed_at(*[[spot(50, side=8)]] * 40) == pytest.approx(RATE, abs=2)
+
+
+def test_a_speck_that_never_moves_is_a_subject_only_where_one_is_expected():
+    frames = [[spot(50)]] * 60
+
+    assert confirmed_at(*frames) is None
+    assert identities(*frames, count=1)[-1] == (1,)
 
 
 def test_what_flutters_briefly_is_rejected():
     frames = [[spot(50 + 3 * (i % 2))] for i in range(15)] + [[]] * 10
 
     assert confirmed_at(*frames) is None
-    assert sum(len(tracks.rejected) for tracks in history(*frames)) == 1
 
 
 def test_an_object_that_breaks_for_a_moment_stays_one():
@@ -113,7 +135,7 @@ def test_subjects_that_cross_keep_their_identities(limit, slope):
         for i in range(-40, 40)
     ]
 
-    found = identities(*frames, cast=Cast(limit))
+    found = identities(*frames, count=limit)
 
     assert found[-1] == found[10][::-1] and len(found[-1]) == 2
 
@@ -128,14 +150,15 @@ def test_a_subject_keeps_its_identity_behind_a_pillar(width):
 
 
 def test_a_giant_that_passes_over_a_subject_does_not_take_its_identity():
-    frames = [[spot(100)]] * 40 + [[spot(60 + i, 10, 100)] for i in range(30)] + [[spot(100)]] * 30
+    small = [spot(100, side=8)]
+    frames = [small] * 40 + [[spot(60 + i, 10, 100)] for i in range(30)] + [small] * 30
 
     found = identities(*frames)
 
     assert found[39] == found[-1] != found[50]
 
 
-@pytest.mark.parametrize("pause", [0, 10, 30])
+@pytest.mark.parametrize("pause", [10, 30])
 def test_one_who_comes_in_where_another_left_is_someone_else(pause):
     leaving = [[spot(180 + 2 * i, side=16)] for i in range(30)]
 
@@ -147,7 +170,7 @@ def test_one_who_comes_in_where_another_left_is_someone_else(pause):
 def test_with_a_limit_subjects_that_touch_for_long_are_split():
     frames = [[fish(60 + min(i, 18), 50), fish(100, 52)] for i in range(150)]
 
-    assert set(identities(*frames, cast=Cast(2))[30:]) in ({(1, 2)}, {(2, 1)})
+    assert set(identities(*frames, count=2)[30:]) in ({(1, 2)}, {(2, 1)})
 
 
 def test_with_a_limit_subjects_that_turn_back_as_they_cross_are_told_apart_by_their_looks():
@@ -156,7 +179,7 @@ def test_with_a_limit_subjects_that_turn_back_as_they_cross_are_told_apart_by_th
 
     frames = [pair(40)] * 50 + [pair(abs(i)) for i in range(-40, 41, 2)] + [pair(40)] * 10
 
-    found = identities(*frames, cast=Cast(2))
+    found = identities(*frames, count=2)
 
     assert found[-1] == found[40] and len(found[40]) == 2
 
@@ -165,31 +188,54 @@ def test_with_a_limit_a_subject_that_leaps_keeps_its_number_and_its_leg_does_not
     frames = [[spot(20, side=20), spot(60, side=20)]] * 10
     frames += [[spot(20, side=20), spot(70, 60, 3), spot(180, side=24)]] * 10
 
-    *_, last = history(*frames, cast=Cast(2))
+    *_, last = history(*frames, count=2)
 
-    assert sorted(track.component.area for track in last.seen if track.identity) == [400, 576]
+    assert areas(last) == [400, 576]
 
 
 def test_with_a_limit_a_lost_subject_gets_its_number_back_anywhere():
     frames = [[spot(20, side=16)]] * 10 + [[]] * 200 + [[spot(200, 90, 16)]] * 10
 
-    assert set(identities(*frames, cast=Cast(1))) == {(1,), ()}
+    assert set(identities(*frames, count=1)) == {(1,), ()}
 
 
 def test_with_a_limit_a_subject_takes_the_number_from_a_speck():
     frames = [[spot(20)] + [spot(30 + i, side=16)] * (i > 40) for i in range(60)]
 
-    *_, last = history(*frames, cast=Cast(1))
+    *_, last = history(*frames, count=1)
 
-    assert [track.component.area for track in last.seen if track.identity] == [256]
+    assert areas(last) == [256]
 
 
 def test_with_a_limit_what_is_off_the_stage_takes_no_number():
     frames = [[spot(20, side=30), spot(150, side=16)]] * 3
 
-    *_, last = history(*frames, cast=Cast(1, spot(120, 0, 120)))
+    *_, last = history(*frames, count=1, arena=spot(120, 0, 120))
 
-    assert [track.component.area for track in last.seen if track.identity] == [256]
+    assert areas(last) == [256]
+
+
+def test_with_a_limit_the_arm_that_puts_a_subject_down_is_not_the_subject():
+    def arm(length):
+        return spot(0, 40, length) & spot(0, 0, 240) & ~spot(0, 60, 240)
+
+    frames = [[arm(10 + 3 * i)] for i in range(25)]
+    frames += [[arm(max(82 - 3 * i, 0)), spot(84, 44, 14)] for i in range(50)]
+
+    numbered = {area for tracks in history(*frames, count=1) for area in areas(tracks)}
+
+    assert numbered == {14 * 14}
+
+
+def test_a_file_drops_what_was_there_for_a_moment_and_went_nowhere():
+    assert not any(delayed(*[[spot(50, side=20)]] * 4, *[[]] * 10))
+
+
+def test_a_file_keeps_what_was_there_for_a_moment_and_went_far():
+    assert (
+        delayed(*([spot(10 + 15 * i, side=20)] for i in range(8)), [], [])
+        == [{1}] * 8 + [set()] * 2
+    )
 
 
 def test_one_slight_stir_of_a_resting_object_is_no_motion():

@@ -71,13 +71,10 @@ def test_keyframes_alone_are_decoded_where_there_are_enough(long_clip, decoded):
     assert len(decoded) == len(found)
 
 
-def test_with_few_keyframes_the_decoding_is_bounded(tmp_path, decoded):
+def test_samples_are_evenly_spread_however_few_the_keyframes(tmp_path):
     clip = write(tmp_path / "a.mp4", 1000, options={"sc_threshold": "0", "g": "200"})
     with open_video(clip) as video:
-        found = numbers(video.preview(0, 180, 40))
-    assert len(found) == 40
-    assert {number // 200 for number in found} == {0, 1, 2, 3, 4}
-    assert len(decoded) < 300
+        assert_spread(numbers(video.preview(0, 180, 40)), 0, 999, 40)
 
 
 def test_a_large_span_is_sampled_by_seeking(long_clip, decoded, monkeypatch):

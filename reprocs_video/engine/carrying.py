@@ -1,0 +1,64 @@
+"""Carries what is known of a scene over to another view, or to a scene that is learned again."""
+
+import numpy as np
+
+from reprocs_video.engine.drawing.detail import detail_in_view
+from reprocs_video.engine.grid import Plane, as_bytes, flat
+from reprocs_video.engine.learning.directions import Subspace
+from reprocs_video.engine.learning.training import Previous
+from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.stages.alignment import Camera, composed, find_corners, warped
+from reprocs_video.engine.stages.components import MARGIN, mask_of
+from reprocs_video.engine.stages.recovery import Basis
+from reprocs_video.engine.tracking.track import Track, Tracks
+from reprocs_video.frame import Bytes, Floats
+from reprocs_video.settings import Settings
+
+
+def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings: Settings) -> None:
+    """Move `scene` to the view of its last `picture`, which fills in what has come into view."""
+    pose, shape = scene.camera.pose, scene.grid.shape
+    _carry_subjects(scene, scene)
+    scene.hidden = warped(scene.hidden[None], pose)[0]
+    carried = warped(scene.background, pose, beyond=picture)
+    scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)
+    scene.background, scene.luma, scene.coefficients = as_bytes(scene.mean), picture[0], None
+    scene.noise, scene.anchor = warped(scene.noise, pose), warped(residual[:1], pose)[0]
+    scene.ripples, scene.clutter = warped(scene.ripples[None], pose)[0], None
+    scene.detail = detail_in_view(scene.detail, pose, scene.grid)
+    directions = warped(scene.subspace.directions.reshape(-1, *shape), pose)
+    scene.subspace = Subspace(flat(directions), settings, scene.subspace.changes)
+    scene.basis = Basis.of(scene.mean, scene.subspace.directions)
+    scene.camera = Camera(find_corners(scene.mean[0], scene.noise[0]), moved_at=scene.tick.time)
+
+
+def legacy_of(scene: Scene, picture: Bytes) -> Previous:
+    """What `scene` passes to the learner, in the view of the camera's latest `picture`."""
+    pose, roaming = scene.camera.pose, (t for t in scene.tracks.seen if t.is_subject and t.roams)
+    spared = mask_of((track.detection.region for track in roaming), scene.grid.shape, MARGIN)
+    background = warped(scene.background, pose, beyond=picture)
+    return Previous(background, warped(spared[None], pose)[0] > 0)
+
+
+def succeed(scene: Scene, earlier: Scene) -> None:
+    """Give a scene that was learned again the clock and the subjects of the `earlier` one."""
+    _carry_subjects(scene, earlier)
+    scene.tick, scene.camera = earlier.tick, scene.camera._replace(moved_at=earlier.camera.moved_at)
+    scene.learned_at, scene.learned_displacement = scene.tick.time, scene.displacement
+
+
+def _carry_subjects(scene: Scene, earlier: Scene) -> None:
+    """`scene` has, or is about to have, the view that `earlier`'s camera has now."""
+    pose = earlier.camera.pose
+    scene.tracks = _tracks_in_view(earlier.tracks, pose)
+    scene.objects, scene.rest = warped(earlier.objects[None], pose)[0], warped(earlier.rest, pose)
+    scene.displacement = composed(pose, earlier.displacement)
+
+
+def _tracks_in_view(tracks: Tracks, pose: Plane) -> Tracks:
+    def moved(track: Track) -> Track:
+        origin, place = (complex(*pose @ (p.real, p.imag, 1)) for p in (track.origin, track.place))
+        return track._replace(origin=origin, place=place)
+
+    seen, unseen = (tuple(map(moved, group)) for group in (tracks.seen, tracks.unseen))
+    return tracks._replace(seen=seen, unseen=unseen)

@@ -1,0 +1,116 @@
+"""Decides, place by place, which of two pictures of a scene shows it empty."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from reprocs_video.engine.grid import Plane, above, grown, square
+from reprocs_video.engine.stages.attention import tiles_of
+from reprocs_video.engine.stages.components import MARGIN, Region, mask_of, regions
+from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.stages.support import NOTHING, threshold
+from reprocs_video.frame import Bytes, Floats
+
+MIN_WITNESSES = 2  # samples that must show the rival's appearance
+NEARER = 0.5  # a sample shows an appearance if it is this much nearer to it than to the other
+REACH = 2.0  # times the distance of the closest samples, within which one is a close match
+ABSENT = -4.0  # the logit under which a subject is no more absent
+SURE_LOGITS = 10.0  # that count as one unit of evidence
+COUNT_WEIGHT = 0.35  # of the log ratio of the samples that show each appearance
+MAX_ODDS = 2.0  # of that ratio: a subject may rest for nearly all of the time
+OUTLINE_WEIGHT = 1.0  # of the log ratio of a region's outline in the two pictures
+MIN_OUTLINE = 0.25  # that evidence, from which one picture alone may claim a region
+DIFFERING = 0.0  # noise units from ω
+
+
+class _Claim(NamedTuple):
+    region: Region
+    witnesses: Plane
+    """Which samples show the rival there."""
+    score: float
+    """The evidence for it, before the network is asked."""
+
+
+def contest(rival: Fit, pictures: Bytes, seen: Plane, min_outline: float) -> tuple[Plane, Plane]:
+    """Find where `rival.picture` is emptier than `rival.background`, which is the model.
+
+    Returns those cells, (h, w), and for each of the samples `pictures` where it shows the rival in
+    them, (count, h, w). A region needs `min_outline` from `outline_evidence` to be considered.
+    """
+    won, showing = np.zeros(seen.shape[1:], bool), np.zeros_like(seen)
+    claims = list(_claims(rival, pictures, seen, min_outline))
+    evidence = network_evidence(rival, [claim.region for claim in claims])
+    for (region, witnesses, score), more in zip(claims, evidence, strict=True):
+        if score + more > 0:
+            box, inside = (..., *region.box), grown(region.cells, MARGIN) > 0
+            won[box] |= inside
+            np.copyto(showing[box], witnesses[:, None, None] & seen[box], where=inside)
+    return won, showing
+
+
+def _claims(rival: Fit, pictures: Bytes, seen: Plane, min_outline: float) -> Iterator[_Claim]:
+    differs = cv2.medianBlur(above(threshold(rival, 1).sizes, DIFFERING), 3)
+    for region in regions(cv2.morphologyEx(differs, cv2.MORPH_CLOSE, square(5))):
+        if (outline := outline_evidence(rival, region)) > min_outline:
+            to_rival, to_model = _distances(region, rival, pictures, seen)
+            witnesses = to_rival < NEARER * to_model
+            if witnesses.sum() >= MIN_WITNESSES:
+                yield _Claim(region, witnesses, outline + COUNT_WEIGHT * _odds(to_rival, to_model))
+
+
+def outline_evidence(fit: Fit, region: Region) -> float:
+    """Above 0 if `region` has a stronger outline in the background than in the picture."""
+    rim = cv2.morphologyEx(region.cells, cv2.MORPH_GRADIENT, square(5))
+    colours = (cv2.merge(list(side[:, *region.box])) for side in (fit.picture, fit.background))
+    seen, expected = (
+        sum(cv2.mean(cv2.morphologyEx(side, cv2.MORPH_GRADIENT, square(3)), rim)) + 1
+        for side in colours
+    )
+    return OUTLINE_WEIGHT * math.log(expected / seen)
+
+
+def network_evidence(fit: Fit, parts: list[Region]) -> list[float]:
+    """For each region, above 0 if the picture is emptier than the background. 2 is sure.
+
+    The network is asked both ways round, so that its leaning toward subjects cancels.
+    """
+    if not parts:
+        return []
+    where = mask_of(parts, fit.residual.shape[1:])
+    swapped = fit._replace(picture=fit.background, background=fit.picture, residual=-fit.residual)
+    evidence = _fullness(swapped, where) - _fullness(fit, where)
+    return [cv2.mean(evidence[box], cells)[0] for box, cells in parts]
+
+
+def _fullness(fit: Fit, where: Plane) -> Floats:
+    """High where the picture holds a subject or a shadow, and low where the background does."""
+    verdict = refine(threshold(fit, 1), tiles_of(where), fit, None, 1).verdict
+    assert verdict is not None
+    present = np.maximum(verdict.subject, verdict.shade).clip(ABSENT)
+    return (present - verdict.ghost.clip(NOTHING)) / SURE_LOGITS
+
+
+def _distances(region: Region, rival: Fit, pictures: Bytes, seen: Plane) -> Floats:
+    """(2, count): each sample's mean distance in `region` from the rival, and from the model."""
+    box, inside = (..., *region.box), region.cells > 0
+    samples = pictures[box][..., inside].astype(np.int16)
+    distances = [
+        np.abs(samples - appearance[box][..., inside]).mean((1, 2))
+        for appearance in (rival.picture, rival.background)
+    ]
+    return np.where(seen[box][..., inside].mean(1) > 0.5, distances, np.inf)
+
+
+def _odds(to_rival: Floats, to_model: Floats) -> float:
+    """The log ratio of the samples that match each closely. A blur of passers-by has none."""
+    nearest = np.sort(np.minimum(to_rival, to_model))[:MIN_WITNESSES]
+    reach = REACH * nearest[-1] + 1
+    for_rival, for_model = (
+        np.count_nonzero(own < np.minimum(reach, other))
+        for own, other in ((to_rival, to_model), (to_model, to_rival))
+    )
+    return min(max(math.log((for_rival + 0.5) / (for_model + 0.5)), -MAX_ODDS), MAX_ODDS)
