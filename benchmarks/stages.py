@@ -66,7 +66,7 @@ STAGES: dict[str, dict[str, object]] = {
     "new views": {"scene_changes._shows": lambda *_: True},
     "hysteresis": {"step.persisting": _first},
     "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
-    "absorbing ghosts": {"update._ghosts": lambda _: []},
+    "absorbing ghosts": {"update._ghosts": lambda *_: []},
     "absorbing clutter": {"update._may_be_scenery": _no},
 }
 

@@ -14,7 +14,7 @@ from training.examples import PLANES, draw_example
 from training.fields import SIDE
 
 WEIGHTS = Path(__file__).parents[1] / "reprocs_video" / "engine" / "stages" / "network.onnx"
-REPORT_STEPS = 2000
+REPORT_STEPS = 1000
 
 
 def use_one_thread() -> None:
@@ -44,7 +44,8 @@ def code_digest() -> str:
 @click.option("--steps", default=40_000)
 @click.option("--jobs", default=2, help="Processes that draw. Fitting uses one core.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
-def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:
+@click.option("--start", type=click.Path(exists=True, path_type=Path), help="Weights to refine.")
+def main(seed: int, count: int, steps: int, jobs: int, out: Path, start: Path | None) -> None:
     """Make the network's weights from a seed."""
     began = time.monotonic()
     recipe = {"seed": seed, "examples": count, "steps": steps, "code": code_digest()}
@@ -52,12 +53,14 @@ def main(seed: int, count: int, steps: int, jobs: int, out: Path) -> None:
 
     import torch  # only after the workers were forked
 
-    from training.fitting import export, fit
+    from training.fitting import export, fit, load
     from training.unet import UNet
 
     use_one_thread()
     torch.manual_seed(seed)
     network, losses = UNet(), []
+    if start:
+        recipe["start"] = load(network, start)
     for step, loss in enumerate(fit(network, examples, steps, np.random.default_rng(seed)), 1):
         losses.append(loss)
         if step % REPORT_STEPS == 0 or step == steps:

@@ -30,6 +30,10 @@ class Camera:
     def any(cls, random: Random) -> "Camera":
         contrast = between(random, 0.12, 1) if chance(random, 0.35) else 1.0
         grain = between(random, 0.3, 4) if chance(random, 0.92) else between(random, 4, 14)
+        if chance(random, 0.07):  # an animation, a screen, or a camera that smooths all grain away
+            return cls(
+                0, 0, 1, 0, 0, 1, between(random, 0.5, 1.5), between(random, 0.01, 0.3), 1, 0.1, 100
+            )
         return cls(
             softness=random.uniform(0, 1.0) if chance(random, 0.85) else random.uniform(1, 2),
             sharpening=random.uniform(0, 1.2) * chance(random, 0.35),

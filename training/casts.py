@@ -4,7 +4,7 @@ import numpy as np
 
 from training import shapes
 from training.fields import SIDE, Planes, Random, between, chance
-from training.subjects import Subject, draw_subject, plain_palette
+from training.subjects import Subject, draw_plain, draw_subject, plain_palette
 
 # How far apart the members of a group stand, across and down, in their own size.
 _SPACING = {shapes.person: (0.38, 0.15), shapes.vehicle: (0.65, 0.45)}
@@ -44,6 +44,12 @@ def lab_animals(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     return _huddle(
         random, ground, sun, shape, size, count, plain_palette(random, ground.mean((1, 2)))
     )
+
+
+def plain_things(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
+    """Boxes and ovals of one flat colour, which must not pass for lit windows or smeared rows."""
+    size = between(random, 8, 90) if chance(random, 0.75) else between(random, 90, 400)
+    return [draw_plain(random, size) for _ in range(1 + (size < 50) * random.integers(3))]
 
 
 def _huddle(

@@ -26,7 +26,13 @@ _VARIANCES = (np.arange(256, dtype=np.float32) / 28) ** 4
 MIN_VISIBLE = 4  # grey levels by which the subjects differ from the model, on average
 
 # Shadows are the hardest thing to tell from subjects, so streets are common.
-CASTS = {casts.anyone: 0.43, casts.street: 0.23, casts.group: 0.19, casts.lab_animals: 0.15}
+CASTS = {
+    casts.anyone: 0.37,
+    casts.street: 0.21,
+    casts.group: 0.18,
+    casts.lab_animals: 0.14,
+    casts.plain_things: 0.1,
+}
 MOTIONS = {scenery.still: 0.47, scenery.trees: 0.24, scenery.water: 0.19, scenery.drapes: 0.1}
 
 
@@ -129,7 +135,7 @@ def _empty(random: Random, ground: Planes, motion: object) -> Moment:
 
 def _switch_lamps(random: Random, moment: Moment) -> None:
     """Light the picture and not the model, or the model and not the picture."""
-    kind = random.choice(["none", "flood", "glare", "windows"], p=[0.84, 0.095, 0.03, 0.035])
+    kind = random.choice(["none", "flood", "glare", "windows"], p=[0.855, 0.09, 0.03, 0.025])
     if kind == "none":
         return
     dusk, gain, added, built = between(random, 0.25, 1), 1, 0, 0
@@ -230,7 +236,7 @@ def _perhaps_translucent(
     """Only a pale subject: a dark one that the ground shows through would be a shadow."""
     now, before = layers
     is_pale = now[:3].sum() > 1.15 * (ground * now[3]).sum()
-    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.08) else 1.0
+    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.16) else 1.0
     return now * opacity, before * opacity
 
 

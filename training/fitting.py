@@ -18,15 +18,20 @@ from training.unet import UNet
 BATCHES = ((12, 112), (16, 96), (16, 80), (28, 48))
 """Examples and their side, in turn. The engine also shows the network small boxes."""
 LEARNING_RATE, MOMENTUM, KERNEL_DECAY = 6e-3, 0.95, 0.05
+REFINING_RATE = 5e-4
 WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the steps over which the rate rises, and falls
 SIDE_WEIGHT = 0.25  # of ghosts and of shadows in the loss, beside subjects
 BOX_WEIGHT = 0.6
-SHADE_EMPHASIS = 0.7  # added to the weight of a shaded cell, where a false subject is likeliest
+SHADE_EMPHASIS = 0.3  # added to the weight of a shaded cell, where a false subject is likeliest
 
 
 def fit(network: UNet, examples: np.ndarray, steps: int, random: Random) -> Iterator[list[float]]:
-    """Train `network` in place. Yield each step's loss on subjects, on the rest and on boxes."""
-    network.to(memory_format=torch.channels_last).train()
+    """Train `network` in place. Yield each step's loss on subjects, on the rest and on boxes.
+
+    One that was loaded keeps its normalisation, and learns more gently.
+    """
+    network.to(memory_format=torch.channels_last)
+    rate = LEARNING_RATE if network.training else REFINING_RATE
     kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] == 3]
     momenta = [torch.zeros_like(kernel) for kernel in kernels]
     others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
@@ -45,10 +50,10 @@ def fit(network: UNet, examples: np.ndarray, steps: int, random: Random) -> Iter
         sum(losses).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         pace = min((step + 1) / steps / WARM_UP, 1, (1 - step / steps) / COOL_DOWN)
-        adam.param_groups[0]["lr"] = LEARNING_RATE * pace
+        adam.param_groups[0]["lr"] = rate * pace
         adam.step()
         for kernel, momentum in zip(kernels, momenta, strict=True):
-            _muon_step(kernel, momentum, LEARNING_RATE * pace)
+            _muon_step(kernel, momentum, rate * pace)
         yield [loss.item() for loss in losses]
 
 
@@ -63,6 +68,25 @@ def export(network: UNet, path: Path, recipe: dict[str, object]) -> None:
     model = onnx.load(path)
     onnx.helper.set_model_props(model, {"recipe": json.dumps(recipe)})
     onnx.save(model, path)
+
+
+@torch.no_grad()
+def load(network: UNet, path: Path) -> dict[str, object]:
+    """Set `network` to exported weights, whose normalisation is folded in. Return the recipe."""
+    model, layers = onnx.load(path), []
+    for module in network.modules():
+        if isinstance(module, torch.nn.Conv2d | torch.nn.BatchNorm2d):
+            module.register_forward_hook(lambda layer, *_: layers.append(layer))
+    network.eval()(torch.zeros(1, FEATURES, 16, 16))  # which lists them in the file's order
+    arrays = {a.name: torch.tensor(onnx.numpy_helper.to_array(a)) for a in model.graph.initializer}
+    order = iter(layers)
+    for node in (node for node in model.graph.node if node.op_type == "Conv"):
+        convolution = next(order)
+        convolution.weight.copy_(arrays[node.input[1]])
+        (next(order) if convolution.bias is None else convolution).bias.copy_(arrays[node.input[2]])
+    for layer in layers:
+        layer._forward_hooks.clear()
+    return json.loads(model.metadata_props[0].value)
 
 
 @torch.no_grad()

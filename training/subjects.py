@@ -91,6 +91,25 @@ def draw_subject(
     return Subject(layer, shadow, ground_row, size, step, (x, y, x + width, y + height))
 
 
+def draw_plain(random: Random, size: float) -> Subject:
+    """An upright box or oval, with no shading and no shadow."""
+    level = random.uniform(190, 255) if chance(random, 0.4) else random.uniform(10, 200)
+    shade = colour(random, between(random, 3, 110), level)
+    centre, radii = random.uniform(8, SIDE - 8, 2), size * random.uniform(0.25, 0.5, 2)
+    canvas = np.zeros((OVERSAMPLING * SIDE, OVERSAMPLING * SIDE, 4), np.uint8)
+    if chance(random, 0.65):
+        paint.box(
+            canvas, OVERSAMPLING * np.rint(centre - radii), OVERSAMPLING * np.rint(2 * radii), shade
+        )
+    else:
+        paint.oval(canvas, OVERSAMPLING * centre, OVERSAMPLING * radii, shade)
+    layer, step = _layer(canvas), random.normal(0, between(random, 0.5, size / 4), 2)
+    layer[:3] *= mottle(random, between(random, 0.001, 0.06))
+    x, y, width, height = cv2.boundingRect((layer[3] > 0.3).view(np.uint8))
+    box = x, y, x + width, y + height
+    return Subject(layer, 0 * layer[3], y + height, size, step * chance(random, 0.7), box)
+
+
 class Swarm(NamedTuple):
     layers: tuple[Planes, Planes]
     """Now, and a picture ago."""

@@ -23,6 +23,8 @@ class Scene:
     grid: Grid
     mean: Floats
     """(3, h, w): the empty scene."""
+    learned: Bytes
+    """The mean as it was first learned, before any running update."""
     noise: Floats
     """(3, h, w): the usual square of the residual's luma, chroma and gradient."""
     contrast: float
@@ -67,6 +69,7 @@ def new_scene(
     return Scene(
         grid=grid,
         mean=mean,
+        learned=as_bytes(mean),
         noise=noise,
         contrast=contrast_of(mean[0], noise[0]),
         subspace=subspace,

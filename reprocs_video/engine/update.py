@@ -27,6 +27,7 @@ from reprocs_video.settings import Settings
 
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 GHOST_PERIOD = 0.5  # seconds between searches for ghosts
+AS_LEARNED = 0.4  # share of its residual that a ghost keeps against the mean as it was learned
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 MAX_SWING = 4.0  # times its own side, that a branch may go
@@ -44,7 +45,7 @@ def update(
     _remember(scene, split)
     if not learns:
         return
-    scenery = _ghosts(split) if split.tick.every(GHOST_PERIOD) else []
+    scenery = _ghosts(scene, split) if split.tick.every(GHOST_PERIOD) else []
     if span := split.tick.every(LEARNING_PERIOD):
         learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, scene.hidden, span)
         if not population.is_closed:
@@ -105,12 +106,21 @@ def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region
     return [region for region in resting if has_rested(scene.rest, region, hold)]
 
 
-def _ghosts(split: Split) -> list[Region]:
+def _ghosts(scene: Scene, split: Split) -> list[Region]:
     """The tracks that are not on their way, and prove to be places that a subject has left."""
-    staying = (t.detection.region for t in split.tracks.seen if not (t.moving and t.roams))
+    staying = [t.detection.region for t in split.tracks.seen if not (t.moving and t.roams)]
     suspects = [region for region in staying if outline_evidence(split.fit, region) > MIN_OUTLINE]
     evidence = network_evidence(split.fit, suspects)
-    return [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
+    ghosts = [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
+    return ghosts + [region for region in staying if _is_as_learned(scene, split, region)]
+
+
+def _is_as_learned(scene: Scene, split: Split, region: Region) -> bool:
+    """Whether the picture differs here only by what the running update has taken in by mistake."""
+    box, inside = (..., *region.box), region.cells > 0
+    residual, drift = split.fit.residual[box], scene.mean[box] - scene.learned[box]
+    apart, before = (np.abs(planes[:, inside]).mean() for planes in (residual, residual + drift))
+    return bool(before < AS_LEARNED * apart)
 
 
 def _track_subspace(scene: Scene, split: Split) -> None:

@@ -31,7 +31,7 @@ from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 from reprocs_video.video.joining.source import open_joined
 
-_MIN_DOUBTFUL_SHARE = 0.01
+_MIN_DOUBTFUL_SHARE = 0.005
 
 
 class Progress(NamedTuple):
@@ -176,7 +176,7 @@ def _finish(
         results.warn(_unfollowed_warning(separator.unfollowed))
     if separator.doubtful_share >= _MIN_DOUBTFUL_SHARE:
         results.warn(
-            f"subjects never left {separator.doubtful_share:.0%} of the picture while the scene "
+            f"subjects never left {separator.doubtful_share:.1%} of the picture while the scene "
             "was learned, so the background may hold parts of them there"
         )
     if whole:

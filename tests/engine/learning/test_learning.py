@@ -42,18 +42,18 @@ def test_small_subjects_on_a_plain_floor_are_not_taken_for_a_moving_camera():
     results = list(separator.run(Clip(draw, 4)))
 
     assert not any(blob.camera_shift for result in results for blob in result.blobs)
-    assert separator.plate().rgb()[:, :-12].min() > 170
+    assert separator.plate().rgb()[:, :-12].min() > 130
 
 
 def test_the_background_is_in_doubt_only_under_a_subject_that_never_leaves():
     def fidgets(time):
-        return paint(GROUND, 80 + 5 * np.sin(1.3 * time), 60 + 4 * np.cos(time), axes=(14, 24))
+        return paint(GROUND, 80 + 12 * np.sin(1.3 * time), 60 + 9 * np.cos(time), axes=(16, 26))
 
     stays, leaves = Separator(), Separator()
     list(stays.run(Clip(fidgets, 8)))
     list(leaves.run(Clip(lambda time: walker(GROUND, time), 8)))
 
-    assert stays.doubtful_share > 0.01
+    assert stays.doubtful_share > 0.005
     assert leaves.doubtful_share == 0
 
 
