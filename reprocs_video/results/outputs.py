@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from PIL import ImageColor
-
 from reprocs_video.errors import SettingsError
 from reprocs_video.settings import check_range
 
@@ -47,6 +45,8 @@ QUALITIES = ("low", "medium", "high", "best")
 
 def parse_colour(text: str) -> tuple[int, ...]:
     """Return the red, green and blue of a colour as CSS writes it."""
+    from PIL import ImageColor  # it may load NumPy, which --help must not wait for
+
     try:
         return tuple(bytes(ImageColor.getrgb(text.strip())[:3]))
     except ValueError:

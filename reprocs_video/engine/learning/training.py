@@ -52,8 +52,9 @@ class Training(NamedTuple):
 def train(samples: list[Sample], settings: Settings, previous: Previous | None = None) -> Training:
     """Guess the empty scene. Then mask the samples and learn from the rest, until that settles."""
     learner = _Learner(samples, settings, previous)
-    for alone in spread(np.eye(len(samples), dtype=bool), RIVALS):
-        learner.challenge(learner.seen & alone[:, None, None], MIN_OUTLINE)
+    numbers = np.arange(len(samples))[:, None, None]
+    for rival in spread(range(len(samples)), RIVALS):
+        learner.challenge(learner.seen & (numbers == rival), MIN_OUTLINE)
     for _ in range(MAX_ROUNDS):
         before = learner.model.mean[0].copy()
         covered, haunted = learner.mask()
