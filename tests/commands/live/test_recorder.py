@@ -65,6 +65,8 @@ def told():
 @pytest.fixture
 def record(tmp_path, monkeypatch, told):
     monkeypatch.setattr("reprocs_video.commands.live.session.Feed", Lossless)
+    # These frames come faster than a camera's, so a learner on a thread would fall behind.
+    monkeypatch.setattr("reprocs_video.commands.common.chain.ThreadPoolExecutor", lambda *_: None)
 
     def run(source, **changes):
         options = replace(LiveOptions(settings=Settings(lookahead=1), out=tmp_path), **changes)
