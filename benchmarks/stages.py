@@ -41,8 +41,8 @@ def _no_recovery(_: object, frame: np.ndarray, *__: object, **___: object) -> Re
     return Recovery(np.zeros_like(frame), frame[:0], 0, True)
 
 
-def _no_contest(learner, chosen: np.ndarray) -> np.ndarray:
-    return np.zeros_like(chosen[0])
+def _no_contest(learner, *_: object) -> np.ndarray:
+    return np.zeros_like(learner.seen[0])
 
 
 # For each stage, the names under `reprocs_video.engine` to replace.

@@ -24,7 +24,6 @@ COUNT_WEIGHT = 0.35  # of the log ratio of the samples that show each appearance
 MAX_ODDS = 2.0  # of that ratio: a subject may rest for nearly all of the time
 OUTLINE_WEIGHT = 1.0  # of the log ratio of a region's outline in the two pictures
 MIN_OUTLINE = 0.25  # that evidence, from which one picture alone may claim a region
-DIFFERING = 0.0  # noise units from ω
 
 
 class _Claim(NamedTuple):
@@ -53,7 +52,7 @@ def contest(rival: Fit, pictures: Bytes, seen: Plane, min_outline: float) -> tup
 
 
 def _claims(rival: Fit, pictures: Bytes, seen: Plane, min_outline: float) -> Iterator[_Claim]:
-    differs = cv2.medianBlur(above(threshold(rival, 1).sizes, DIFFERING), 3)
+    differs = cv2.medianBlur(above(threshold(rival, 1).sizes, 0), 3)
     for region in regions(cv2.morphologyEx(differs, cv2.MORPH_CLOSE, square(5))):
         if (outline := outline_evidence(rival, region)) > min_outline:
             to_rival, to_model = _distances(region, rival, pictures, seen)

@@ -12,10 +12,8 @@ from reprocs_video.engine.stages.recovery import relit
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats
 
 MATCH = 4  # grey levels within which two cells match
-EDGE_LEVEL, SAME_EDGE = (
-    2,
-    0.4,
-)  # an edge is kept if it differs by this share of itself, less this level
+SAME_EDGE = 0.4  # share of its strength by which an edge may differ, and still be kept
+EDGE_LEVEL = 2  # grey levels that are taken off that allowance, so that noise is no edge
 SAME_TEXTURE = 0.7  # correlation
 BETTER_MATCH = 1.3  # times as many cells must match for a change of light to be believed
 SATURATED = 225  # level of the brightest of red, green and blue, in limited range

@@ -31,7 +31,7 @@ MIN_CLEAR = 2  # samples that must show a place clear, or its background is in d
 
 
 class Previous(NamedTuple):
-    """What the scene that no longer fits passes on, in the view of the first sample."""
+    """What a scene passes on to its successor, in the view of the first sample."""
 
     background: Bytes
     spared: Plane
@@ -52,14 +52,15 @@ class Training(NamedTuple):
 def train(samples: list[Sample], settings: Settings, previous: Previous | None = None) -> Training:
     """Guess the empty scene. Then mask the samples and learn from the rest, until that settles."""
     learner = _Learner(samples, settings, previous)
-    numbers = np.arange(len(samples))[:, None, None]
-    for rival in spread(range(len(samples)), RIVALS):
-        learner.challenge(learner.seen & (numbers == rival), MIN_OUTLINE)
+    for index in spread(range(len(samples)), RIVALS):
+        sample = np.where(learner.seen[index], learner.calm[index], as_bytes(learner.model.mean))
+        learner.challenge(sample, MIN_OUTLINE)
     for _ in range(MAX_ROUNDS):
         before = learner.model.mean[0].copy()
         covered, haunted = learner.mask()
         clear = learner.seen & ~covered
-        won = learner.challenge(learner.seen & _dissent(covered, haunted))
+        dissent = learner.seen & _dissent(covered, haunted)
+        won = learner.challenge(masked_median(learner.calm, dissent, as_bytes(learner.model.mean)))
         learner.learn(np.where(won, learner.showing, clear))
         moved = np.abs(learner.model.mean[0] - before) > SETTLED_LEVEL * learner.contrast
         if moved.mean() < SETTLED_SHARE:
@@ -107,13 +108,9 @@ class _Learner:
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
         return covered, haunted
 
-    def challenge(self, chosen: Plane, min_outline: float = -np.inf) -> Plane:
-        """Replace the mean by the median of the `chosen` where that is emptier. Return where."""
-        mean, present = as_bytes(self.model.mean), chosen.any((1, 2))
-        if not present.any():
-            return chosen[0]
-        rival = masked_median(self.calm[present], chosen[present], mean)
-        fit = Fit.against(rival, mean, self.noise, self.contrast)
+    def challenge(self, rival: Bytes, min_outline: float = -np.inf) -> Plane:
+        """Replace the mean by `rival` where that is emptier. Return where."""
+        fit = Fit.against(rival, as_bytes(self.model.mean), self.noise, self.contrast)
         won, showing = contest(fit, self.calm, self.seen, min_outline)
         np.copyto(self.model.mean, rival, where=won)
         np.copyto(self.showing, showing, where=won)

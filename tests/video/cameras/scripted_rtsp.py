@@ -3,17 +3,16 @@
 import re
 import socketserver
 import struct
-import threading
 from contextlib import suppress
 
 import av
 
-from tests.video.cameras.stand_ins import BASIC, LOGIN, RATE, is_logged_in
+from tests.video.cameras.stand_ins import BASIC, LOGIN, RATE, Serving, is_logged_in
 
 _TICKS = 90_000 // RATE
 
 
-class ScriptedRtsp(socketserver.ThreadingTCPServer):
+class ScriptedRtsp(Serving, socketserver.ThreadingTCPServer):
     """Sends the pictures of `recording` that `frames` selects, and then hangs up.
 
     It asks for a login with `challenges`. If it has a `redirect`, it sends all who log in there.
@@ -29,14 +28,6 @@ class ScriptedRtsp(socketserver.ThreadingTCPServer):
         self.url = f"{'rtsps' if certificate else 'rtsp'}://{LOGIN}@{self.host}/1"
         if certificate:
             self.socket = certificate.serve(self.socket)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(socketserver.StreamRequestHandler):

@@ -104,7 +104,19 @@ class Certificate:
         return context.wrap_socket(listener, server_side=True)
 
 
-class MjpegCamera(ThreadingHTTPServer):
+class Serving:
+    """Runs a socket server on a thread for the length of a `with` block."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class MjpegCamera(Serving, ThreadingHTTPServer):
     """Serves MJPEG behind a password. `mode` is "sending", "stalled" or "down".
 
     `pages` maps other paths to their bytes, or to the URL that they redirect to.
@@ -122,14 +134,9 @@ class MjpegCamera(ThreadingHTTPServer):
         if certificate:
             self.socket = certificate.serve(self.socket)
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.mode = "down"
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
 class _MjpegHandler(BaseHTTPRequestHandler):
