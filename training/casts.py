@@ -4,7 +4,7 @@ import numpy as np
 
 from training import shapes
 from training.fields import SIDE, Planes, Random, between, chance
-from training.subjects import Subject, draw_plain, draw_subject, plain_palette
+from training.subjects import Subject, draw_any_plain, draw_plain, draw_subject, plain_palette
 
 # How far apart the members of a group stand, across and down, in their own size.
 _SPACING = {shapes.person: (0.38, 0.15), shapes.vehicle: (0.65, 0.45)}
@@ -21,6 +21,10 @@ def anyone(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
 
 def street(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     """People and vehicles that are well inside the picture, so that their shadows are too."""
+    if chance(random, 0.2):  # someone close by, of whom there is more shadow in view than body
+        size = between(random, 55, 130)
+        feet = random.normal(SIDE / 2, 12, 2) - (sun * size / 2).clip(-35, 35)
+        return [draw_subject(random, ground, sun, size, shapes.person, feet - (0, size / 2))]
     usual, subjects = between(random, 9, 90), []
     for _ in range(random.integers(1, 5)):
         shape = random.choice([shapes.person, shapes.vehicle, shapes.animal], p=[0.58, 0.35, 0.07])
@@ -38,7 +42,7 @@ def group(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
 
 def lab_animals(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     """Plain animals that are all alike."""
-    shape = random.choice(shapes.FROM_ABOVE, p=[0.17, 0.38, 0.23, 0.22])
+    shape = random.choice(shapes.FROM_ABOVE, p=[0.14, 0.4, 0.2, 0.26])
     size = between(random, 10, 75 if shape is shapes.rodent else 48)
     count = 1 if chance(random, 0.5 if shape is shapes.rodent else 0.1) else random.integers(2, 7)
     return _huddle(
@@ -49,7 +53,20 @@ def lab_animals(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
 def plain_things(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     """Boxes and ovals of one flat colour, which must not pass for lit windows or smeared rows."""
     size = between(random, 8, 90) if chance(random, 0.75) else between(random, 90, 400)
-    return [draw_plain(random, size) for _ in range(1 + (size < 50) * random.integers(3))]
+    return [draw_any_plain(random, size) for _ in range(1 + (size < 50) * random.integers(3))]
+
+
+def plain_traffic(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
+    """Vehicles of flat colours: alone, abreast or in a queue."""
+    radii = between(random, 7, 45) * random.permutation([1, random.uniform(0.25, 0.55)])
+    radii = np.sort(radii)[::-1] if chance(random, 0.6) else radii
+    way = np.eye(2)[random.integers(2)] * random.choice([-1, 1])
+    first, pitch = random.uniform(10, SIDE - 10, 2), 2 * radii + between(random, 0.5, 12)
+    centres = (
+        first + index * way * pitch + random.normal(0, 0.4 * radii) * (way == 0)
+        for index in range(random.integers(1, 4))
+    )
+    return [draw_plain(random, centre, radii, is_vehicle=True) for centre in centres]
 
 
 def _huddle(

@@ -27,11 +27,12 @@ MIN_VISIBLE = 4  # grey levels by which the subjects differ from the model, on a
 
 # Shadows are the hardest thing to tell from subjects, so streets are common.
 CASTS = {
-    casts.anyone: 0.37,
-    casts.street: 0.21,
-    casts.group: 0.18,
-    casts.lab_animals: 0.14,
-    casts.plain_things: 0.1,
+    casts.anyone: 0.36,
+    casts.street: 0.22,
+    casts.group: 0.17,
+    casts.lab_animals: 0.15,
+    casts.plain_things: 0.03,
+    casts.plain_traffic: 0.07,
 }
 MOTIONS = {scenery.still: 0.47, scenery.trees: 0.24, scenery.water: 0.19, scenery.drapes: 0.1}
 
@@ -54,6 +55,11 @@ class Moment:
         *self.pictures, self.model = map(over, [*self.pictures, self.model], layers)
         self.truth *= 1 - layers[0][3]
 
+    def light_all(self, gain: Planes) -> None:
+        self.pictures = [picture * gain for picture in self.pictures]
+        self.history = [picture * gain for picture in self.history]
+        self.model = self.model * gain
+
 
 def draw_example(seed: tuple[int, int]) -> Planes:
     random = np.random.default_rng(seed)
@@ -73,29 +79,36 @@ def _drawn(random: Random) -> Planes:
     camera, sun = Camera.any(random), _sun(random)
     cast = random.choice(list(CASTS), p=list(CASTS.values()))
     is_arena = cast is casts.lab_animals and chance(random, 0.85)
-    ground, past_wall = scenery.draw_arena(random) if is_arena else (_ground(random, sun), None)
+    ground = scenery.draw_floor(random) if is_arena else _ground(random, sun)
     motion = random.choice(list(MOTIONS), p=list(MOTIONS.values()))
     if cast is not casts.anyone and (is_arena or chance(random, 0.8)):
         motion = scenery.still
     moment, on_water = _empty(random, ground, motion), motion is scenery.water
-    if not is_arena:
+    if not is_arena and chance(random, 0.09):
+        _add_sky(random, moment)
+    elif not is_arena:
         _switch_lamps(random, moment)
     _drift_light(random, moment, 0.2 if is_arena else 1)
     is_microscope = is_arena and chance(random, 0.2)
     subjects = [] if is_microscope else cast(random, moment.model, sun)
+    past_wall = _add_wall(random, moment, subjects[0]) if is_arena and subjects else None
     fur = plain_palette(random, ground.mean((1, 2))) if is_arena else None
     moment.model, moment.truth[1] = faults.haunted(random, moment.model, sun, subjects, fur)
-    if chance(random, 0.3 if on_water else 0.5 if is_arena else 0.85):
+    is_plain = cast in (casts.plain_things, casts.plain_traffic)
+    if chance(random, 0.3 if on_water or is_plain else 0.5 if is_arena else 0.85):
         _shade(random, moment, sun, subjects)
     _reflect(random, moment, subjects, on_water, past_wall)
     _add_subjects(random, moment, subjects, is_microscope)
     if is_arena and subjects and chance(random, 0.25):
         moment.pictures = list(map(over, moment.pictures, light.tether_of(random, subjects[0])))
-    elif subjects and not is_arena and chance(random, 0.15):
-        through = np.reshape(subjects[0].box, (2, 2)).mean(0) + random.normal(
-            0, subjects[0].size / 4, 2
-        )
+    elif subjects and not is_arena and chance(random, 0.4 if is_plain else 0.17):
+        through = random.normal(subjects[0].middle, subjects[0].size / 5)
         moment.lay_over_all([scenery.draw_post(random, through)] * 3)
+    if cast in (casts.plain_traffic, casts.street) and chance(random, 0.3 if is_plain else 0.08):
+        _turn_to_night(random, moment, subjects)
+    if is_arena and subjects and chance(random, 0.4):
+        residue = faults.residue(random)
+        moment.pictures = [picture + residue for picture in moment.pictures]
     is_repeated = chance(random, 0.17)  # or it is a sample, which has no picture before it
     if not is_repeated and chance(random, 0.12):
         _veil(random, moment)
@@ -131,6 +144,33 @@ def _empty(random: Random, ground: Planes, motion: object) -> Moment:
     return Moment(
         [show(now * gust), show(before * gust)], np.mean(history, 0), history, truth, boxes
     )
+
+
+def _add_sky(random: Random, moment: Moment) -> None:
+    layers = scenery.draw_sky(random)
+    moment.lay_over_all(layers)
+    moment.history = [over(picture, layers[2]) for picture in moment.history]
+
+
+def _add_wall(random: Random, moment: Moment, beside: Subject) -> Planes | None:
+    """Return each cell's distance past the wall's foot, if one is in view."""
+    if chance(random, 0.4):
+        return None
+    gain, past = scenery.draw_wall(random, beside.middle, beside.size * random.uniform(0, 0.7))
+    moment.light_all(gain)
+    return past
+
+
+def _turn_to_night(random: Random, moment: Moment, subjects: list[Subject]) -> None:
+    """Dim everything. Wide subjects get lamps, which light the road ahead."""
+    moment.light_all(between(random, 0.15, 0.5))
+    for subject in subjects:
+        left, top, right, bottom = subject.box
+        if right - left > bottom - top:
+            lit = light.vehicle_lamps(random, subject, moment.truth[0])
+            moment.pictures = list(
+                map(np.add, moment.pictures, (lit, shifted(lit, *-subject.step)))
+            )
 
 
 def _switch_lamps(random: Random, moment: Moment) -> None:
@@ -190,7 +230,7 @@ def _reflect(
         on_water and chance(random, 0.4),
         random.uniform(0.1, 0.85 if on_water else 0.4),
     )
-    is_glossy = chance(random, 0.7 if on_water or past_wall is not None else 0.13)
+    is_glossy = chance(random, 0.75 if on_water or past_wall is not None else 0.13)
     for subject in subjects:
         if has_wakes:
             wake = light.wake_of(random, subject)
@@ -267,6 +307,8 @@ def _filmed(random: Random, moment: Moment, camera: Camera, is_repeated: bool) -
     noise = faults.learned_noise(random, camera, moment.history, moment.truth, now - model)
     if moment.truth[0].mean() > 0.3 and chance(random, 0.5):
         model, noise = faults.fitted_to_a_giant(random, model, now, noise)
+    if chance(random, 0.08):
+        model = faults.misfitted_highlights(random, model)
     if chance(random, 0.35):
         model, before = faults.misaligned(random, model, before)
     picture = camera.record(random, now)

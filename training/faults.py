@@ -18,7 +18,7 @@ from training.fields import (
     over,
     patches,
 )
-from training.subjects import Subject, draw_subject
+from training.subjects import Subject, draw_any_plain, draw_subject
 
 _FONTS = cv2.FONT_HERSHEY_PLAIN, cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX
 _LETTERS = list("0123456789" * 4 + "::--//  CAMPFWedSun")
@@ -29,8 +29,12 @@ def haunted(
 ) -> tuple[Planes, Planes]:
     """Put ghosts into the model: subjects that the picture lacks. Return it, and where they are."""
     layers = []
-    for _ in range(random.choice(3, p=[0.7, 0.23, 0.07])):  # something that has left
-        layer = draw_subject(random, model, sun, between(random, 6, 170), palette=palette).layer
+    for _ in range(random.choice(3, p=[0.64, 0.28, 0.08])):  # something that has left
+        size = between(random, 6, 170)
+        if chance(random, 0.12):
+            layer = draw_any_plain(random, size / 2).layer
+        else:
+            layer = draw_subject(random, model, sun, size, palette=palette).layer
         if chance(random, 0.3):
             layer = layer * patches(random, between(random, 8, 40), 0.2, 8)
         if chance(random, 0.35):
@@ -78,6 +82,25 @@ def fitted_to_a_giant(
     fitted[0] *= (seen[0] / expected[0]) ** share
     fitted[1:] += share * (seen - expected)[1:]
     return fitted, noise * between(random, 1, 16)
+
+
+def misfitted_highlights(random: Random, model: Planes) -> Planes:
+    """What is burnt out or lit by the sky stays bright, though the fit dims it with the rest."""
+    threshold = max(np.quantile(model[0], random.uniform(0.6, 0.98)), 150)
+    share = np.clip((model[0] - threshold) / between(random, 3, 30), 0, 1)
+    dimmed = model.copy()
+    dimmed[0] *= 1 - random.uniform(0.05, 0.35) * share
+    return dimmed
+
+
+def residue(random: Random) -> Planes:
+    """The faint specks and threads that a codec leaves on a plain floor, where something passed."""
+    marks = np.zeros((SIDE, SIDE), np.float32)
+    for _ in range(random.integers(1, 6)):
+        steps = random.normal(0, between(random, 0.5, 10), (random.integers(1, 4), 2))
+        points = np.int32(np.cumsum([random.uniform(0, SIDE, 2), *steps], 0))
+        cv2.polylines(marks, [points], False, random.normal(-8, 9), int(random.integers(1, 3)))
+    return blurred(marks, random.uniform(0.5, 1))
 
 
 def smeared(random: Random, picture: Planes) -> tuple[Planes, int]:

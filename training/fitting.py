@@ -18,7 +18,7 @@ from training.unet import UNet
 BATCHES = ((12, 112), (16, 96), (16, 80), (28, 48))
 """Examples and their side, in turn. The engine also shows the network small boxes."""
 LEARNING_RATE, MOMENTUM, KERNEL_DECAY = 6e-3, 0.95, 0.05
-REFINING_RATE = 5e-4
+REFINING_RATE = 2e-3
 WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the steps over which the rate rises, and falls
 SIDE_WEIGHT = 0.25  # of ghosts and of shadows in the loss, beside subjects
 BOX_WEIGHT = 0.6

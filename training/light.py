@@ -83,6 +83,28 @@ def glare(random: Random) -> Planes:
     return halo * between(random, 60, 700) * per_channel(random.normal((1.05, 1, 0.9), 0.06))
 
 
+def vehicle_lamps(random: Random, subject: Subject, visible: Planes) -> Planes:
+    """The light that a head lamp and a tail lamp add, where `visible`, and that of the beam."""
+    left, top, right, bottom = subject.box
+    (front, back), length = random.permutation([left + 1, right - 1]).tolist(), right - left
+    row, radius = (
+        top + random.uniform(0.4, 0.8) * (bottom - top),
+        length * random.uniform(0.03, 0.07),
+    )
+
+    def spot(x: float, y: float, across: float, down: float, sharpness: float = 1) -> Planes:
+        distance = ((COLUMNS - x) / (across + 0.5)) ** 2 + ((ROWS - y) / (down + 0.5)) ** 2
+        return np.exp(-(distance**sharpness))
+
+    head, tail = (spot(x, row, radius, radius, 3) * visible for x in (front, back))
+    ahead = front + (front - back) * random.uniform(0.3, 0.8)
+    beam = spot(
+        ahead, bottom, length * random.uniform(0.2, 0.5), length * random.uniform(0.05, 0.15)
+    )
+    white = 240 * head + between(random, 10, 120) * beam * (1 - visible)
+    return white * per_channel([1, 1, 0.9]) + tail * per_channel([200, 20, 15])
+
+
 def windows(random: Random, ground: Planes) -> tuple[Planes, Planes]:
     """Put framed panes into `ground`. Return it, and the gain on them once they are lit."""
     size = between(random, 4, 45) * random.uniform(0.7, 1.4, 2)
@@ -144,6 +166,8 @@ def reflection_of(random: Random, subject: Subject, strength: float, ripple: flo
         subject.layer, [[1, 0, 0], [0, -1, 2 * subject.ground_row]], cv2.BORDER_CONSTANT
     )
     mirrored = displaced(mirrored, field(random, 2, 6) * ripple, 0 * ROWS)
+    if ripple and chance(random, 0.5):  # water mirrors the subject's shaded underside
+        mirrored[:3] *= random.uniform(0.1, 0.6)
     fading = np.exp(
         -np.abs(ROWS - float(subject.ground_row)) / (subject.size * between(random, 0.2, 2))
     )
@@ -153,14 +177,14 @@ def reflection_of(random: Random, subject: Subject, strength: float, ripple: flo
 def wall_reflection_of(random: Random, subject: Subject, past: Planes) -> Planes:
     """A soft, faint layer on the wall that `past` measures the distance into."""
     across, down = past[0, 1] - past[0, 0], past[1, 0] - past[0, 0]
-    reach = past * (1 + between(random, 0.5, 1.2))
+    reach = past * (1 + between(random, 0.6, 1.6))
     mirrored = displaced(subject.layer, -reach * across, -reach * down) * (past > 0)
-    return blurred(mirrored, between(random, 0.8, 4)) * random.uniform(0.15, 0.75)
+    return blurred(mirrored, between(random, 0.8, 4)) * random.uniform(0.2, 0.8)
 
 
 def wake_of(random: Random, subject: Subject) -> Planes:
     """The gain on water that the subject has passed through."""
-    behind = (COLUMNS - (subject.box[0] + subject.box[2]) / 2) * int(random.choice([-1, 1]))
+    behind = (COLUMNS - float(subject.middle[0])) * int(random.choice([-1, 1]))
     spread = 1 + np.abs(behind) * random.uniform(0, 0.2) + subject.size * random.uniform(0, 0.08)
     trail = np.exp(-(((ROWS - float(subject.ground_row)) / spread) ** 2)) * (behind > 0)
     waves = field(random, between(random, 1.5, 4), 8) + random.normal(0, 0.8)
@@ -169,7 +193,7 @@ def wake_of(random: Random, subject: Subject) -> Planes:
 
 def tether_of(random: Random, subject: Subject) -> list[Planes]:
     """The layer of a cable that swings from the subject: now, and a picture ago."""
-    start, turn = np.reshape(subject.box, (2, 2)).mean(0), random.uniform(0, 7)
+    start, turn = subject.middle, random.uniform(0, 7)
     way, bow = 150 * np.array([np.cos(turn), np.sin(turn)]), random.normal(0, 20, 2)
     along, width = np.linspace(0, 1, 25)[:, None], int(random.integers(1, 3))
     shade, layers = per_channel(colour(random, 6, between(random, 20, 200))), []

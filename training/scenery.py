@@ -1,4 +1,4 @@
-"""Backgrounds: still ones, trees in the wind, and water."""
+"""Backgrounds: still ones, trees in the wind, water and sky."""
 
 from collections.abc import Callable
 
@@ -25,6 +25,7 @@ from training.fields import (
     pattern,
     per_channel,
     planar,
+    shifted,
 )
 
 State = Planes
@@ -61,19 +62,47 @@ def draw_ground(random: Random) -> Planes:
     return ground * (1 + 0.08 * field(random, 60))
 
 
-def draw_arena(random: Random) -> tuple[Planes, Planes | None]:
-    """A plain floor. If a wall is in view, also each cell's signed distance past its foot."""
+def draw_floor(random: Random) -> Planes:
+    """The plain floor of an arena."""
     level = random.uniform(90, 245) if chance(random, 0.85) else random.uniform(15, 70)
     floor = per_channel(colour(random, 8, level)) * mottle(random, between(random, 0.001, 0.04))
-    floor *= 1 + random.uniform(0, 0.1) * field(random, 70)
-    if chance(random, 0.45):
-        return floor, None
-    turn = random.integers(4) * np.pi / 2 + random.normal(0, 0.1)
-    past = (COLUMNS - SIDE / 2) * np.cos(turn) + (ROWS - SIDE / 2) * np.sin(turn)
-    past = (past - random.uniform(0, 45)).astype(np.float32)
-    wall = 1 + (between(random, 0.3, 1.15) - 1) * np.clip(past / between(random, 1, 5), 0, 1)
+    return floor * (1 + random.uniform(0, 0.1) * field(random, 70))
+
+
+def draw_wall(random: Random, near: Planes, distance: float) -> tuple[Planes, Planes]:
+    """The gain of a wall at `distance` from `near`, and each cell's distance past its foot."""
+    inward = np.subtract(SIDE / 2, near) + random.normal(0, 12, 2)
+    turn = np.rint(np.arctan2(*inward[::-1]) / (np.pi / 2)) * np.pi / 2 + random.normal(0, 0.12)
+    past = (COLUMNS - near[0]) * np.cos(turn) + (ROWS - near[1]) * np.sin(turn)
+    past = (past - distance).astype(np.float32)
+    wall = 1 + (between(random, 0.25, 1.15) - 1) * np.clip(past / between(random, 1, 5), 0, 1)
     seam = 1 - random.uniform(0, 0.6) * np.exp(-((past / between(random, 0.7, 3)) ** 2))
-    return floor * wall * seam, past
+    return wall * seam, past
+
+
+def draw_sky(random: Random) -> list[Planes]:
+    """The layer of a sky over roofs or hills: now, a picture ago, and in the model.
+
+    Its clouds have drifted since it was learned, and it does not darken along with the ground.
+    """
+    knots = np.sort(random.uniform(0, SIDE, random.integers(2, 12)))
+    heights = random.uniform(25, 150) + random.normal(0, between(random, 3, 30), len(knots))
+    skyline = np.interp(COLUMNS, knots, heights) + field(random, 4) * between(random, 0.1, 5)
+    opacity = np.clip(skyline - ROWS, 0, 1).astype(np.float32)
+    blue = per_channel(colour(random, 5, random.uniform(130, 290)) * (0.8, 0.92, 1.1))
+    white, scale = random.uniform(170, 310), between(random, 10, 60)
+    cover, sharpness = random.normal(0, 0.7), between(random, 0.5, 4)
+    billows, later = (
+        field(random, scale, 2.5) + 0.35 * field(random, scale / 4, 2) for _ in range(2)
+    )
+    drifted = shifted(billows, random.normal(0, 8), 0) + random.uniform(0, 0.8) * later
+    underside = 1 - random.uniform(0, 0.25) * np.clip(billows, 0, 1)
+    now, learned = (
+        blue + np.clip((clouds + cover) * sharpness + 0.5, 0, 1) * (white * underside - blue)
+        for clouds in (drifted, billows)
+    )
+    misfit = np.exp(random.normal(-0.17, 0.2) + 0.1 * field(random, 70))
+    return [layer_of(sky, opacity) for sky in (now, now, np.minimum(learned, 255) * misfit)]
 
 
 def draw_post(random: Random, through: Planes) -> Planes:
@@ -119,7 +148,7 @@ def trees(random: Random, ground: Planes) -> Motion:
     shading = np.exp((field(random, leaf) + field(random, 4 * leaf)) * between(random, 0.1, 0.5))
     layer = layer_of(per_channel(green) * shading, opacity)
     sway, flutter, glint = (
-        between(random, 0.2, 6),
+        between(random, 0.2, 8),
         between(random, 0.1, 1.5),
         between(random, 0.01, 0.2),
     )

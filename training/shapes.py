@@ -39,6 +39,9 @@ class Pen:
     def polygon(self, points: object, part: int, gain: float = 1) -> None:
         paint.polygon(self.canvas, self.at(points), self.palette[part] * gain)
 
+    def box(self, centre: object, radii: object, part: int) -> None:
+        self.polygon(np.multiply(radii, [(-1, -1), (1, -1), (1, 1), (-1, 1)]) + centre, part)
+
     def oval(self, centre: object, radii: object, part: int, turn: float = 0) -> None:
         turn += np.arctan2(self.axes[0, 1], self.axes[0, 0])
         radii = np.multiply(radii, self.unit)
@@ -116,8 +119,8 @@ def rodent(pen: Pen, random: Random) -> float:
     """From above: stretched out, bent or hunched."""
     length, girth, bend = *random.uniform((0.2, 0.16), (0.38, 0.24)), random.normal(0, 0.4)
     turns = np.pi + np.cumsum(random.normal(random.normal(0, 0.15), 0.15, 6))
-    steps = np.column_stack([np.cos(turns), np.sin(turns)]) * random.uniform(0.08, 0.18)
-    tail, width = np.cumsum([(-0.8 * length, 0), *steps], 0), between(random, 0.025, 0.07)
+    steps = np.column_stack([np.cos(turns), np.sin(turns)]) * random.uniform(0.08, 0.24)
+    tail, width = np.cumsum([(-0.8 * length, 0), *steps], 0), between(random, 0.025, 0.08)
     part = random.choice([MAIN, SKIN, SKIN])
     for index in range(len(steps)):
         pen.stroke(tail[index : index + 2], width * (1 - index / 9), part)
@@ -171,12 +174,12 @@ def bough(pen: Pen, random: Random) -> float:
 
 
 def thing(pen: Pen, random: Random) -> float:
-    """A bag, a box, a ball or a boat."""
+    """A bag, a box or a ball."""
     radii = random.uniform(0.15, 0.5, 2)
     if chance(random, 0.35):
         pen.oval((0, 0), radii, MAIN)
     elif chance(random, 0.6):
-        pen.polygon(radii * [(-1, -1), (1, -1), (1, 1), (-1, 1)], MAIN)
+        pen.box((0, 0), radii, MAIN)
     else:
         pen.polygon(cv2.convexHull(np.float32(random.normal(0, radii, (7, 2))))[:, 0], MAIN)
     for _ in range(random.choice([0, 0, 1, 3, 8])):
@@ -184,6 +187,33 @@ def thing(pen: Pen, random: Random) -> float:
             random.normal(0, radii / 2, (2, 2)), between(random, 0.01, 0.15), random.integers(7)
         )
     return radii[1]
+
+
+def boat(pen: Pen, random: Random) -> float:
+    """A long hull from the side, and those who sit in it."""
+    depth, height = random.uniform((0.04, 0.08), (0.12, 0.24))
+    for x in random.uniform(-0.4, 0.4, random.integers(5)):
+        neck = (x + random.normal(0, 0.02), -height * random.uniform(0.5, 1))
+        pen.stroke([(x, 0), neck], 0.35 * height, random.integers(7))
+        pen.oval((neck[0], neck[1] - 0.25 * height), (0.13 * height, 0.15 * height), SKIN)
+    pen.polygon([(-0.5, -0.02), (0, 0), (0.5, -0.02), (0.44, depth), (-0.44, depth)], MAIN)
+    return depth
+
+
+def flat_vehicle(pen: Pen, random: Random, radii: Planes) -> None:
+    """A vehicle without perspective: from above with its panes, or from the side on its wheels."""
+    if radii[1] > radii[0] or chance(random, 0.5):
+        pen.box((0, 0), radii, MAIN)
+        along = np.eye(2)[radii.argmax()]
+        for side in (-1, 1):
+            pane = np.where(along, random.uniform(0.06, 0.2), random.uniform(0.6, 0.95))
+            pen.box(side * along * radii * random.uniform(0.25, 0.65), pane * radii, GLASS)
+        return
+    pen.box(radii * (0, 0.2), radii * (1, 0.5), MAIN)
+    cabin = radii * (random.uniform(0.35, 0.7), 0.4)
+    pen.box(radii * (random.uniform(-0.3, 0.3), -0.6), cabin, random.choice([MAIN, GLASS]))
+    for side in (-1, 1):
+        pen.oval(radii * (0.6 * side, 0.65), [0.35 * radii[1]] * 2, DARK)
 
 
 def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
@@ -194,6 +224,8 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
     view = np.array(
         [[*along * (1, np.sin(pitch))], [*across * (1, np.sin(pitch))], [0, -np.cos(pitch)]]
     )
+
+    has_dark_skirt = chance(random, 0.45)
 
     def ring(back: float, front: float, half: float, up: float) -> Planes:
         return np.array(
@@ -209,7 +241,10 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
                 pen.polygon(
                     (middle + 0.82 * (face - middle)) @ view, GLASS, random.uniform(0.6, 1.3)
                 )
-            elif np.ptp(face[:, 0]) == 0:
+                continue
+            if has_dark_skirt:  # which is easily taken for the shadow below it
+                pen.polygon(np.vstack([face[:2], (face[1::-1] + face[2:]) / 2]) @ view, DARK)
+            if np.ptp(face[:, 0]) == 0:
                 pen.polygon((middle + 0.5 * (face - middle)) @ view, DARK)
                 for corner in face[2:]:
                     pen.oval((middle + 0.7 * (corner - middle)) @ view, (0.035, 0.02), BRIGHT)

@@ -26,14 +26,15 @@ from training.fields import (
 
 OVERSAMPLING = 2
 SHAPES = {
-    shapes.person: 0.36,
-    shapes.vehicle: 0.23,
+    shapes.person: 0.35,
+    shapes.vehicle: 0.22,
+    shapes.boat: 0.03,
     shapes.animal: 0.13,
     shapes.creature: 0.05,
     shapes.rodent: 0.02,
     shapes.fish: 0.01,
     shapes.bough: 0.08,
-    shapes.thing: 0.12,
+    shapes.thing: 0.11,
 }
 
 
@@ -47,6 +48,10 @@ class Subject(NamedTuple):
     """How far it has moved since the last picture."""
     box: tuple[int, int, int, int]
     """The left, top, right and bottom of its body, which leaves out a tail."""
+
+    @property
+    def middle(self) -> Planes:
+        return np.reshape(self.box, (2, 2)).mean(0)
 
 
 def draw_subject(
@@ -91,23 +96,28 @@ def draw_subject(
     return Subject(layer, shadow, ground_row, size, step, (x, y, x + width, y + height))
 
 
-def draw_plain(random: Random, size: float) -> Subject:
-    """An upright box or oval, with no shading and no shadow."""
-    level = random.uniform(190, 255) if chance(random, 0.4) else random.uniform(10, 200)
-    shade = colour(random, between(random, 3, 110), level)
-    centre, radii = random.uniform(8, SIDE - 8, 2), size * random.uniform(0.25, 0.5, 2)
+def draw_plain(random: Random, centre: Planes, radii: Planes, is_vehicle: bool = False) -> Subject:
+    """An upright box or oval, with no shading and no shadow. A vehicle has panes or wheels."""
+    level = random.uniform(190, 255) if chance(random, 0.3) else between(random, 10, 200)
+    shade, size = colour(random, between(random, 3, 110), level), 2 * float(radii.max())
     canvas = np.zeros((OVERSAMPLING * SIDE, OVERSAMPLING * SIDE, 4), np.uint8)
-    if chance(random, 0.65):
-        paint.box(
-            canvas, OVERSAMPLING * np.rint(centre - radii), OVERSAMPLING * np.rint(2 * radii), shade
-        )
+    palette = np.array([shade, *(colour(random, 8, between(random, 10, 70)) for _ in range(6))])
+    pen = shapes.Pen(canvas, OVERSAMPLING * centre, OVERSAMPLING * size * np.eye(2), palette)
+    if is_vehicle:
+        shapes.flat_vehicle(pen, random, radii / size)
+    elif chance(random, 0.65):
+        pen.box((0, 0), radii / size, shapes.MAIN)
     else:
-        paint.oval(canvas, OVERSAMPLING * centre, OVERSAMPLING * radii, shade)
-    layer, step = _layer(canvas), random.normal(0, between(random, 0.5, size / 4), 2)
+        pen.oval((0, 0), radii / size, shapes.MAIN)
+    layer, step = _layer(canvas), random.normal(0, between(random, 0.5, 1 + size / 6), 2)
     layer[:3] *= mottle(random, between(random, 0.001, 0.06))
     x, y, width, height = cv2.boundingRect((layer[3] > 0.3).view(np.uint8))
     box = x, y, x + width, y + height
     return Subject(layer, 0 * layer[3], y + height, size, step * chance(random, 0.7), box)
+
+
+def draw_any_plain(random: Random, size: float) -> Subject:
+    return draw_plain(random, random.uniform(8, SIDE - 8, 2), size * random.uniform(0.2, 0.5, 2))
 
 
 class Swarm(NamedTuple):
