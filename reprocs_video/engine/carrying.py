@@ -7,7 +7,7 @@ from reprocs_video.engine.grid import Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.training import Previous
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import Camera, composed, find_corners, warped
+from reprocs_video.engine.stages.alignment import Camera, find_corners, moved_place, warped
 from reprocs_video.engine.stages.components import MARGIN, mask_of
 from reprocs_video.engine.stages.recovery import Basis
 from reprocs_video.engine.tracking.track import Track, Tracks
@@ -53,12 +53,12 @@ def _carry_subjects(scene: Scene, earlier: Scene) -> None:
     pose = earlier.camera.pose
     scene.tracks = _tracks_in_view(earlier.tracks, pose)
     scene.objects, scene.rest = warped(earlier.objects[None], pose)[0], warped(earlier.rest, pose)
-    scene.displacement = composed(pose, earlier.displacement)
+    scene.displacement = pose @ earlier.displacement
 
 
 def _tracks_in_view(tracks: Tracks, pose: Plane) -> Tracks:
     def moved(track: Track) -> Track:
-        origin, place = (complex(*pose @ (p.real, p.imag, 1)) for p in (track.origin, track.place))
+        origin, place = (moved_place(place, pose) for place in (track.origin, track.place))
         return track._replace(origin=origin, place=place)
 
     seen, unseen = (tuple(map(moved, group)) for group in (tracks.seen, tracks.unseen))

@@ -8,12 +8,7 @@ import numpy as np
 from reprocs_video.engine.carrying import legacy_of, succeed
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.passing import Executor, PassingLearner
-from reprocs_video.engine.learning.window import (
-    RELEARNING_SECONDS,
-    Window,
-    learn_ahead,
-    relearn_ahead,
-)
+from reprocs_video.engine.learning.window import Window, learn_ahead, relearn_ahead
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import distance
@@ -144,9 +139,7 @@ class SceneChanges:
         settings, moved = self._settings, None if self.is_relearning_asked else self.scene
         self.is_relearning_asked = False
         if footage is None:
-            length = min(
-                settings.lookahead, RELEARNING_SECONDS if moved else settings.training_window
-            )
+            length = min(settings.lookahead, settings.training_window)
             guesses = [s for s in ROUGH_GUESSES if s < length and self.scene is None]
             window = Window(self.grid, frame)
             self.passing = PassingLearner(

@@ -10,7 +10,13 @@ import numpy as np
 from reprocs_video.engine.drawing.detail import detail_in_view, in_pixels
 from reprocs_video.engine.grid import Grid, Plane, above, box_around
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import composed, is_home, warped
+from reprocs_video.engine.stages.alignment import (
+    is_home,
+    moved_place,
+    moved_points,
+    shift_by,
+    warped,
+)
 from reprocs_video.engine.stages.components import MARGIN, Region
 from reprocs_video.engine.step import Split
 from reprocs_video.frame import Bytes, Floats, Frame
@@ -40,20 +46,13 @@ class Cutout:
     """The pose of this frame in the camera's first view, in pixels."""
     patches: list[Patch]
     ripples: Plane
-    _picture: Bytes
     _background: Bytes
     _differing: Plane
     _detail: Plane
 
     @cached_property
-    def picture(self) -> Bytes:
-        return self._picture if is_home(self.pose) else self.grid.reduce(self.frame)
-
-    @cached_property
     def background(self) -> Bytes:
-        if is_home(self.pose):
-            return self._background
-        return warped(self._background, self.pose, beyond=self.picture)
+        return self._background if is_home(self.pose) else warped(self._background, self.pose)
 
     @cached_property
     def differing(self) -> Plane:
@@ -73,12 +72,13 @@ class Cutout:
 
     def camera_shift(self, x: float, y: float) -> complex:
         """How far the camera's motion has moved the point of the scene that is now at (x, y)."""
-        return 0j if self._return is None else complex(x, y) - complex(*self._return @ (x, y, 1))
+        place = complex(x, y)
+        return 0j if self._return is None else place - moved_place(place, self._return)
 
     @cached_property
     def _return(self) -> Plane | None:
         """From this frame to the camera's first view. None if the camera has not moved."""
-        return None if is_home(self.displacement) else cv2.invertAffineTransform(self.displacement)
+        return None if is_home(self.displacement) else np.linalg.inv(self.displacement)
 
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
@@ -93,24 +93,26 @@ def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
             for p in patches
         )
         patches = [patch for patch in moved if patch.region.cells.any()]
-    planes = fit.picture, fit.background, above(split.support.sizes, FAINT_LEVEL), scene.detail
-    displacement = in_pixels(composed(pose, scene.displacement), grid)
+    planes = fit.background, above(split.support.sizes, FAINT_LEVEL), scene.detail
+    displacement = in_pixels(pose @ scene.displacement, grid)
     return Cutout(frame, grid, pose, displacement, patches, scene.ripples, *planes)
 
 
 def _moved_box(box: Floats, pose: Plane) -> Floats:
-    return (box.reshape(2, 2) @ pose[:, :2].T + pose[:, 2]).ravel()
+    return moved_points(box.reshape(2, 2), pose).ravel()
 
 
 def _moved(region: Region, pose: Plane, grid: Grid) -> Region:
     rows, columns = region.box
     corners = np.array(
-        [(x, y, 1) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)]
+        [(x, y) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)]
     )
-    placed = np.clip(corners @ pose.T, 0, np.array(grid.shape[::-1]) - 1).astype(np.int32)
+    placed = np.clip(moved_points(corners, pose), 0, np.array(grid.shape[::-1]) - 1).astype(
+        np.int32
+    )
     box = box_around(cv2.boundingRect(placed), MARGIN, grid.shape)
-    local = np.column_stack([pose[:, :2], pose @ corners[0] - (box[1].start, box[0].start)])
-    cells = cv2.warpAffine(
+    local = shift_by(-box[1].start, -box[0].start) @ pose @ shift_by(*corners[0])
+    cells = cv2.warpPerspective(
         region.cells, local, (box[1].stop - box[1].start, box[0].stop - box[0].start)
     )
     return Region(box, above(cells, 127))

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Grid, Plane
-from reprocs_video.engine.stages.alignment import is_home, warped
+from reprocs_video.engine.stages.alignment import is_home, shift_by, warped
 
 FLAT = 128
 
@@ -43,5 +43,7 @@ def sharpened(smooth: Plane, detail: Plane) -> Plane:
 
 
 def in_pixels(pose: Plane, grid: Grid) -> Plane:
-    centre = np.full(2, (grid.factor - 1) / 2)
-    return np.column_stack([pose[:, :2], grid.factor * pose[:, 2] + centre - pose[:, :2] @ centre])
+    """The same pose for pixels as `pose` is for cells."""
+    centre = (grid.factor - 1) / 2
+    to_pixels = shift_by(centre, centre) @ np.diag([grid.factor, grid.factor, 1])
+    return pose if is_home(pose) else to_pixels @ pose @ np.linalg.inv(to_pixels)

@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane, above, grown, square
-from reprocs_video.engine.stages.attention import tiles_of
 from reprocs_video.engine.stages.components import MARGIN, Region, mask_of, regions
-from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.network import judge
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.engine.stages.support import NOTHING, threshold
 from reprocs_video.frame import Bytes, Floats
@@ -87,8 +86,7 @@ def network_evidence(fit: Fit, parts: list[Region]) -> list[float]:
 
 def _fullness(fit: Fit, where: Plane) -> Floats:
     """High where the picture holds a subject or a shadow, and low where the background does."""
-    verdict = refine(threshold(fit, 1), tiles_of(where), fit, None, 1).verdict
-    assert verdict is not None
+    verdict = judge(fit, where)
     present = np.maximum(verdict.subject, verdict.shade).clip(ABSENT)
     return (present - verdict.ghost.clip(NOTHING)) / SURE_LOGITS
 

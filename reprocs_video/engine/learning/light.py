@@ -5,10 +5,8 @@ import numpy as np
 from reprocs_video.engine.grid import Plane, above, grown
 from reprocs_video.engine.learning.low_rank import LowRank, masked_pca
 from reprocs_video.engine.learning.noise import contrast_of, typical_noise
-from reprocs_video.engine.stages.attention import busy_tiles
-from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.network import judge
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes
 
 MIN_TRUST = 0.6  # a direction must stand this clear of the others
@@ -32,7 +30,6 @@ def _is_light(pictures: Bytes, seen: Plane, model: LowRank, index: int) -> bool:
     contrast, subjects = contrast_of(model.mean[0], noise[0]), np.zeros(seen.shape[1:], np.uint8)
     for picture, background in ((lowest, highest), (highest, lowest)):
         fit = Fit.against(picture, background, noise, contrast)
-        candidates = threshold(fit, 1)
-        subjects |= above(refine(candidates, busy_tiles(candidates.sizes), fit, None, 1).logits, 0)
+        subjects |= above(judge(fit).subject_not_ghost, 0)
     energy = model.directions[index] ** 2
     return bool(energy[grown(subjects, 1) > 0].sum() < MAX_SUBJECT_SHARE * energy.sum())

@@ -40,7 +40,7 @@ def matched(pictures: list[Bytes]) -> list[Sample]:
         # In a crowd, two samples may hide all that they have in common, so any of a few will do.
         witnesses = [samples[0], *samples[:0:-1][:WITNESSES]]
         known = any(same_view(witness.picture[0], picture[0]) for witness in witnesses)
-        if not known or abs(alignment.zoom_of(pose) - 1) > alignment.MAX_ZOOM:
+        if not known or abs(alignment.zoom_of(pose, first.shape[1:]) - 1) > alignment.MAX_ZOOM:
             continue
         alike = _in_the_light_of(picture, first)
         if not (_lost_or_gained_colour(picture, first) or _much_relit(picture, alike)):
@@ -56,6 +56,8 @@ def _aligned(picture: Bytes, first: Bytes, corners: Floats, last: Plane) -> tupl
     """
     if not alignment.sits_still(first[0], picture[0], corners):
         pose = alignment.find_pose(first[0], picture[0], corners, last)
+        if alignment.has_turned(pose, first.shape[1:]) or not same_view(first[0], picture[0]):
+            pose = alignment.guess_pose(first[0], picture[0], pose)
         if not alignment.is_home(pose):
             moved = alignment.warped(picture, pose, to_model=True)
             if _edges_kept(moved[0], first[0]) > _edges_kept(picture[0], first[0]):

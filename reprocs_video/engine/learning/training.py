@@ -27,7 +27,7 @@ SETTLED_SHARE = 0.002  # of the cells, whose mean may still have moved in the la
 SETTLED_LEVEL = 8.0  # grey levels by which they have moved
 NEARBY = 4  # cells, within which the highest noise is what a sample must stand out from
 SURE = 1.5  # the logit that some cell of a subject must reach, for it to be left out
-MIN_CLEAR = 2  # samples that must show a place clear, or its background is in doubt
+HAUNTED_SHARE = 0.15  # of the samples, that must still find a ghost for a place to be in doubt
 
 
 class Previous(NamedTuple):
@@ -46,7 +46,7 @@ class Training(NamedTuple):
     showing: Plane
     """(count, h, w): where each sample shows the empty scene."""
     doubtful: Plane
-    """(h, w): where subjects are in nearly all the samples, so that the mean may hold some."""
+    """(h, w): where the mean seems to hold a subject, which never quite left."""
 
 
 def train(samples: list[Sample], settings: Settings, previous: Previous | None = None) -> Training:
@@ -65,7 +65,7 @@ def train(samples: list[Sample], settings: Settings, previous: Previous | None =
         moved = np.abs(learner.model.mean[0] - before) > SETTLED_LEVEL * learner.contrast
         if moved.mean() < SETTLED_SHARE:
             break
-    model, doubtful = learner.model, _always_near((covered | haunted) & ~won)
+    model, doubtful = learner.model, (haunted.mean(0) > HAUNTED_SHARE) & ~won
     return Training(model.mean, model.directions, learner.noise, learner.showing, doubtful)
 
 
@@ -140,9 +140,3 @@ def _less(pictures: Bytes, model: LowRank) -> Bytes:
     if len(model.directions):
         calm[:, 0] = as_bytes(pictures[:, 0] - model.changes())
     return calm
-
-
-def _always_near(marks: Plane) -> Plane:
-    """The cells that all but a few of the samples have a mark near."""
-    clear = sum(grown(plane.view(np.uint8), MARGIN) == 0 for plane in marks)
-    return np.asarray(clear < min(MIN_CLEAR, len(marks)))

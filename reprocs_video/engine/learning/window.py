@@ -20,8 +20,7 @@ MIN_KEPT = 0.4  # share of the samples that must be of this scene, or the window
 MIN_WINDOW, MAX_WINDOW = 1.0, 1e6  # seconds
 TIME_LAPSE = 60.0  # seconds: a shorter window is meant to hold few frames
 SETTLING, SETTLED = 2.0, 1.08  # seconds that exposure may take to come within this ratio
-RELEARNING_SECONDS = 2.0
-BRIEF_SHARE = 0.4  # of the training frames, that are taken from a window of a few seconds
+BRIEF_SHARE = 0.5  # of the training frames, that are taken from a window of a few seconds
 LATER_SHARE = 0.25  # of them, that are added from the rest of a file with known subjects
 
 
@@ -118,10 +117,9 @@ def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) 
 def relearn_ahead(
     footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous
 ) -> Scene:
-    """Learn the scene again from the few frames that follow, in the view of `frame`."""
-    seconds = min(RELEARNING_SECONDS, settings.lookahead)
+    """Learn the scene again from the few seconds that follow, in the view of `frame`."""
     count = math.ceil(BRIEF_SHARE * settings.training_frames)
-    window = _sampled(footage, frame, grid, seconds, count)
+    window = _sampled(footage, frame, grid, settings.lookahead, count)
     return window.learn(window.samples(range(len(window.times))), settings, previous)
 
 

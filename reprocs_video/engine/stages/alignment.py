@@ -1,6 +1,6 @@
 """Follows a camera that shakes, is knocked, pans or zooms.
 
-A *pose* is a 2 x 3 affine map from the scene's cells to the picture's.
+A *pose* is a 3 x 3 homography from the scene's cells to the picture's. *Home* is the identity.
 """
 
 from typing import NamedTuple
@@ -13,12 +13,15 @@ from reprocs_video.engine.clock import Tick, rate
 from reprocs_video.engine.grid import Plane
 from reprocs_video.frame import Bytes, Floats
 
-HOME = np.eye(2, 3)
+HOME = np.eye(3)
 
 TILES = 9  # to a side: the best corner of each tile is tracked
 MIN_CORNER = 6.0  # squared grey levels a cell: the weaker slope of a corner worth tracking
 MIN_CORNERS, MIN_AGREEING = 8, 0.22  # the number, and the share, that must agree on a pose
 STILL_MISFIT = 0.17  # share of the texture around the corners that a still camera may miss
+MIN_TURN = 0.025  # share of the picture by which a camera must move for perspective to show
+MAX_STRETCH = 0.25  # by which a pose can scale or shear from one frame to the next
+MAX_FEATURES, MIN_MATCHES = 500, 25  # that are matched across a wide turn, and that must agree
 RIM = 3  # cells along the edge that are left behind when a picture is moved
 MIN_MOVE = 0.5  # cells: a pose nearer than this to home is home
 MEMORY = 0.7  # seconds for which a camera that moved is tracked, and over which it comes to rest
@@ -68,6 +71,10 @@ def is_home(pose: Plane) -> bool:
     return pose is HOME or np.array_equal(pose, HOME)
 
 
+def has_turned(pose: Plane, shape: tuple[int, ...]) -> bool:
+    return distance(pose, HOME, shape) >= MIN_TURN * max(shape)
+
+
 def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
     """Whether the view has moved for good, rather than swaying around the scene's."""
     if is_home(camera.pose):
@@ -75,7 +82,7 @@ def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
     sway = distance(camera.pose, camera.resting_pose, shape)
     return (
         distance(camera.resting_pose, HOME, shape) > max(MAX_DRIFT, 2 * sway)
-        or abs(zoom_of(camera.pose) - 1) > MAX_ZOOM
+        or abs(zoom_of(camera.pose, shape) - 1) > MAX_ZOOM
         or distance(camera.pose, HOME, shape) > MAX_SHIFT * max(shape)
     )
 
@@ -101,7 +108,7 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     """Return the pose that the corners agree on if it calms the whole picture, or else `last`."""
     if len(corners) < MIN_CORNERS:
         return last
-    guess = cv2.transform(corners[:, None], last)
+    guess = cv2.perspectiveTransform(corners[:, None], last)
     found, tracked, _ = cv2.calcOpticalFlowPyrLK(
         model, luma, corners[:, None], guess, winSize=(11, 11), maxLevel=3,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
@@ -110,17 +117,41 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     kept = tracked.ravel() > 0
     if np.count_nonzero(kept) < MIN_CORNERS:
         return last
-    pose, agreeing = cv2.estimateAffine2D(
-        corners[kept], found[kept], ransacReprojThreshold=1.5, maxIters=500
-    )
-    if pose is None or agreeing.sum() < max(MIN_CORNERS, MIN_AGREEING * kept.sum()):
+    poses = _poses_between(corners[kept], found[kept], model.shape)
+    poses = [pose for pose in poses if np.abs(pose - last)[:2, :2].max() < MAX_STRETCH]
+    if not poses:
         return last
-    if np.abs(pose[:, :2] - last[:, :2]).max() > 0.25:  # no camera changes so much in a frame
-        return last
+    pose = min(poses, key=lambda pose: _misfit(model, luma, corners, pose))
     if distance(pose, HOME, model.shape) < MIN_MOVE:
         return HOME
     calmer = _misfit(model, luma, corners, pose) < 0.95 * _misfit(model, luma, corners, last)
     return pose if calmer else last
+
+
+def _poses_between(corners: Floats, found: Plane, shape: tuple[int, ...]) -> list[Plane]:
+    """An affine pose, which few corners suffice for, and after a wide turn a homography too."""
+    affine, agreeing = cv2.estimateAffine2D(corners, found, ransacReprojThreshold=1.5, maxIters=500)
+    if affine is None or agreeing.sum() < max(MIN_CORNERS, MIN_AGREEING * len(corners)):
+        return []
+    pose = np.vstack([affine, HOME[2]])
+    if not has_turned(pose, shape):
+        return [pose]
+    homography, _ = cv2.findHomography(corners, found, cv2.RANSAC, 1.0, maxIters=500)
+    return [pose] if homography is None else [pose, homography]
+
+
+def guess_pose(model: Bytes, luma: Bytes, otherwise: Plane) -> Plane:
+    """A rough pose from matched features, for a camera that has turned too far to be tracked."""
+    orb = cv2.ORB.create(MAX_FEATURES, nlevels=2, edgeThreshold=15, patchSize=15)
+    (points, marks), (others, other_marks) = (orb.detectAndCompute(p, None) for p in (model, luma))
+    if min(len(points), len(others)) < MIN_MATCHES:
+        return otherwise
+    pairs = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(marks, other_marks)
+    if len(pairs) < MIN_MATCHES:
+        return otherwise
+    ends = np.array([(points[pair.queryIdx].pt, others[pair.trainIdx].pt) for pair in pairs])
+    pose, agreeing = cv2.findHomography(ends[:, 0], ends[:, 1], cv2.USAC_FAST, 2.0)
+    return pose if pose is not None and agreeing.sum() >= MIN_MATCHES else otherwise
 
 
 def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
@@ -137,8 +168,9 @@ def _misfit(model: Bytes, luma: Bytes, corners: Floats, pose: Plane) -> float:
         for point in range(16):
             x = corners[corner, 0] + 2 * (point % 4) - 3
             y = corners[corner, 1] + 2 * (point // 4) - 3
-            across = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]
-            down = pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]
+            depth = pose[2, 0] * x + pose[2, 1] * y + pose[2, 2]
+            across = (pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]) / depth
+            down = (pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]) / depth
             expected[point], seen[point] = _level_at(model, x, y), _level_at(luma, across, down)
             left[point] = seen[point] - expected[point]
         total += _spread(left) / (_spread(seen) + _spread(expected) + 1)
@@ -168,16 +200,29 @@ def _level_at(plane: Bytes, x: float, y: float) -> float:
 def distance(pose: Plane, other: Plane, shape: tuple[int, ...]) -> float:
     """How far apart two poses put the picture's corners, at most, in cells."""
     height, width = shape
-    ends = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
-    return float(np.abs((pose - other) @ ends).max())
+    ends = np.array([(0, 0), (width, 0), (0, height), (width, height)])
+    return float(np.abs(moved_points(ends, pose) - moved_points(ends, other)).max())
 
 
-def composed(second: Plane, first: Plane) -> Plane:
-    return second @ np.vstack([first, (0, 0, 1)])
+def moved_points(points: Plane, pose: Plane) -> Plane:
+    """`points` has an x and a y in each row."""
+    return cv2.perspectiveTransform(np.asarray(points, np.float64)[None], pose)[0]
 
 
-def zoom_of(pose: Plane) -> float:
-    return float(np.sqrt(abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0])))
+def moved_place(place: complex, pose: Plane) -> complex:
+    return complex(*moved_points(np.array([(place.real, place.imag)]), pose)[0])
+
+
+def shift_by(x: float, y: float) -> Plane:
+    return np.array([(1, 0, x), (0, 1, y), (0, 0, 1)], np.float64)
+
+
+def zoom_of(pose: Plane, shape: tuple[int, ...]) -> float:
+    """The scale halfway between the middles of the two views, where a turn alone leaves it at 1."""
+    middle = complex(*shape[::-1]) / 2
+    halfway = (middle + moved_place(middle, np.linalg.inv(pose))) / 2
+    depth = pose[2] @ (halfway.real, halfway.imag, 1)
+    return float(np.sqrt(abs(np.linalg.det(pose) / depth**3)))
 
 
 def warped(
@@ -189,14 +234,14 @@ def warped(
     moved = np.empty_like(planes) if beyond is None else beyond.copy()
     border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_TRANSPARENT
     if beyond is not None:  # many cameras have a dark rim, which does not move with the scene
-        planes, pose = planes[:, RIM:-RIM, RIM:-RIM], pose.copy()
-        pose[:, 2] += -RIM if to_model else pose[:, :2] @ (RIM, RIM)
+        planes = planes[:, RIM:-RIM, RIM:-RIM]
+        pose = shift_by(-RIM, -RIM) @ pose if to_model else pose @ shift_by(RIM, RIM)
     for plane, target in zip(planes, moved, strict=True):
-        cv2.warpAffine(plane, pose, size, target, flags, border)
+        cv2.warpPerspective(plane, pose, size, target, flags, border)
     return moved
 
 
 def in_view(shape: tuple[int, ...], pose: Plane) -> Plane:
     """True on the model's cells that a picture at `pose` shows."""
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(np.ones(shape, np.uint8), pose, shape[::-1], flags=flags).view(bool)
+    return cv2.warpPerspective(np.ones(shape, np.uint8), pose, shape[::-1], flags=flags).view(bool)

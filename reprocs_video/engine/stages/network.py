@@ -14,10 +14,16 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
-from reprocs_video.engine.stages.attention import BOLD_LEVEL, TILE, boxes_around, tiles_of
+from reprocs_video.engine.stages.attention import (
+    BOLD_LEVEL,
+    TILE,
+    boxes_around,
+    busy_tiles,
+    tiles_of,
+)
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, attached
+from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, attached, threshold
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
@@ -36,21 +42,32 @@ class _Inputs(NamedTuple):
     noise: Plane
 
 
+def judge(fit: Fit, where: Plane | None = None) -> Verdict:
+    """The network's verdict on a still picture: around the mask `where`, or all that differs."""
+    sizes = threshold(fit, 1).sizes
+    return _verdict(fit, None, sizes, busy_tiles(sizes) if where is None else tiles_of(where))
+
+
 def refine(
     candidates: Support, busy: Plane, fit: Fit, previous: Bytes | None, sensitivity: float
 ) -> Support:
     """Judge the `busy` tiles. `previous` is the last picture's luma."""
-    luma = fit.picture[0] if previous is None else previous
-    inputs, sizes = _Inputs(fit.picture, fit.background, luma, fit.noise), candidates.sizes
-    verdict = _blank(sizes.shape)
-    for box in boxes_around(busy):
-        _paste(verdict, _judge(inputs, box, sizes[box], fit.contrast, THICK), box)
-    logits = verdict.subject - verdict.ghost.clip(0)
+    sizes = candidates.sizes
+    verdict = _verdict(fit, previous, sizes, busy)
+    logits = verdict.subject_not_ghost
     if sensitivity != 1:
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
         logits = logits + weight * math.log(sensitivity)
     return candidates._replace(logits=logits, verdict=verdict, judged=busy)
+
+
+def _verdict(fit: Fit, previous: Bytes | None, sizes: Floats, busy: Plane) -> Verdict:
+    luma = fit.picture[0] if previous is None else previous
+    inputs, verdict = _Inputs(fit.picture, fit.background, luma, fit.noise), _blank(sizes.shape)
+    for box in boxes_around(busy):
+        _paste(verdict, _judge(inputs, box, sizes[box], fit.contrast, THICK), box)
+    return verdict
 
 
 def _judge(

@@ -44,6 +44,10 @@ class Verdict(NamedTuple):
         """A subject's shadow, mirror image or wake."""
         return self.logits[2]
 
+    @property
+    def subject_not_ghost(self) -> Floats:
+        return self.subject - self.ghost.clip(0)
+
 
 class Support(NamedTuple):
     logits: Plane
