@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from reprocs_video.analysis.events import Event, EventTracker, last_part
+from reprocs_video.analysis.events import Event, EventTracker, Stretch
 from reprocs_video.analysis.findings import Crossing, EventEnd, EventStart, Finding
 from reprocs_video.analysis.tracks import TrackAnalysis
 from reprocs_video.frame import Gap
@@ -27,7 +27,7 @@ class Analysed(NamedTuple):
 
 
 class Analyser:
-    """Give it every separation in order. `has_model` says whether the engine has a saved one."""
+    """Give it every separation in order. `has_model` says whether the engine loaded a model."""
 
     def __init__(
         self, events: EventTracker, tracks: TrackAnalysis, clock_at: Clock, has_model: bool
@@ -52,7 +52,7 @@ class Analyser:
         return Analysed(separation, findings, self._in_event)
 
     def cut(self) -> list[Finding]:
-        """End a segment, and return its parts of the event, tracks and visits. They all go on."""
+        """End a segment, and return its parts of the event, tracks and visits, which stay open."""
         parts = self._last_part(event) if (event := self._events.current) else []
         self._events.cut()
         return parts + self._tracks.cut()
@@ -62,7 +62,7 @@ class Analyser:
         return self._with_clocks(self._tracks.finish()) + self._end_event(self._events.finish())
 
     def _cross_gap(self, gap: Gap, time: float) -> list[Finding]:
-        """No event, path or visit reaches across missing footage."""
+        """Let the engine settle after a gap. If footage is missing, end all that is open."""
         if gap and not gap.needs_relearning(self._has_model):
             settling = _SETTLE_AFTER_SEAM if gap is Gap.SEAM else _SETTLE_AFTER_MISSING
             self._settled_at = time + settling
@@ -87,15 +87,15 @@ class Analyser:
         )
         return replace(separation, blobs=tuple(blobs))
 
-    def _end_event(self, event: Event | None) -> list[Finding]:
+    def _end_event(self, event: Stretch | None) -> list[Finding]:
         if event is None:
             return []
         self._in_event = False
         return [*self._last_part(event), EventEnd(self._dated(event, event.start))]
 
-    def _last_part(self, event: Event) -> list[Finding]:
-        """The first part that is stored has the clock time with which the event was announced."""
-        if (part := last_part(event)) is None:
+    def _last_part(self, event: Stretch) -> list[Finding]:
+        """Return the event since the last cut. Its first part keeps the announced clock time."""
+        if (part := event.since_cut) is None:
             return []
         dated = self._dated(part, event.start)
         is_first, self._has_stored_part = not self._has_stored_part, True

@@ -6,10 +6,13 @@ from datetime import datetime
 from typing import TypeVar
 
 from reprocs_video.separation import Blob
+from reprocs_video.video.info import TIME_TOLERANCE
+
+Box = tuple[int, int, int, int]
+"""x, y, width and height."""
 
 _MIN_BURST = 0.25  # seconds; an isolated burst of movement that is shorter is noise
 _BURST_PAUSE = 0.5  # seconds of pause within a burst; slow subjects move only now and then
-_ROUNDING = 1e-6  # seconds; frame times are sums of floats
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,8 @@ class Event:
     peak_frame: int
     peak_area: int
     """The most pixels that moved in one frame."""
-    box: tuple[int, int, int, int]
-    """x, y, width and height around what moved in the peak frame."""
+    box: Box
+    """Around what moved in the peak frame."""
     start_clock: datetime | None = field(default=None, kw_only=True)
     end_clock: datetime | None = field(default=None, kw_only=True)
 
@@ -35,11 +38,18 @@ _AnyEvent = TypeVar("_AnyEvent", bound=Event)
 
 
 @dataclass(frozen=True)
-class _Stretch(Event):
+class Stretch(Event):
+    """An event, or a burst of movement, while it is being followed."""
+
     moving_seconds: float
     """Its length without its pauses."""
     part: Event | None
-    """Its part since the last `cut`."""
+    """What it has gained since the last `cut`."""
+
+    @property
+    def since_cut(self) -> Event | None:
+        """The part that the current segment stores, if there is one."""
+        return self.part and replace(self.part, end=self.end)
 
 
 class EventTracker:
@@ -50,25 +60,21 @@ class EventTracker:
     """
 
     def __init__(self, min_duration: float, merge_gap: float, frame_rate: float) -> None:
-        self._min_duration = min_duration - _ROUNDING
-        self._merge_gap = merge_gap + _ROUNDING
+        self._min_duration = min_duration - TIME_TOLERANCE
+        self._merge_gap = merge_gap + TIME_TOLERANCE
         self._frame_seconds = 1 / frame_rate
-        self._event: _Stretch | None = None
-        self._burst: _Stretch | None = None
-        self._confirmed: _Stretch | None = None
+        self._event: Stretch | None = None
+        self._burst: Stretch | None = None
+        self.current: Stretch | None = None
+        """The event under way, once it has moved for long enough to count."""
         self._just_moved = False
 
-    @property
-    def current(self) -> Event | None:
-        """The event under way, once it has moved for long enough to count."""
-        return self._confirmed
-
-    def update(self, frame: int, time: float, blobs: Iterable[Blob]) -> Event | None:
+    def update(self, frame: int, time: float, blobs: Iterable[Blob]) -> Stretch | None:
         """Take one frame. Return the event that is now known to be over, if there is one."""
         moving = [blob for blob in blobs if blob.moving]
         self._end_last_frame(time, still_moving=bool(moving))
         if self._burst and time - self._burst.end > min(_BURST_PAUSE, self._merge_gap):
-            self._event, self._burst = self._with_burst() or self._confirmed, None
+            self._event, self._burst = self._with_burst() or self.current, None
         ended = None
         if self._event and not self._burst and time - self._event.end > self._merge_gap:
             ended = self.finish()
@@ -79,26 +85,27 @@ class EventTracker:
         self._confirm()
         return ended
 
-    def finish(self) -> Event | None:
+    def finish(self) -> Stretch | None:
         """End the event under way, as at the end of the footage, and return it."""
-        event = self._confirmed
-        self._event = self._burst = self._confirmed = None
+        event = self.current
+        self._event = self._burst = self.current = None
         return event
 
     def cut(self) -> None:
-        """Begin a new part, as for the next file of a recording. See `last_part`."""
-        self._event, self._burst, self._confirmed = (
+        """Begin a new part, as for the next file of a recording."""
+        self._event, self._burst, self.current = (
             stretch and replace(stretch, part=None)
-            for stretch in (self._event, self._burst, self._confirmed)
+            for stretch in (self._event, self._burst, self.current)
         )
 
     def _confirm(self) -> None:
         """Confirm the event once it is long enough. It stays confirmed, since it was announced."""
         event = self._with_burst()
-        if event and (self._confirmed or event.moving_seconds >= self._min_duration):
-            self._confirmed = event
+        if event and (self.current or event.moving_seconds >= self._min_duration):
+            self.current = event
 
-    def _with_burst(self) -> _Stretch | None:
+    def _with_burst(self) -> Stretch | None:
+        """Return the event, extended by the burst if that is long enough to count."""
         if self._burst and self._burst.moving_seconds >= min(_MIN_BURST, self._min_duration):
             return _joined(self._event, self._burst)
         return self._event
@@ -115,20 +122,19 @@ class EventTracker:
             self._confirm()
 
 
-def last_part(event: Event) -> Event | None:
-    """Return the part of a tracker's event since the last `cut`, if it has one."""
-    assert isinstance(event, _Stretch)
-    return event.part and replace(event.part, end=event.end)
+def box_around(blobs: Iterable[Blob]) -> Box:
+    lefts, tops, rights, bottoms = zip(*(blob.xyxy for blob in blobs), strict=True)
+    return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)
 
 
-def _joined(earlier: _Stretch | None, later: _Stretch) -> _Stretch:
+def _joined(earlier: Stretch | None, later: Stretch) -> Stretch:
     if earlier is None:
         return later
-    parts = earlier.part, later.part
+    first, second = earlier.part, later.part
     return replace(
         _spanning(earlier, later),
         moving_seconds=earlier.moving_seconds + later.moving_seconds,
-        part=_spanning(parts[0], parts[1]) if parts[0] and parts[1] else parts[0] or parts[1],
+        part=_spanning(first, second) if first and second else first or second,
     )
 
 
@@ -142,10 +148,7 @@ def _spanning(earlier: _AnyEvent, later: _AnyEvent) -> _AnyEvent:
     )
 
 
-def _single_frame(frame: int, time: float, seconds: float, blobs: list[Blob]) -> _Stretch:
-    left, top = min(b.x for b in blobs), min(b.y for b in blobs)
-    right, bottom = max(b.x + b.width for b in blobs), max(b.y + b.height for b in blobs)
-    box = (int(left), int(top), int(right - left), int(bottom - top))
-    area = int(sum(blob.area for blob in blobs))
-    facts = time, time + seconds, frame, frame, time, frame, area, box
-    return _Stretch(*facts, seconds, Event(*facts))
+def _single_frame(frame: int, time: float, seconds: float, blobs: list[Blob]) -> Stretch:
+    area = sum(blob.area for blob in blobs)
+    event = Event(time, time + seconds, frame, frame, time, frame, area, box_around(blobs))
+    return Stretch(**vars(event), moving_seconds=seconds, part=event)

@@ -1,9 +1,9 @@
 """What the analysis finds. Times are the source's.
 
 The records from `TrackFigures` to `Crossing` are also the rows of their CSV files: a field is a
-column, and its annotation says how it is written. A recording in segments stores each segment's
-part of an event, a track, a bout or a visit. The findings from `Entrance` on announce the whole as
-it starts and ends.
+column, and its annotation gives its format or its significant digits. A recording in segments cuts
+an event, a track, a bout or a visit into one record for each segment. The records from `Entrance`
+on are never cut: they announce the start or the end of the whole.
 """
 
 import math
@@ -12,20 +12,23 @@ from typing import Annotated, NamedTuple
 
 from reprocs_video.analysis.events import Event
 
-SOURCE_TIME = "a moment, which a segment counts from its own start"
+SOURCE_TIME = "source time"
+"""Marks a column that a segment stores relative to its own start."""
 SPEED_DIGITS, LENGTH_DIGITS, AREA_DIGITS = 3, 4, 3
-"""Significant ones, since the unit may be a km or a micron."""
+"""Significant digits, not decimals, since the unit may be a km or a micron."""
 
-Time = Annotated[float, ".6f", SOURCE_TIME]
-Duration = Annotated[float, ".6f"]
-"""These two are a frame's, and exact. The next two are measured."""
-Moment = Annotated[float, ".3f", SOURCE_TIME]
-Seconds = Annotated[float, ".3f"]
+FrameTime = Annotated[float, ".6f", SOURCE_TIME]
+FrameSeconds = Annotated[float, ".6f"]
+MeasuredTime = Annotated[float, ".3f", SOURCE_TIME]
+MeasuredSeconds = Annotated[float, ".3f"]
 Pixels = Annotated[float, ".2f"]
 Speed = Annotated[float, SPEED_DIGITS]
 OptionalSpeed = Annotated[float | None, SPEED_DIGITS]
-Key = tuple[str | float, str]
-"""Names a sum: a zone's name, a histogram's value or nothing, and then what is summed."""
+SumKey = tuple[str | float, str]
+"""Names one of a track's sums, like ("", "distance"), ("nest", "visits") or (2.5, "speed").
+
+The last kind is one bar of a histogram.
+"""
 
 
 def significant(value: float, digits: int) -> float:
@@ -37,14 +40,14 @@ class TrackFigures(NamedTuple):
     """A track's totals. Lengths are in the scale's unit."""
 
     track: int
-    start: Moment
-    end: Moment
+    start: MeasuredTime
+    end: MeasuredTime
     """When its last frame stops being shown."""
     distance: Annotated[float, LENGTH_DIGITS]
     mean_speed: Speed
     max_speed: Speed
-    moving_seconds: Seconds
-    still_seconds: Seconds
+    moving_seconds: MeasuredSeconds
+    still_seconds: MeasuredSeconds
     median_area: Annotated[float, AREA_DIGITS]
     arena: str = ""
     """The area in which it stayed, if there is one."""
@@ -57,27 +60,27 @@ class Waypoint(NamedTuple):
 
     track: int
     leg: int
-    """Counts from 0, and rises where the way from the last waypoint is unknown."""
-    time: Time
+    """Counts from 0. A new leg begins where the track was lost, or leapt."""
+    time: FrameTime
     x: Pixels
     y: Pixels
 
 
 class Motion(NamedTuple):
-    """The value by which a track is judged still in one frame."""
+    """The speed that decides whether a track is still in one frame."""
 
     track: int
-    time: Time
+    time: FrameTime
     motion: Annotated[float | None, ".3f"]
-    """In body lengths a second. None for a lone sighting."""
+    """In body lengths a second. None if it was seen in one frame only."""
 
 
 class Bout(NamedTuple):
     """A stretch in which a track was still."""
 
     track: int
-    start: Moment
-    end: Moment
+    start: MeasuredTime
+    end: MeasuredTime
 
 
 class Visit(NamedTuple):
@@ -85,14 +88,14 @@ class Visit(NamedTuple):
 
     zone: str
     track: int
-    start: Moment
-    end: Moment
+    start: MeasuredTime
+    end: MeasuredTime
 
 
 class Crossing(NamedTuple):
     line: str
     track: int
-    time: Moment
+    time: MeasuredTime
     direction: str
     """The side on which it ends: "left", "right", or the user's name for that side."""
     speed: OptionalSpeed = None
@@ -107,7 +110,7 @@ class Amounts(NamedTuple):
     track: int
     start: float
     end: float
-    amounts: dict[Key, float]
+    amounts: dict[SumKey, float]
 
 
 class Entrance(NamedTuple):
@@ -125,13 +128,12 @@ class Exit(NamedTuple):
 
 class EventStart(NamedTuple):
     event: Event
-    """As far as it is known."""
+    """The event so far."""
 
 
 class EventEnd(NamedTuple):
     event: Event
 
 
-TrackFinding = TrackFigures | Waypoint | Motion | Bout | Amounts
-ZoneFinding = Visit | Crossing | Entrance | Exit
-Finding = Event | EventStart | EventEnd | TrackFinding | ZoneFinding
+_Row = TrackFigures | Waypoint | Motion | Bout | Visit | Crossing
+Finding = Event | _Row | Amounts | Entrance | Exit | EventStart | EventEnd

@@ -1,4 +1,4 @@
-"""Measure on flat ground that the camera sees at a slant. A place is x + iy."""
+"""Measure on flat ground that the camera sees at a slant. Points are x + iy."""
 
 import cmath
 import re
@@ -13,7 +13,7 @@ _NUMBER = r"(\d[\d.,]*)\s*"
 _SIDES = re.compile(
     rf"[^\d]*(?<![.,]){_NUMBER}([^\W\d_]*?)\s*(?:[x×*]|by)\s*{_NUMBER}([^\W\d_]+)[\s.)\]]*", re.I
 )
-_MIN_NEARNESS = 0.1  # relative to the far corner's; towards the horizon, a pixel spans any length
+_MIN_W = 0.1  # the homography's divisor, which is 1 at the far corner and 0 at the horizon
 _OVERHEAD = 0.85  # the least foreshortening, as a cosine, of a view that counts as from above
 
 
@@ -30,31 +30,31 @@ class Ground:
         turns = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
         if len(corners) != 4 or abs(np.sign(turns).sum()) != 4:
             raise ValueError("the ground needs the four corners of a rectangle, in order around it")
-        true = np.array([(0, 0), (first, 0), (first, second), (0, second)], np.float32)
-        matrix = np.asarray(cv2.getPerspectiveTransform(corners, true), np.float64)
-        matrix /= min(corners @ matrix[2, :2] + matrix[2, 2], key=abs)
-        self._numerator: list[complex] = (matrix[0] + 1j * matrix[1]).tolist()
-        self._nearness: list[float] = matrix[2].tolist()
+        on_ground = np.array([(0, 0), (first, 0), (first, second), (0, second)], np.float32)
+        homography = np.asarray(cv2.getPerspectiveTransform(corners, on_ground), np.float64)
+        homography /= min(corners @ homography[2, :2] + homography[2, 2], key=abs)
+        self._xy_row: list[complex] = (homography[0] + 1j * homography[1]).tolist()
+        self._w_row: list[float] = homography[2].tolist()
         _, self.per_pixel, foreshortened = self._project(complex(*corners.mean(0)))
         self._is_overhead = self.per_pixel / foreshortened >= _OVERHEAD
 
     def locate(self, centre: complex, foot: complex) -> tuple[complex, float]:
         """Return where a subject touches the ground, and the length of one of its pixels.
 
-        The place is NaN near and above the horizon.
+        The position is NaN near and above the horizon.
         """
         return self._project(centre if self._is_overhead else foot)[:2]
 
     def _project(self, place: complex) -> tuple[complex, float, float]:
-        """Return the place on the ground, and the shortest and longest length of a pixel there."""
-        (a, b, c), (d, e, f) = self._numerator, self._nearness
-        nearness = d * place.real + e * place.imag + f
-        divisor = max(nearness, _MIN_NEARNESS)
+        """Return the position on the ground, and the shortest and longest side of a pixel there."""
+        (a, b, c), (d, e, f) = self._xy_row, self._w_row
+        w = d * place.real + e * place.imag + f
+        divisor = max(w, _MIN_W)
         position = (a * place.real + b * place.imag + c) / divisor
         across, down = (a - position * d) / divisor, (b - position * e) / divisor
-        # The singular values of the derivative are the sum and the difference of these two.
+        # The singular values of the Jacobian are the sum and the difference of these two.
         turning, mirroring = abs(across - 1j * down) / 2, abs(across + 1j * down) / 2
-        known = position if nearness >= _MIN_NEARNESS else complex(cmath.nan)
+        known = position if w >= _MIN_W else complex(cmath.nan)
         return known, abs(turning - mirroring), turning + mirroring
 
 

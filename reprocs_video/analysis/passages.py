@@ -1,4 +1,4 @@
-"""One track's stays in areas and crossings of lines.
+"""One track's visits to areas, and its crossings of lines.
 
 Passing an edge counts only once the subject is clear of it, and going back before then cancels
 it. So a subject that hovers on an edge counts once, at the time when it passed the edge.
@@ -19,7 +19,7 @@ from reprocs_video.analysis.findings import (
     Visit,
     significant,
 )
-from reprocs_video.analysis.odometer import Observation
+from reprocs_video.analysis.paths import Observation
 from reprocs_video.analysis.scale import in_kmh
 from reprocs_video.analysis.zones import Area, Line, Side, Zones
 
@@ -28,22 +28,21 @@ _MEASURING_SECONDS = 0.5  # before and after a crossing, for its speed and area
 _DECIMALS = 3  # of a visit's times as they are stored, so that its table adds up to the totals
 
 
-class Stays:
+class VisitFinder:
     """One track's visits to the areas."""
 
     def __init__(self, track: int, areas: list[Area]) -> None:
         self._track, self._areas = track, areas
-        self._entered: dict[Area, float] = {}
-        self._part_start: dict[Area, float] = {}
-        """When each visit began, or was last cut."""
-        self._pending: dict[Area, float] = {}
+        self._entered: dict[Area, float] = {}  # when each open visit began
+        self._part_start: dict[Area, float] = {}  # the same, or when it was last cut
+        self._pending: dict[Area, float] = {}  # when it passed an edge that it is not yet clear of
 
     @property
     def inside(self) -> Iterable[Area]:
         return self._entered
 
     def resume(self, vanished: float, now: Observation) -> Iterator[Finding]:
-        """Take a sighting whose way is unknown. A visit goes on if it is still in that area."""
+        """Take a lost track up again. A visit goes on if it reappears in the same area."""
         for area in self._areas:
             if (is_inside := now.place in area) != (area in self._entered):
                 yield from self._pass(area, now.time if is_inside else vanished)
@@ -62,7 +61,7 @@ class Stays:
                 yield from self._pass(area, self._pending.pop(area))
 
     def cut(self, time: float) -> list[Visit]:
-        """Return the parts of the open visits up to `time`. The visits go on."""
+        """Return the open visits up to `time`. They stay open."""
         ends = {area: round(self._pending.get(area, time), _DECIMALS) for area in self._entered}
         return [self._end_part(a, end) for a, end in ends.items() if end > self._part_start[a]]
 
@@ -90,19 +89,19 @@ class Stays:
         return Visit(area.name, self._track, start, end)
 
 
-class _Passage(NamedTuple):
+class _PendingCrossing(NamedTuple):
     time: float
     side: Side
     around: list[Observation]
-    """Those near its time."""
+    """The observations just before and after it."""
 
 
-class Crossings:
+class CrossingFinder:
     """One track's crossings of the lines."""
 
     def __init__(self, track: int, zones: Zones, first: Observation) -> None:
         self._track, self._zones = track, zones
-        self._pending: dict[Line, _Passage] = {}
+        self._pending: dict[Line, _PendingCrossing] = {}
         self._first, self._has_travelled = first, False
         self._recent = deque([first])
 
@@ -115,29 +114,32 @@ class Crossings:
                 earlier = self._pending.pop(line, None)
                 if earlier is None or earlier.side == side:
                     time = last.time + share * (now.time - last.time)
-                    self._pending[line] = _Passage(time, side, list(self._recent))
+                    self._pending[line] = _PendingCrossing(time, side, list(self._recent))
             if line in self._pending and line.distance(now.place) >= clearance:
                 yield self._measured(line, self._pending.pop(line))
 
     def finish(self) -> list[Crossing]:
         """Count the pending crossings of a track that ends, unless it never left its place."""
-        pending = self._pending if self._has_travelled else {}
-        return [self._measured(line, passage) for line, passage in pending.items()]
+        pending = self._pending.items() if self._has_travelled else ()
+        return [self._measured(line, crossing) for line, crossing in pending]
 
     def _remember(self, now: Observation) -> None:
         self._recent.append(now)
         while now.time - self._recent[1].time > _MEASURING_SECONDS:
             self._recent.popleft()
-        for passage in self._pending.values():
-            if now.time - passage.time <= _MEASURING_SECONDS:
-                passage.around.append(now)
+        for pending in self._pending.values():
+            if now.time - pending.time <= _MEASURING_SECONDS:
+                pending.around.append(now)
 
-    def _measured(self, line: Line, passage: _Passage) -> Crossing:
-        """Take medians, since a mask may lose a part. Round here, for `live`'s notices too."""
-        whole = [observation for observation in passage.around if observation.is_whole]
-        around = whole if len(whole) > 1 else passage.around
+    def _measured(self, line: Line, pending: _PendingCrossing) -> Crossing:
+        """Add the speed and area, as medians since a mask may lose a part for some frames.
+
+        They are rounded here, so that `live`'s notices agree with the table.
+        """
+        whole = [observation for observation in pending.around if observation.is_whole]
+        around = whole if len(whole) > 1 else pending.around
         area = significant(median(observation.true_area for observation in around), AREA_DIGITS)
-        crossing = Crossing(line.name, self._track, passage.time, line.directions[passage.side])
+        crossing = Crossing(line.name, self._track, pending.time, line.directions[pending.side])
         speeds = [
             distance / (later.time - earlier.time)
             for earlier, later in zip(around, around[len(around) // 2 :], strict=False)

@@ -9,7 +9,7 @@ _LENGTH = re.compile(r"\s*(\d{1,9}(?:[.,]\d{1,20})?|\.\d{1,20})\s*([^\W\d_]{1,20
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PIXELS = ("px", "pixel", "pixels")
 METRES = ("m", "metre", "metres", "meter", "meters")
-_KMH = 3.6  # one metre a second
+_KMH_PER_METRE_A_SECOND = 3.6
 
 
 class Scale(NamedTuple):
@@ -18,13 +18,13 @@ class Scale(NamedTuple):
     """The length of one pixel of the input."""
 
     def locate(self, centre: complex, foot: complex) -> tuple[complex, float]:
-        """Return a subject's place in the unit, and the length of one of its pixels."""
+        """Return a subject's position in the unit, and the length of one of its pixels."""
         return centre * self.per_pixel, self.per_pixel
 
 
 def in_kmh(speed: float, unit: str) -> float | None:
     """Convert metres a second. Return None for any other unit."""
-    return speed * _KMH if unit in METRES else None
+    return speed * _KMH_PER_METRE_A_SECOND if unit in METRES else None
 
 
 def parse_scale(text: str) -> Scale:

@@ -1,4 +1,4 @@
-"""Judge from the body's place whether a subject is still."""
+"""Find the bouts in which a subject is still, from the movement of its centroid."""
 
 import math
 from collections import deque
@@ -6,11 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from reprocs_video.analysis.findings import Bout, Motion
-from reprocs_video.analysis.odometer import Observation
+from reprocs_video.analysis.paths import Observation
+from reprocs_video.video.info import TIME_TOLERANCE
 
-_WINDOW_SECONDS = 1.0  # over which the speed is taken, unless the shortest bout is shorter
+_WINDOW_SECONDS = 1.0 - TIME_TOLERANCE  # for the speed, unless the shortest bout is shorter
 _SMOOTHING_SECONDS = 0.25  # over which places are averaged, against jitter and breathing
-_ROUNDING = 1e-6  # seconds; frame times are sums of floats
 
 
 class StillnessRule(NamedTuple):
@@ -20,7 +20,7 @@ class StillnessRule(NamedTuple):
     """In seconds."""
 
 
-class Stillness:
+class BoutFinder:
     """One track's motion in each frame, and its bouts, for as long as it stays in sight.
 
     A frame's motion is the lowest speed of any window that contains it. An average over the
@@ -28,8 +28,9 @@ class Stillness:
     """
 
     def __init__(self, track: int, rule: StillnessRule) -> None:
-        self._track, self._rule = track, rule
-        self._window_seconds = max(min(_WINDOW_SECONDS, rule.min_bout) - _ROUNDING, _ROUNDING)
+        self._track, self._still_speed = track, rule.speed
+        self._min_bout = rule.min_bout - TIME_TOLERANCE
+        self._window_seconds = max(min(_WINDOW_SECONDS, self._min_bout), TIME_TOLERANCE)
         self._latest: deque[Observation] = deque()
         # For each frame of the window: its time, smoothed place, and the speed up to it.
         self._times: deque[float] = deque()
@@ -52,7 +53,7 @@ class Stillness:
         return found
 
     def cut(self, end: float) -> list[Motion | Bout]:
-        """Judge the waiting frames now, and return the bout's part up to `end`. It may go on."""
+        """Judge the frames still in the window, and return the bout up to `end`. It stays open."""
         found = [finding for index in range(len(self._times)) for finding in self._judge(index)]
         found += self._bout_until(end)
         self._cut_time = end
@@ -66,13 +67,13 @@ class Stillness:
         return sum(observation.place for observation in latest) / len(latest)
 
     def _speed(self) -> float:
-        """The width of the window's places over its length in time, so that going back counts."""
+        """In body lengths a second, from the spread of the places, so that going back counts."""
         middle = sum(self._places) / len(self._places)
         width = 2 * max([abs(place - middle) for place in self._places])
         return width / (self._times[-1] - self._times[0]) / self._latest[-1].extent
 
     def _motion(self, index: int) -> float | None:
-        """The lowest speed of the full windows that go on past a frame, or else the only one."""
+        """The lowest speed of the full windows that hold a frame, or else of the partial one."""
         if len(self._times) < 2:
             return None
         speed = min(islice(self._speeds, min(index + 1, len(self._speeds) - 1), None))
@@ -82,14 +83,14 @@ class Stillness:
         if (time := self._times[index]) <= self._judged_time:
             return []
         self._judged_time, motion = time, Motion(self._track, time, self._motion(index))
-        if motion.motion is not None and motion.motion < self._rule.speed:
+        if motion.motion is not None and motion.motion < self._still_speed:
             self._still_since = time if self._still_since is None else self._still_since
             return [motion]
         bouts, self._still_since = self._bout_until(time), None
         return [motion, *bouts]
 
     def _bout_until(self, end: float) -> list[Bout]:
-        if self._still_since is None or end - self._still_since < self._rule.min_bout - _ROUNDING:
+        if self._still_since is None or end - self._still_since < self._min_bout:
             return []
         start = max(self._still_since, self._cut_time)
-        return [Bout(self._track, start, end)] if end - start > _ROUNDING else []
+        return [Bout(self._track, start, end)] if end - start > TIME_TOLERANCE else []

@@ -1,4 +1,4 @@
-"""Add findings up into figures. A track and a bin of time are summed alike, so that they agree."""
+"""Add findings up into figures. Whole tracks and bins of time share this code, so they agree."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -9,21 +9,24 @@ from reprocs_video.analysis.findings import (
     Bout,
     Crossing,
     Entrance,
-    Finding,
-    Key,
+    SumKey,
     TrackFigures,
     Visit,
+    significant,
 )
 from reprocs_video.analysis.scale import in_kmh
 from reprocs_video.analysis.zones import Zones
 
-SEEN, FOLLOWED, STILL, DISTANCE = (("", name) for name in ("seen", "followed", "still", "distance"))
-"""Seconds in sight, seconds in which the way is known, seconds in bouts, and the way's length."""
+SEEN: SumKey = "", "seen"  # seconds in sight
+FOLLOWED: SumKey = "", "followed"  # seconds over which the distance was measured
+STILL: SumKey = "", "still"  # seconds in bouts
+DISTANCE: SumKey = "", "distance"
 _ARENA_SHARE = 0.95  # of its time in sight, which a track spends in its arena
+_HISTOGRAM_DIGITS = 3  # kept of each area and speed, so that a histogram has few bars
 
 
-def amounts_of(finding: Finding) -> Amounts | None:
-    """What a finding adds to its track's sums. A zone's keys are its name with a column's."""
+def amounts_of(finding: object) -> Amounts | None:
+    """Return what a finding adds to its track's sums, if anything."""
     match finding:
         case Amounts():
             return finding
@@ -38,7 +41,11 @@ def amounts_of(finding: Finding) -> Amounts | None:
     return None
 
 
-def zone_keys(zones: Zones) -> list[Key]:
+def histogram_key(name: str, value: float) -> SumKey:
+    return significant(value, _HISTOGRAM_DIGITS), name
+
+
+def zone_keys(zones: Zones) -> list[SumKey]:
     return [
         *((area.name, measure) for area in zones.areas for measure in ("visits", "seconds")),
         *((line.name, name) for line in zones.lines for name in line.directions.values()),
@@ -46,27 +53,35 @@ def zone_keys(zones: Zones) -> list[Key]:
 
 
 def figures_of(
-    sums: Counter[Key], track: int, start: float, end: float, zones: Zones
+    sums: Counter[SumKey], track: int, start: float, end: float, zones: Zones
 ) -> TrackFigures:
     mean_speed = sums[FOLLOWED] and sums[DISTANCE] / sums[FOLLOWED]
     max_speed = max([mean_speed, *_histogram(sums, "speed")])
     return TrackFigures(
-        *(track, start, end, sums[DISTANCE], mean_speed, max_speed),
-        *(max(sums[SEEN] - sums[STILL], 0), sums[STILL], _median(_histogram(sums, "area"))),
-        _arena(sums, zones),
-        *(in_kmh(speed, zones.scale.unit) for speed in (mean_speed, max_speed)),
+        track,
+        start,
+        end,
+        distance=sums[DISTANCE],
+        mean_speed=mean_speed,
+        max_speed=max_speed,
+        moving_seconds=max(sums[SEEN] - sums[STILL], 0),
+        still_seconds=sums[STILL],
+        median_area=_median(_histogram(sums, "area")),
+        arena=_arena(sums, zones),
+        mean_speed_kmh=in_kmh(mean_speed, zones.scale.unit),
+        max_speed_kmh=in_kmh(max_speed, zones.scale.unit),
     )
 
 
-def _arena(sums: Counter[Key], zones: Zones) -> str:
+def _arena(sums: Counter[SumKey], zones: Zones) -> str:
     """The area in which the track stayed. Of several, the largest, since the others lie in it."""
     least = _ARENA_SHARE * sums[SEEN]
     stayed = [area for area in zones.areas if sums[area.name, "seen"] > least]
     return max(stayed, key=lambda area: area.size).name if stayed else ""
 
 
-def _histogram(sums: Counter[Key], name: str) -> dict[float, float]:
-    return {v: count for (v, of), count in sums.items() if of == name and not isinstance(v, str)}
+def _histogram(sums: Counter[SumKey], name: str) -> dict[float, float]:
+    return {bar: n for (bar, kind), n in sums.items() if kind == name and not isinstance(bar, str)}
 
 
 def _median(counts: dict[float, float]) -> float:

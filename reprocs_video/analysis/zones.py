@@ -1,4 +1,4 @@
-"""Named areas and counting lines. A place is x + iy, in pixels from the top left."""
+"""Named areas and counting lines. A place is the complex x + iy, in pixels from the top left."""
 
 import re
 from collections.abc import Iterator
@@ -25,13 +25,13 @@ _ROLE_WORDS: dict[str, Role] = {
     "scalebar": "scale",
     "ground": "ground",
 }
-# Without a length, as in "ground floor" or "ground 2", that word begins an ordinary name.
+# "ground" names a role only if a length follows. "ground floor" and "ground 2" are ordinary names.
 _GROUND_LENGTH = re.compile(r"\d\s*([mck]?m|ft|yd|met[er]{2}s?)\b|\d.*([x×*]|by)\s*\.?\d", re.I)
 _DIRECTION = r"(left|right)\s*=([^=,()]*)"
 _DIRECTIONS = re.compile(rf"(.*?[^\s(])[\s(]+{_DIRECTION}(?:,\s*{_DIRECTION})?\)?", re.I)
 # A label from its first number on. "ca.4m" is refused, since it could mean 4 m or 0.4 m.
 _LENGTH_IN_LABEL = re.compile(r"\D*?((?:(?<![^\W_])[.,]|(?<![.,]))\d.*?)[\s.)\]]*")
-_CIRCLE_CORNERS = 128  # which misses the radius by 0.03%
+_CIRCLE_CORNERS = 128  # this polygon is within 0.03% of the radius
 _SUBPIXEL_BITS = 4
 _SHAPE_TOLERANCE = 0.02  # of a scaled copy's proportions, for rounding
 
@@ -44,7 +44,7 @@ class Shape(NamedTuple):
     """A polygon, rectangle (two corners), circle (centre, rim), line, linestrip or point."""
     points: tuple[tuple[float, float], ...]
     was_counted: bool = False
-    """Whether a stored result has counts for it. If so, its label gives it no special role."""
+    """Whether a stored result counted it. It then stays an area or a line, whatever its label."""
 
     @property
     def is_line(self) -> bool:
@@ -113,7 +113,8 @@ class Area:
         outlines = [shape.outline for shape in shapes]
         self.name, self._outlines = name, outlines
         self.size = sum(map(cv2.contourArea, outlines))
-        self._bounds = _bounds(outlines)
+        corners = np.vstack(outlines)
+        self._bounds = *corners.min(0).tolist(), *corners.max(0).tolist()
         self.thickness = min(cv2.contourArea(o) / cv2.arcLength(o, closed=True) for o in outlines)
         """Area over perimeter. Some point of the area lies at least this far inside."""
 
@@ -180,8 +181,9 @@ class Zones:
 
     @property
     def warnings(self) -> list[str]:
-        names = [repr(shape.label) for shape in self.shapes if shape.role == "point"]
-        return [f"points among the zones were left out: {len(names)}, as {n}" for n in names[:1]]
+        if labels := [shape.label for shape in self.shapes if shape.role == "point"]:
+            return [f"points among the zones were left out: {len(labels)}, as {labels[0]!r}"]
+        return []
 
     @cached_property
     def scale(self) -> Scale | Ground:
@@ -223,11 +225,6 @@ class Zones:
 
 def is_scaled_copy(size: tuple[int, int], other: tuple[int, int]) -> bool:
     return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= _SHAPE_TOLERANCE
-
-
-def _bounds(outlines: list[NDArray[np.float32]]) -> list[float]:
-    corners = np.vstack(outlines)
-    return [*corners.min(0).tolist(), *corners.max(0).tolist()]
 
 
 def _cross(ahead: complex, aside: complex) -> float:

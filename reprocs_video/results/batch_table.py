@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from reprocs_video.analysis.findings import Entrance, Finding, Visit
+from reprocs_video.analysis.findings import Entrance, Finding
 from reprocs_video.analysis.sums import amounts_of
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
@@ -42,8 +42,10 @@ class BatchResult(NamedTuple):
 
 TABLE_NAME, TRACKS_NAME = "batch.csv", "batch-tracks.csv"
 COLUMNS = tuple(BatchRow.__annotations__)
-_HEADERS = {TABLE_NAME: COLUMNS[:4], TRACKS_NAME: ("input", "folder", "track", "distance")}
+_KEY_COLUMNS = ("input", "folder", "status", "cause")
+_HEADERS = {TABLE_NAME: _KEY_COLUMNS, TRACKS_NAME: ("input", "folder", "track", "distance")}
 _MAX_HEADER_BYTES = 1000
+_ONLY_BIN = 0  # a track is summed over its whole video
 
 
 def write_table(rows: Iterable[Mapping[str, object]], out: Path, wait: bool = True) -> None:
@@ -68,7 +70,7 @@ def spelled(name: str) -> str:
 def read_table(out: Path) -> Iterator[list[str]]:
     """Each input with its folder, status and cause. Nothing, if there is no table."""
     path = out / TABLE_NAME
-    return StoredTable(path).rows(*COLUMNS[:4]) if path.exists() else iter(())
+    return StoredTable(path).rows(*_KEY_COLUMNS) if path.exists() else iter(())
 
 
 def folder_cell(folder: Path, out: Path) -> str:
@@ -114,14 +116,13 @@ def _track_cells(folder: Path, zones: Zones) -> Iterator[dict[str, object]]:
     with scratch_database() as database:
         ledger = Ledger(database)
         for added in filter(None, map(amounts_of, _passages(folder, zones))):
-            ledger.add(0, added.track, added.amounts)
+            ledger.add(_ONLY_BIN, added.track, added.amounts)
         for figures in StoredTable(folder / FILE_NAMES["tracks"]).tracks():
-            yield sum_cells(figures, ledger.sums(0, figures.track), zones)
+            yield sum_cells(figures, ledger.sums(_ONLY_BIN, figures.track), zones)
 
 
 def _passages(folder: Path, zones: Zones) -> Iterator[Finding]:
     if zones.areas or zones.lines:
-        names = [area.name for area in zones.areas]
-        for visit in StoredTable(folder / FILE_NAMES["visits"]).zone_records(Visit, names):
+        for visit in StoredTable(folder / FILE_NAMES["visits"]).visits(zones):
             yield from (Entrance(visit.zone, visit.track, visit.start), visit)
         yield from StoredTable(folder / FILE_NAMES["crossings"]).crossings(zones)

@@ -15,7 +15,7 @@ REPORT_NAME = FILE_NAMES["report"]
 _REPORT_MARK = b"<footer>Made by reprocs-video "
 _REPORT_TAIL_BYTES = 4096  # where the mark is looked for
 _MASKS, _CLIPS, _THUMBNAILS = (FILE_NAMES[name] for name in ("pngs", "clips", "thumbnails"))
-_OURS_INSIDE = {
+_SUBFOLDER_PATTERNS = {
     _MASKS: re.compile(r"\d{6,}\.png"),
     _CLIPS: re.compile(r"event-\d{4,}\.mp4"),
     _THUMBNAILS: re.compile(r"(event|track)-\d{4,}\.jpg"),
@@ -49,7 +49,7 @@ def is_report(path: Path) -> bool:
 
 
 def is_written(output: Path) -> bool:
-    """Whether it exists. A page of the user's that has the report's name does not count."""
+    """Whether it exists. A `report.html` that the user made does not count."""
     return is_report(output) if output.name == REPORT_NAME else output.exists()
 
 
@@ -58,7 +58,7 @@ def find_results(top: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(top):
         subfolders.sort()
         if SUMMARY_NAME in files and Path(folder) != top:
-            subfolders[:] = [name for name in subfolders if name not in _OURS_INSIDE]
+            subfolders[:] = [name for name in subfolders if name not in _SUBFOLDER_PATTERNS]
             yield Path(folder)
 
 
@@ -74,11 +74,11 @@ def own_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
         path = folder / name
         if name == REPORT_NAME and os.path.lexists(path) and not is_report(path):
             continue
-        if name not in _OURS_INSIDE:
+        if name not in _SUBFOLDER_PATTERNS:
             drafts = [] if name == SUMMARY_NAME else [draft_of(path)]
             yield from filter(os.path.lexists, [*drafts, path])
         elif path.is_dir():
-            yield from (p for p in path.iterdir() if _OURS_INSIDE[name].fullmatch(p.name))
+            yield from (p for p in path.iterdir() if _SUBFOLDER_PATTERNS[name].fullmatch(p.name))
 
 
 def holds_outputs(folder: Path) -> bool:
@@ -118,7 +118,7 @@ def remove_files(folder: Path, files: list[Path]) -> None:
     for path in files:
         with writing_to(path):
             path.unlink(missing_ok=True)
-    for name in _OURS_INSIDE:
+    for name in _SUBFOLDER_PATTERNS:
         with suppress(OSError):  # it is absent, or holds the user's own files too
             (folder / name).rmdir()
 

@@ -18,7 +18,7 @@ class GapFinder:
         self._steps: deque[float] = deque(maxlen=_RECENT_STEPS)
 
     def step_to(self, time: float) -> float:
-        """Return the seconds that this frame stands for, which never include a gap."""
+        """Return the seconds since the last frame, or after a gap, the usual step."""
         last, self._last = self._last, time
         if last is None:
             return self._frame_seconds

@@ -16,6 +16,7 @@ if sys.platform == "darwin":
     import fcntl
 
 LOCK_NAME = ".reprocs-video.lock"
+_MAC_MAX_PATH = 1024
 T = TypeVar("T")
 
 
@@ -60,7 +61,7 @@ class FolderLock:
             return self._path.parent
         with suppress(OSError):
             if sys.platform == "darwin":
-                name = fcntl.fcntl(self.file, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")
+                name = fcntl.fcntl(self.file, fcntl.F_GETPATH, bytes(_MAC_MAX_PATH)).rstrip(b"\0")
                 path = Path(os.fsdecode(name))
             else:
                 path = Path(f"/proc/self/fd/{self.file.fileno()}").readlink()

@@ -15,7 +15,7 @@ from reprocs_video.model import Model
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2 << 30  # unpacked; an 8K scene at the default working size takes 55 MB
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     *(ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
     *(MemoryError, OverflowError),  # NumPy allocates whatever shape an array's header claims
 )
@@ -50,7 +50,7 @@ def check_model_path(path: Path) -> None:
 def _is_model(path: Path) -> bool:
     if not path.is_file():
         return False
-    with suppress(OSError, *_DAMAGE), zipfile.ZipFile(path) as archive:
+    with suppress(OSError, *_DAMAGE_ERRORS), zipfile.ZipFile(path) as archive:
         return "format_version.npy" in archive.namelist()
     return False
 
@@ -69,7 +69,7 @@ def load_model(path: str | Path) -> Model:
     except OSError as error:
         cause = error.strerror or "unreadable"
         raise ReprocsError(f"{path}: {cause}; name a file made by --save-model") from error
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise ReprocsError(
             f"{path}: damaged, or not a model; make one with --save-model"
         ) from error

@@ -41,6 +41,7 @@ VIDEOS = ("background", "foreground", "mask", "overlay", "side-by-side", "alpha"
 FROM_INPUT = ("clips", "reel")
 """Those that are cut from the input afterwards, which pipes and cameras don't allow."""
 QUALITIES = ("low", "medium", "high", "best")
+_MIN_BIN, _MAX_BIN = 0.1, 1e9  # seconds
 
 
 def parse_colour(text: str) -> tuple[int, ...]:
@@ -92,7 +93,7 @@ class OutputOptions:
         if self.backdrop is not None:
             parse_colour(self.backdrop)
         if self.bin is not None:
-            check_range("bin", self.bin, 0.1, 1e9)
+            check_range("bin", self.bin, _MIN_BIN, _MAX_BIN)
         elif "bins" in self.outputs:
             raise SettingsError("bins need a length; add --bin SECONDS")
         # The order and repeats of the names must not make two requests differ.
@@ -101,8 +102,9 @@ class OutputOptions:
     @property
     def written(self) -> list[str]:
         """The outputs, and those that come with them."""
-        implied = ("paths", "bouts") * ("tracks" in self.outputs) + ("bins",) * bool(self.bin)
-        return [name for name in FILE_NAMES if name in self.outputs + implied]
+        implied = ("paths", "bouts") if "tracks" in self.outputs else ()
+        binned = ("bins",) if self.bin else ()
+        return [name for name in FILE_NAMES if name in (*self.outputs, *implied, *binned)]
 
     @property
     def file_names(self) -> list[str]:

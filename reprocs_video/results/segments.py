@@ -1,4 +1,4 @@
-"""A camera's segments: make them, and delete the oldest to bound the disk, but nothing else."""
+"""Make a camera's segment folders, and delete the oldest for `--keep`. Only our own files go."""
 
 import json
 import re
@@ -24,7 +24,7 @@ from reprocs_video.video.cameras.redaction import public_names
 RECEIPT = ".live-segment.json"
 CAMERA_LOST = "the camera was lost at the end of this segment"
 """The warning in a segment that ended with an outage. No event continues past it."""
-_DISTINCT_SOURCE = re.compile(r"camera \d+|\w+://[^*]*")
+_IDENTIFYING_NAME = re.compile(r"camera \d+|\w+://[^*]*")  # one in which no part is hidden
 _URL = re.compile(r"(\w+://[^/?#]*)(.*)")
 
 
@@ -70,14 +70,14 @@ class Segment(NamedTuple):
 
 
 def read_segment(folder: Path) -> Segment | None:
-    """Return None for a link, a renamed segment, or any other folder."""
+    """Read a segment's receipt. Return None for a link, a renamed segment or any other folder."""
     try:
         receipt = msgspec.convert(json.loads((folder / RECEIPT).read_bytes()), _Receipt)
         if folder.is_symlink() or receipt.folder != folder.name:
             return None
         camera = receipt.camera
         if camera is msgspec.UNSET:
-            camera = receipt.source if _DISTINCT_SOURCE.fullmatch(receipt.source) else None
+            camera = receipt.source if _IDENTIFYING_NAME.fullmatch(receipt.source) else None
         if url := _URL.fullmatch(camera or ""):  # earlier receipts have a secret path in the clear
             _, camera = public_names(*url.groups())
         names = [

@@ -20,12 +20,14 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.files import replacing, short_names
 from reprocs_video.version import VERSION
 from reprocs_video.video.identity import begins_with, fingerprint
+from reprocs_video.video.info import TIME_TOLERANCE
 
 SUMMARY_NAME = "summary.json"
 FORMAT_VERSION = 1
-_ROUNDING = 1e-6  # seconds; frame times are sums of floats
 
 Status = Literal["running", "complete", "partial", "interrupted", "failed"]
+FINISHED = ("complete", "partial")
+"""The statuses of a run that processed every readable frame."""
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Side = Annotated[int, msgspec.Meta(gt=0)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
@@ -56,9 +58,9 @@ class StoredInput:
     digest: str | None = None
     """The file's SHA-256. Only a batch computes it, to tell a copied file from a changed one."""
     joined: list["StoredInput"] = field(default_factory=list)
-    """The files, if it is made of several. It has no path of its own then."""
+    """The files that were joined to make it, if any. It has no `path` of its own then."""
     offset: Seconds = 0.0
-    """Of a joined file: the whole recording's time at its own time 0."""
+    """For one of the joined files, when it starts in the whole recording."""
 
     @property
     def files(self) -> list["StoredInput"]:
@@ -75,7 +77,7 @@ class StoredInput:
         return self.fingerprint is not None and fingerprint(path) == self.fingerprint
 
     def file_at(self, time: float) -> "StoredInput":
-        begun = bisect_right(self.files, time + _ROUNDING, key=lambda file: file.offset)
+        begun = bisect_right(self.files, time + TIME_TOLERANCE, key=lambda file: file.offset)
         return self.files[max(begun - 1, 0)]
 
     def clock_at(self, time: float) -> datetime | None:
@@ -136,7 +138,7 @@ class Summary:
     frames: Count = 0
     events: Count = 0
     active_seconds: float | None = None
-    """The events' length. Like the next two, it is None in a result of 0.1.0."""
+    """The events' total length. Release 0.1.0 did not store this, or the next two."""
     tracks: Count | None = None
     largest_area: int | None = None
     start: Seconds = 0.0
@@ -153,7 +155,7 @@ class Summary:
     watched: str | None = None
     """A small PNG in base64, white where objects count. None if they count everywhere."""
     batch_folder: str | None = None
-    """Where a batch put it, from that batch's folder. Empty if none did; None up to 0.2.0."""
+    """Its path within its batch's folder. Empty outside a batch; None up to release 0.2.0."""
     input: StoredInput
     settings: dict[str, Any] = field(default_factory=dict)
     """Everything but the input that shapes the result, by the name of its option."""
@@ -174,8 +176,7 @@ class Summary:
 
     @property
     def finished(self) -> bool:
-        """Whether every readable frame was processed."""
-        return self.status in ("complete", "partial")
+        return self.status in FINISHED
 
     @property
     def is_outdated(self) -> bool:

@@ -7,33 +7,27 @@ and a column whose field has a default may be absent from a stored table.
 import csv
 import math
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import (
-    Annotated,
-    Any,
-    NamedTuple,
-    TypeVar,
-    get_args,
-    get_type_hints,
-)
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_type_hints
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reprocs_video.analysis.events import Event
 from reprocs_video.analysis.findings import (
     SOURCE_TIME,
     Bout,
     Crossing,
-    Duration,
+    FrameSeconds,
+    FrameTime,
     Motion,
     Pixels,
-    Time,
     TrackFigures,
     Visit,
     Waypoint,
@@ -42,17 +36,18 @@ from reprocs_video.analysis.findings import (
 from reprocs_video.analysis.scale import METRES
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.errors import ReprocsError
-from reprocs_video.files import writing_to
+from reprocs_video.results.summary import StoredInput
+from reprocs_video.separation import Separation
 
 FORMULA_STARTS = tuple("=+-@\t\r")
-_SEPARATORS = ",;\t"  # a spreadsheet saves a table again with its own
+_SEPARATORS = ",;\t"  # a spreadsheet may save our table with any of these
 
 Row = TypeVar("Row", bound=NamedTuple)
 
 
 class MetricsRow(NamedTuple):
     frame: int
-    time: Time
+    time: FrameTime
     foreground_fraction: Annotated[float, ".8f"]
     objects: int
     residual: Annotated[float, ".3f"]
@@ -62,10 +57,21 @@ class MetricsRow(NamedTuple):
     model_changes: int
     moving_objects: int
 
+    @classmethod
+    def of(cls, frame: int, separation: Separation) -> "MetricsRow":
+        return cls(
+            frame=frame,
+            time=separation.time,
+            foreground_fraction=separation.foreground_fraction,
+            objects=len(separation.blobs),
+            moving_objects=sum(blob.moving for blob in separation.blobs),
+            **separation.figures._asdict(),
+        )
+
 
 class BoxRow(NamedTuple):
     frame: int
-    time: Time
+    time: FrameTime
     object: int
     x: int
     y: int
@@ -77,15 +83,23 @@ class BoxRow(NamedTuple):
     moving: int
     track: int
 
+    @classmethod
+    def all_of(cls, frame: int, separation: Separation) -> list["BoxRow"]:
+        rows = []
+        for number, b in enumerate(separation.blobs):
+            place = b.x, b.y, b.width, b.height, b.centre_x, b.centre_y
+            rows.append(cls(frame, separation.time, number, *place, b.area, int(b.moving), b.track))
+        return rows
+
 
 class EventRow(NamedTuple):
     event: int
-    start: Time
-    end: Time
-    duration: Duration
+    start: FrameTime
+    end: FrameTime
+    duration: FrameSeconds
     first_frame: int
     last_frame: int
-    peak_time: Time
+    peak_time: FrameTime
     peak_frame: int
     peak_area: int
     x: int
@@ -95,7 +109,28 @@ class EventRow(NamedTuple):
     start_clock: datetime | None
     end_clock: datetime | None
     file: str = ""
-    file_time: Duration = math.nan
+    file_time: FrameSeconds = math.nan
+
+    @classmethod
+    def of(cls, number: int, event: Event, first_index: int, source: StoredInput) -> "EventRow":
+        """`first_index` is the engine's number for this result's frame 0."""
+        file = source.file_at(event.start)
+        return cls(
+            number,
+            event.start,
+            event.end,
+            event.end - event.start,
+            event.first_frame - first_index,
+            event.last_frame - first_index,
+            event.peak_time,
+            event.peak_frame - first_index,
+            event.peak_area,
+            *event.box,
+            event.start_clock,
+            event.end_clock,
+            file.name,
+            max(event.start - file.offset, 0),
+        )
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -118,53 +153,12 @@ ROW_TYPES: dict[str, type[NamedTuple]] = {
 
 def unused_columns(zones: Zones, is_joined: bool = False) -> set[str]:
     """The columns that are left out of a result's tables, since they would be empty."""
-    needs = {
-        ("file", "file_time"): is_joined,
-        ("arena",): bool(zones.areas),
-        ("speed_kmh", "mean_speed_kmh", "max_speed_kmh"): zones.scale.unit in METRES,
-    }
-    return {column for columns, is_used in needs.items() if not is_used for column in columns}
-
-
-class TableWriter:
-    """Writes a CSV file, and flushes each row. `time_offset` is taken off source times."""
-
-    def __init__(self, path: Path, columns: Sequence[str], time_offset: float) -> None:
-        self._path, self._time_offset = path, time_offset
-        with writing_to(path):
-            self._file = path.open("w+", newline="", encoding="utf-8", errors="backslashreplace")
-        self._writer = csv.DictWriter(
-            self._file, columns, extrasaction="ignore", lineterminator="\n"
-        )
-        self._writer.writeheader()
-
-    def add(self, row: NamedTuple) -> None:
-        self.add_cells(cells_of(row, self._time_offset))
-
-    def add_cells(self, cells: Mapping[str, object]) -> None:
-        with writing_to(self._path):
-            self._writer.writerow(cells)
-            self._file.flush()
-
-    def close(self) -> None:
-        with writing_to(self._path):
-            self._file.close()
-
-
-class TimeOrderedWriter(TableWriter):
-    """Puts its rows in the order of their `time` when it is closed, since some are known late."""
-
-    def close(self) -> None:
-        column = list(self._writer.fieldnames).index("time")
-        with writing_to(self._path), self._file as file, scratch_database() as database:
-            file.seek(0)
-            header = file.readline()
-            database.execute("CREATE TABLE rows (time REAL, line)")
-            rows = ((next(csv.reader([line]))[column], line) for line in file)
-            database.executemany("INSERT INTO rows VALUES (?, ?)", rows)
-            lines = database.execute("SELECT line FROM rows ORDER BY time, rowid")
-            file.seek(0)
-            file.writelines(chain([header], (line for (line,) in lines)))
+    unused = set() if is_joined else {"file", "file_time"}
+    if not zones.areas:
+        unused.add("arena")
+    if zones.scale.unit not in METRES:
+        unused |= {"speed_kmh", "mean_speed_kmh", "max_speed_kmh"}
+    return unused
 
 
 @contextmanager
@@ -182,7 +176,7 @@ def scratch_failure(error: sqlite3.Error) -> ReprocsError:
 
 
 def cells_of(row: NamedTuple, time_offset: float = 0.0) -> dict[str, object]:
-    """Format a row's values, by column."""
+    """Format a row's values, by column. `time_offset` is taken off source times."""
     columns = zip(_column_types(type(row)).items(), row, strict=True)
     return {name: _format(value, kind, time_offset) for (name, kind), value in columns}
 
@@ -205,7 +199,7 @@ class Activity(NamedTuple):
 
 
 class StoredTable(NamedTuple):
-    """Reads a CSV file, even as a spreadsheet saved it. An altered one is a `ReprocsError`."""
+    """Reads a CSV file, even one saved by a spreadsheet. Bad content is a `ReprocsError`."""
 
     path: Path
     is_unfinished: bool = False
@@ -218,21 +212,18 @@ class StoredTable(NamedTuple):
                 values = {name: _parse(cells[name], kinds[name]) for name in kinds if name in cells}
             yield row_type(**values)
 
-    def zone_records(self, row_type: Callable[..., Row], names: Iterable[str]) -> Iterator[Row]:
-        """Read a table whose first column must hold one of the zones' `names`."""
-        known = {_parse(as_text(name), str): name for name in names}
-        for row in self.records(row_type):
-            if (name := known.get(_as_named(row[0]))) is None:
-                raise self._altered(f"no {row._fields[0]} is called {row[0][:40]!r}")
-            yield row_type(name, *row[1:])
-
     def tracks(self) -> Iterator[TrackFigures]:
-        return (row._replace(arena=_as_named(row.arena)) for row in self.records(TrackFigures))
+        return (
+            row._replace(arena=_normalised_name(row.arena)) for row in self.records(TrackFigures)
+        )
+
+    def visits(self, zones: Zones) -> Iterator[Visit]:
+        return self._zone_records(Visit, [area.name for area in zones.areas])
 
     def crossings(self, zones: Zones) -> Iterator[Crossing]:
-        for row in self.zone_records(Crossing, zones.directions):
+        for row in self._zone_records(Crossing, zones.directions):
             names = zones.directions[row.line].values()
-            if (direction := _as_named(row.direction)) not in names:
+            if (direction := _normalised_name(row.direction)) not in names:
                 raise self._altered(f"{direction[:20]!r} is not {' or '.join(names)}")
             yield row._replace(direction=direction)
 
@@ -271,6 +262,14 @@ class StoredTable(NamedTuple):
     def rows(self, *columns: str) -> Iterator[list[str]]:
         """Yield the named cells of each row, as text."""
         return ([cells[name] for name in columns] for cells in self._cells(columns))
+
+    def _zone_records(self, row_type: Callable[..., Row], names: Iterable[str]) -> Iterator[Row]:
+        """Read a table whose first column must hold one of the zones' `names`."""
+        known = {_parse(as_text(name), str): name for name in names}
+        for row in self.records(row_type):
+            if (name := known.get(_normalised_name(row[0]))) is None:
+                raise self._altered(f"no {row._fields[0]} is called {row[0][:40]!r}")
+            yield row_type(name, *row[1:])
 
     def _cells(self, required: Sequence[str]) -> Iterator[dict[str, str]]:
         with (
@@ -335,7 +334,7 @@ def _parse(cell: str, kind: Any) -> Any:
     return None
 
 
-def _as_named(cell: str) -> str:
+def _normalised_name(cell: str) -> str:
     """Undo what a spreadsheet may do to a name from the zones file."""
     return normalize("NFC", cell.strip())
 

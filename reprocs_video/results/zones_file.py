@@ -21,7 +21,7 @@ from reprocs_video.results.tables import as_text
 MAX_BYTES = 200_000_000  # LabelMe embeds the picture
 MAX_SHAPES, MAX_POINTS, MAX_LABEL = 2000, 100_000, 200
 _MAX_COORDINATE = 1e6
-_POINTS = {
+_POINTS_NEEDED = {
     "polygon": (3, MAX_POINTS),
     "rectangle": (2, 2),
     "circle": (2, 2),
@@ -31,7 +31,7 @@ _POINTS = {
 }
 _FOUR_CORNERS = ("rectangle", "rotation", "quadrilateral")
 _SIDE_NAMED = re.compile(r"\b(left|right)\s*=", re.IGNORECASE)
-_RESERVED = ("visits", "seconds", "seen")  # an area of the line's name has sums of these names
+_RESERVED = ("visits", "seconds", "seen")  # an area's sums; a line may share the area's name
 
 
 def read_zones(path: Path, size: tuple[int, int] | None = None) -> Zones:
@@ -96,7 +96,7 @@ def zones_from(document: Any, name: str, size: tuple[int, int] | None = None) ->
 
 
 def stored_zones(summary: Summary) -> Zones:
-    """Read a summary's zones. Its totals say which were counted, whatever their labels mean now."""
+    """Read a summary's zones. Those that it counted stay counted, whatever their labels mean."""
     size, totals = (summary.input.width, summary.input.height), summary.zone_totals
     shapes: tuple[Shape, ...] = ()
     if document := summary.zones:
@@ -138,7 +138,7 @@ def _shapes(entries: list[Any]) -> tuple[Shape, ...]:
     for number, entry in enumerate(entries, 1):
         label = _label(entry, number)
         with _faults_of(f"shape {number}, {label!r}"):
-            shapes.append(_with_extent(_shape(label, entry)))
+            shapes.append(_shape(label, entry))
     if sum(len(shape.points) for shape in shapes) > MAX_POINTS:
         raise ValueError(f"is past the limit of {MAX_POINTS} points")
     return tuple(shapes)
@@ -153,32 +153,26 @@ def _label(entry: Any, number: int) -> str:
 
 
 def _shape(label: str, entry: dict[str, Any]) -> Shape:
-    kind = str(entry.get("shape_type") or "polygon").strip().lower()  # as LabelMe's first files
+    kind = str(entry.get("shape_type") or "polygon").strip().lower()  # old files name no type
     try:
         points = np.array(entry.get("points"), float)
     except (ValueError, TypeError, OverflowError):
         points = np.empty(0)
     if kind.endswith(_FOUR_CORNERS) and points.shape == (4, 2):
         kind = "polygon"
-    if kind not in _POINTS:
-        raise ValueError(f"a {kind[:40]!r} is no area or line; use {', '.join(_POINTS)}")
+    if kind not in _POINTS_NEEDED:
+        raise ValueError(f"a {kind[:40]!r} is no area or line; use {', '.join(_POINTS_NEEDED)}")
     if points.shape[1:] != (2,) or not (np.abs(points) <= _MAX_COORDINATE).all():
         raise ValueError("its points must be pairs of numbers, [x, y], in pixels")
-    least, most = _POINTS[kind]
+    least, most = _POINTS_NEEDED[kind]
     if not least <= len(points) <= most:
         needed = least if least == most else f"{least} to {most}"
         raise ValueError(f"a {kind} needs {needed} points, not {len(points)}")
-    return Shape(label, kind, tuple((x, y) for x, y in points.tolist()))
-
-
-def _with_extent(shape: Shape) -> Shape:
-    if shape.is_line and not cv2.arcLength(shape.outline, closed=False):
-        raise ValueError("it has no length; draw it again")
-    if (
-        not shape.is_line
-        and shape.kind != "point"
-        and not cv2.contourArea(cv2.convexHull(shape.outline))
-    ):
+    shape = Shape(label, kind, tuple((x, y) for x, y in points.tolist()))
+    if shape.is_line:
+        if not cv2.arcLength(shape.outline, closed=False):
+            raise ValueError("it has no length; draw it again")
+    elif kind != "point" and not cv2.contourArea(cv2.convexHull(shape.outline)):
         raise ValueError("it encloses nothing; draw it again")
     return shape
 
@@ -207,7 +201,8 @@ def _check_directions(shapes: tuple[Shape, ...]) -> None:
             raise ValueError(f"name the directions of {shape.label!r} like (left=out, right=in)")
         if not shape.direction_names.items() <= names.items():
             raise ValueError(f"the lines {shape.name!r} have different names for a direction")
-        if len({*map(as_text, names.values()), *_RESERVED}) < 2 + len(_RESERVED):
+        left, right = map(as_text, names.values())
+        if left == right or left in _RESERVED or right in _RESERVED:
             raise ValueError(
                 f"the directions of {shape.name!r} need two different names, "
                 f"other than {', '.join(_RESERVED)}"

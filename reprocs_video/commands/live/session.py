@@ -22,7 +22,7 @@ from reprocs_video.frame import Gap
 from reprocs_video.results.model_file import load_model
 from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
-from reprocs_video.results.writing.writer import with_finding
+from reprocs_video.results.writing.tally import with_finding
 from reprocs_video.results.zones_file import read_zones
 from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import Camera

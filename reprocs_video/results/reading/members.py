@@ -13,10 +13,8 @@ from reprocs_video.results.batch_table import TABLE_NAME, read_table, spelled
 from reprocs_video.results.folder import find_results
 from reprocs_video.results.reading.result import CheckedFolder
 from reprocs_video.results.segments import CAMERA_LOST, RECEIPT
-from reprocs_video.results.summary import Summary
+from reprocs_video.results.summary import FINISHED, Summary
 from reprocs_video.video.stills.pictures import natural_order
-
-_FINISHED = ("complete", "partial")
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Member:
 
     @property
     def short_names(self) -> dict[str, str]:
-        """By the input's paths, which may appear in `cause` and in the summary's messages."""
+        """A short name for each input path that may appear in `cause` or the summary's messages."""
         return short_names([self.source]) | (self.summary.input.short_names if self.summary else {})
 
 
@@ -72,13 +70,13 @@ def _result(top: Path, folder: Path) -> Member:
 
 
 def _member_of(row: Sequence[str], table: Path, top: Path, found: dict[str, Member]) -> Member:
-    """Take the row's result, if it has one, out of `found`."""
+    """Turn a row of `batch.csv` into a member, and remove its result from `found`."""
     source, cell, status, cause = row
-    has_none = not Path(cell).name  # its folder has gone to a later input of the same name
-    folder = table.parent / (PureWindowsPath(source).name if has_none else cell)
-    if not has_none and (result := found.pop(spelled(str(folder)), None)):
+    lost_folder = not Path(cell).name  # a later input of the same name has taken it
+    folder = table.parent / (PureWindowsPath(source).name if lost_folder else cell)
+    if not lost_folder and (result := found.pop(spelled(str(folder)), None)):
         return _reconciled(result, table, source, status, cause)
-    if status in _FINISHED:
+    if status in FINISHED:
         status, cause = "missing", "its result was moved or deleted"
     name = folder.relative_to(top).as_posix() if folder.is_relative_to(top) else folder.name
     return Member(name, folder, status, cause, source=source)
@@ -87,7 +85,7 @@ def _member_of(row: Sequence[str], table: Path, top: Path, found: dict[str, Memb
 def _reconciled(result: Member, table: Path, source: str, status: str, cause: str) -> Member:
     """Believe the table if it records a failure, and the summary otherwise."""
     summary = result.summary
-    if summary is None or status in _FINISHED or _began_after(summary, table):
+    if summary is None or status in FINISHED or _began_after(summary, table):
         return result
     if summary.status == "running" and status == "pending":
         return result
@@ -106,7 +104,7 @@ def _began_after(summary: Summary, table: Path) -> bool:
 def continuations(results: Iterable[CheckedFolder]) -> set[Path]:
     """The segments whose first event goes on from an earlier segment."""
     segments = [r for r in results if r.summary.input.start_clock and (r.folder / RECEIPT).exists()]
-    segments.sort(key=lambda segment: (_camera(segment), _moment(segment, None, 0)))
+    segments.sort(key=lambda segment: (_camera(segment), _timestamp(segment, None, 0)))
     return {folder for _, own in groupby(segments, _camera) for folder in _continued(own)}
 
 
@@ -116,11 +114,11 @@ def _continued(segments: Iterable[CheckedFolder]) -> Iterator[Path]:
     for segment in segments:
         summary = segment.summary
         if events := list((segment.events or {}).values()):
-            start = _moment(segment, events[0].start_clock, events[0].start)
+            start = _timestamp(segment, events[0].start_clock, events[0].start)
             pause = summary.options.merge_gap + 1 / summary.input.frame_rate
             if last_end is not None and start - last_end <= pause:
                 yield segment.folder
-            last_end = _moment(segment, events[-1].end_clock, events[-1].end)
+            last_end = _timestamp(segment, events[-1].end_clock, events[-1].end)
         if summary.status != "complete" or CAMERA_LOST in summary.warnings:
             last_end = None
 
@@ -129,7 +127,8 @@ def _camera(segment: CheckedFolder) -> tuple[Path, str]:
     return segment.folder.parent, segment.summary.input.name
 
 
-def _moment(segment: CheckedFolder, clock: datetime | None, time: float) -> float:
+def _timestamp(segment: CheckedFolder, clock: datetime | None, time: float) -> float:
+    """The POSIX time of `clock`, or without one, of the segment's own `time`."""
     clock = clock or segment.summary.input.clock_at(time)
     assert clock
     return clock.timestamp()

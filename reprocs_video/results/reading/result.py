@@ -1,7 +1,7 @@
 """Read one result folder, and check its tables against its summary."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -21,7 +21,7 @@ from reprocs_video.results.zones_file import stored_zones
 Part = TypeVar("Part")
 
 _SLACK_SECONDS = 1.0  # between the summary's times and the tables'; a last frame's length varies
-_ROUNDING = 0.01  # allowed in a sum of seconds
+_SUM_TOLERANCE = 0.01  # for rounding in a sum of seconds
 _MAX_ACTIVITY_ROWS = 100_000
 
 
@@ -60,7 +60,7 @@ class Rows(Generic[Part]):
         return self.read()
 
     def count(self) -> int:
-        return _count(self)
+        return sum(1 for _ in self)
 
 
 class CheckedFolder:
@@ -72,20 +72,27 @@ class CheckedFolder:
     def __init__(self, folder: Path, summary: Summary, with_activity: bool = True) -> None:
         self.folder, self.summary = folder, summary
         self.is_closed = summary.status not in ("running", "failed")
-        """False if the tables may be newer than the summary, and lack what was under way."""
+        """Whether the run ended in order. If not, its tables may be ahead of its summary."""
         self.problems: dict[str, str] = {}
         """What is wrong with each file that should be usable and is not."""
         self.frames = None if summary.status == "running" else summary.frames
-        self.gaps = summary.gaps
         self.event_count: int | None = summary.events
+        self.gaps = summary.gaps
         if summary.finished:
             for name in missing_outputs(folder, summary):
                 self.problems[name] = f"{name}: deleted or emptied since the run"
-        self.activity = self._read_metrics(with_activity)
-        self.events = self._read_events()
+        self.activity = self._table("metrics", lambda table: self._metrics(table, with_activity))
+        self.events = self._table("events", self._events)
+        if self._is_spoiled("metrics"):
+            self.frames = None
+        if self._is_spoiled("events"):
+            self.event_count = None
         if not self.is_closed:
             self._catch_up()
-        self._read_tracking()
+        self.zones = self._zones()
+        self.tracks = self._table("tracks", self._tracks)
+        self.crossings = self._table("crossings", self._crossings)
+        self.visits = self._table("visits", self._visits)
 
     @property
     def length(self) -> float:
@@ -142,89 +149,64 @@ class CheckedFolder:
         return self.load(output, lambda path: read(StoredTable(path, not self.is_closed)))
 
     def _is_spoiled(self, output: str) -> bool:
+        """Whether its file exists but cannot be trusted."""
         name = FILE_NAMES[output]
         return name in self.problems and (self.folder / name).exists()
 
-    def _read_metrics(self, with_activity: bool) -> Activity | None:
-        def read(table: StoredTable) -> Activity | None:
-            is_long = self.summary.frames > _MAX_ACTIVITY_ROWS
-            bin_seconds = self.length / _MAX_ACTIVITY_ROWS if is_long else 0.0
-            activity = table.activity(bin_seconds) if with_activity or not self.is_closed else None
-            frames = table.row_count() if activity is None or is_long else len(activity.times)
-            self._check_count(table, frames, self.summary.frames, "frames")
-            self.frames = frames
-            if activity is None or not frames:
-                return None
-            first, last = activity.times[[0, -1]]
-            self._check_times(table, first, last, fills=not is_long)
-            if not is_long:  # the summary of an old release or a killed run lacks them
-                finder = GapFinder(self.summary.input.frame_rate)
-                for time in activity.times.tolist():
-                    finder.step_to(time)
-                self.gaps = finder.gaps
-            return activity
-
-        activity = self._table("metrics", read)
-        if self._is_spoiled("metrics"):
-            self.frames = None
+    def _metrics(self, table: StoredTable, with_activity: bool) -> Activity | None:
+        is_long = self.summary.frames > _MAX_ACTIVITY_ROWS
+        bin_seconds = self.length / _MAX_ACTIVITY_ROWS if is_long else 0.0
+        activity = table.activity(bin_seconds) if with_activity or not self.is_closed else None
+        frames = table.row_count() if activity is None or is_long else len(activity.times)
+        self._check_count(table, frames, self.summary.frames, "frames")
+        self.frames = frames
+        if activity is None or not frames:
+            return None
+        self._check_times(table, activity.times[0], activity.times[-1], fills=not is_long)
+        if not is_long:  # the summary of an old release or a killed run lacks the gaps
+            finder = GapFinder(self.summary.input.frame_rate)
+            for time in activity.times.tolist():
+                finder.step_to(time)
+            self.gaps = finder.gaps
         return activity
 
-    def _read_events(self) -> dict[int, EventRow] | None:
-        def read(table: StoredTable) -> dict[int, EventRow]:
-            events = table.events()
-            self._check_count(table, len(events), self.summary.events, "events")
-            for event in events.values():
-                self._check_times(table, event.start, event.end, fills=False)
-            self.event_count = len(events)
-            return events
-
-        events = self._table("events", read)
-        if self._is_spoiled("events"):
-            self.event_count = None
+    def _events(self, table: StoredTable) -> dict[int, EventRow]:
+        events = table.events()
+        self._check_count(table, len(events), self.summary.events, "events")
+        for event in events.values():
+            self._check_times(table, event.start, event.end, fills=False)
+        self.event_count = len(events)
         return events
 
-    def _read_tracking(self) -> None:
-        summary, size = self.summary, (self.summary.input.width, self.summary.input.height)
-        totals = summary.zone_totals
+    def _zones(self) -> Zones:
         try:
-            self.zones = stored_zones(summary)
+            return stored_zones(self.summary)
         except ReprocsError as error:
-            self.zones, self.problems[SUMMARY_NAME] = Zones(size), str(error)
-        areas = [area.name for area in self.zones.areas]
-        self.tracks = self._counted(
-            "tracks", lambda table: table.tracks(), _count, summary.tracks or 0
-        )
-        self.crossings = self._counted(
-            "crossings",
-            lambda table: table.crossings(self.zones),
-            _count,
-            sum(line.left + line.right for line in totals.lines.values()),
-        )
-        self.visits = self._counted(
-            "visits",
-            lambda table: table.zone_records(Visit, areas),
-            _seconds_of,
-            sum(area.seconds for area in totals.areas.values()),
-            "seconds of visits",
-        )
+            self.problems[SUMMARY_NAME] = str(error)
+            return Zones((self.summary.input.width, self.summary.input.height))
 
-    def _counted(
-        self,
-        output: str,
-        read: Callable[[StoredTable], Iterator[Part]],
-        measure: Callable[[Iterable[Part]], float],
-        expected: float,
-        what: str | None = None,
-    ) -> Rows[Part] | None:
-        def checked(table: StoredTable) -> Rows[Part]:
-            part = Rows(lambda: read(table))
-            self._check_count(table, measure(part), expected, what or output)
-            return part
+    def _tracks(self, table: StoredTable) -> Rows[TrackFigures]:
+        tracks = Rows(table.tracks)
+        self._check_count(table, tracks.count(), self.summary.tracks or 0, "tracks")
+        return tracks
 
-        return self._table(output, checked)
+    def _crossings(self, table: StoredTable) -> Rows[Crossing]:
+        crossings = Rows(lambda: table.crossings(self.zones))
+        expected = sum(line.left + line.right for line in self.summary.zone_totals.lines.values())
+        self._check_count(table, crossings.count(), expected, "crossings")
+        return crossings
+
+    def _visits(self, table: StoredTable) -> Rows[Visit]:
+        visits = Rows(lambda: table.visits(self.zones))
+        seconds = round(sum(visit.end - visit.start for visit in visits), 3)
+        expected = sum(area.seconds for area in self.summary.zone_totals.areas.values())
+        self._check_count(table, seconds, expected, "seconds of visits")
+        return visits
 
     def _check_count(self, table: StoredTable, found: float, expected: float, what: str) -> None:
-        if found < expected - _ROUNDING or (self.is_closed and found > expected + _ROUNDING):
+        if found < expected - _SUM_TOLERANCE or (
+            self.is_closed and found > expected + _SUM_TOLERANCE
+        ):
             raise _disagreement(table, f"{found:.10g} {what} here, and {expected:.10g} there")
 
     def _check_times(self, table: StoredTable, start: float, end: float, fills: bool) -> None:
@@ -243,14 +225,6 @@ class CheckedFolder:
             start = float(self.activity.times[0])
             ends.append(self.activity.times[-1] + self._frame_seconds)
         self.summary = replace(summary, start=start, end=float(max(start, *ends)))
-
-
-def _count(rows: Iterable[object]) -> int:
-    return sum(1 for _ in rows)
-
-
-def _seconds_of(visits: Iterable[Visit]) -> float:
-    return round(sum(visit.end - visit.start for visit in visits), 3)
 
 
 def _disagreement(table: StoredTable, how: str) -> ReprocsError:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reprocs_video.frame import Bytes
-from reprocs_video.results.writing.pictures import Entry
+from reprocs_video.results.writing.sinks import Entry, Sink
 from reprocs_video.video.convert import fitted
 
-_GRID_SIDE, _PICTURE_WIDTH = 480, 800
-_MAX_HEIGHT = 800
+_GRID_SIDE = 480  # cells along the longer side, at most
+_PICTURE_WIDTH, _MAX_HEIGHT = 800, 800
 _KEY_HEIGHT, _KEY_MARGIN, _BAR_ROWS, _BASELINE = 48, 16, slice(8, 20), 39  # pixels
 _KEY_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.55
@@ -21,8 +21,8 @@ _FADE_LEVEL = 0.1  # below it, the colour fades into the scene
 _DARKEST_SHADE = 0.2  # the colour map's black end would not show on a dark scene
 
 
-class HeatMap:
-    """Adds up masks on a coarse grid. It is a sink of the writer, and `size` is the input's."""
+class HeatMap(Sink):
+    """Adds up masks on a coarse grid. `size` is the input's width and height."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._step = step = math.ceil(max(size) / _GRID_SIDE)
@@ -31,9 +31,6 @@ class HeatMap:
     def write(self, entry: Entry) -> None:
         if entry.separation.blobs:
             self.add(entry.separation.mask_plane, entry.seconds)
-
-    def close(self) -> None:
-        """The picture is drawn later, when the empty scene is known."""
 
     def add(self, mask: Bytes, seconds: float) -> None:
         covered = mask[:: self._step, :: self._step] > 127
@@ -65,6 +62,7 @@ def _colours(level: NDArray[np.floating]) -> Bytes:
 
 
 def _key(longest: float) -> Bytes:
+    """Draw the colour bar, labelled from 0 to `longest` seconds."""
     key = np.full((_KEY_HEIGHT, _PICTURE_WIDTH, 3), _DARK, np.uint8)
     length = _PICTURE_WIDTH - 2 * _KEY_MARGIN
     key[_BAR_ROWS, _KEY_MARGIN:-_KEY_MARGIN] = _colours(np.linspace(0, 1, length)[None])

@@ -17,17 +17,19 @@ from reprocs_video.video.encoding.codecs import even_planes
 
 Plane = NDArray[Any]
 
-_MIN_BAND, _BAND_SHARE = 3, 1 / 480  # the edge's reach each way: pixels, or of the longer side
+_MIN_BAND, _BAND_SHARE = 3, 1 / 480  # the soft edge's half width: pixels, or of the longer side
+# "Floor" is background that the mask wrongly covers, as between legs.
 _FLOOR_DIFFERENCE = 10.0  # levels; masked pixels this close to the background may be floor
-_FLOOR_CONTRAST = 50.0  # levels; they are, if the object around them is this far from it
+_FLOOR_CONTRAST = 50.0  # levels; they are, if the object around them differs from it by this much
 _DARKEST_FLOOR = 0.75  # of its brightness, in the object's own shade
 _NOISE = 6.0  # levels; where colour and background differ by less, the mask decides
-_MISFIT_WEIGHT = 4.0  # how soon the mask decides a pixel that is no mixture of the two
-_UNREST_WEIGHT = 16.0  # the same for a background that is wrong beside the object too
+_MISFIT_WEIGHT = 4.0  # how much more the mask counts where a pixel is no mixture of the two
+_UNREST_WEIGHT = 16.0  # how much more it counts where the background nearby is wrong too
 _SNAP = 0.08  # an alpha this near to 0 or 1 is taken for noise
 _COLOUR_DAMPING = 0.05  # keeps a faint pixel's noise from being blown up into its colour
 _FAR_WEIGHT, _DEFAULT_WEIGHT = 0.05, 1e-6  # in a mean, relative to the near pixels
-_ZERO = np.array([BLACK, NEUTRAL, NEUTRAL], np.float32)
+_NEAR_WIDTH, _FAR_WIDTH = 2, 8  # of the two box filters in a mean, relative to its reach
+_YUV_BLACK = np.array([BLACK, NEUTRAL, NEUTRAL], np.float32)
 
 
 class Matte(NamedTuple):
@@ -91,16 +93,16 @@ def _solve(seen: Plane, background: Plane, mask: Plane, band: int) -> tuple[Plan
     distance = _depth(~mask)
     outside = distance > band
     # The background has no shadows, so it takes on those that lie beside the object.
-    shaded = background + _spread(seen - background, outside, band)
+    shaded = background + _local_mean(seen - background, outside, band)
     mask = mask & ~_floor(seen, background, mask, band)
     depth = _depth(mask)
     solid = depth > band
     ridge = mask & (depth >= cv2.dilate(depth, np.ones((3, 3), np.uint8)))  # of thin limbs
-    guess = _spread(seen, solid | ridge, band, default=background)
+    guess = _local_mean(seen, solid | ridge, band, default=background)
     contrast, change = guess - shaded, seen - shaded
     power, overlap = _dot(contrast, contrast), _dot(change, contrast)
     misfit = np.maximum(_dot(change, change) - overlap**2 / (power + 1), 0)
-    unrest = _spread(np.square(change), outside, band).sum(axis=2)  # as of leaves in the wind
+    unrest = _local_mean(np.square(change), outside, band).sum(axis=2)  # as of leaves in the wind
     from_edge = np.maximum(depth, distance) / band
     doubt = _NOISE**2 + _MISFIT_WEIGHT * misfit + _UNREST_WEIGHT * unrest * from_edge**2
     # The least-squares alpha, drawn towards the mask as far as there is doubt.
@@ -114,12 +116,12 @@ def _solve(seen: Plane, background: Plane, mask: Plane, band: int) -> tuple[Plan
 
 
 def _floor(seen: Plane, background: Plane, mask: Plane, band: int) -> Plane:
-    """What looks like the background and unlike the object around it, as between legs."""
-    lit, shown = background - _ZERO, seen - _ZERO
+    """Find the pixels that look like the background, and unlike the object around them."""
+    lit, shown = background - _YUV_BLACK, seen - _YUV_BLACK
     light = np.clip(_dot(shown, lit) / (_dot(lit, lit) + 1), _DARKEST_FLOOR, 1)
     rest = shown - light[..., None] * lit
     is_alike = cv2.medianBlur(_dot(rest, rest), 3) < _FLOOR_DIFFERENCE**2
-    contrast = _spread(seen, mask & ~is_alike, 2 * band, default=background) - background
+    contrast = _local_mean(seen, mask & ~is_alike, 2 * band, default=background) - background
     # Each patch is judged as a whole, or the floor would be left with holes.
     patches = cv2.connectedComponents((mask & is_alike).view(np.uint8))[1].astype(np.intp)
     votes = np.bincount(
@@ -128,10 +130,10 @@ def _floor(seen: Plane, background: Plane, mask: Plane, band: int) -> Plane:
     return np.asarray(is_alike & (votes > 0)[patches])
 
 
-def _spread(values: Plane, known: Plane, reach: int, default: Plane | float = 0.0) -> Plane:
+def _local_mean(values: Plane, known: Plane, reach: int, default: Plane | float = 0.0) -> Plane:
     """Each pixel's mean of the known `values` near it, or `default`. The nearest count most."""
     weighted = cv2.merge([values * known[..., None], known.astype(np.float32)])
-    near, far = (cv2.blur(weighted, (n * reach + 1,) * 2) for n in (2, 8))
+    near, far = (cv2.blur(weighted, (n * reach + 1,) * 2) for n in (_NEAR_WIDTH, _FAR_WIDTH))
     sums = cv2.scaleAdd(far, _FAR_WEIGHT, near)
     return np.asarray(
         (sums[..., :3] + _DEFAULT_WEIGHT * default) / (sums[..., 3:] + _DEFAULT_WEIGHT)
@@ -139,6 +141,7 @@ def _spread(values: Plane, known: Plane, reach: int, default: Plane | float = 0.
 
 
 def _depth(mask: Plane) -> Plane:
+    """Each pixel's distance from the nearest one outside the mask."""
     return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
 
 

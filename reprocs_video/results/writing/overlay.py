@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from reprocs_video.analysis.zones import Zones
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Frame
 from reprocs_video.results.summary import Totals
-from reprocs_video.results.writing.pictures import Entry
+from reprocs_video.results.writing.sinks import Entry
 from reprocs_video.separation import Separation
 
 Colour = tuple[int, int, int]
@@ -32,7 +32,7 @@ _BARB = 0.4 + 0.3j  # of an arrow's head, back and sideways, relative to its len
 
 
 class Canvas:
-    """A copy of a frame. Lines and words grow with its size."""
+    """A copy of a frame to draw on. Lines and text scale with its size."""
 
     def __init__(self, frame: Frame) -> None:
         self.frame = Frame(frame.y.copy(), frame.u.copy(), frame.v.copy(), frame.time, frame.matrix)
@@ -78,13 +78,12 @@ class Overlay:
     def __init__(self, zones: Zones) -> None:
         self._shapes = [(s, s.outline) for s in zones.shapes if s.role in _ZONE_COLOURS]
         self._directions = zones.directions
-        self._recent: deque[tuple[float, dict[int, tuple[float, float]]]] = deque()
+        self._recent: deque[tuple[float, dict[int, Point]]] = deque()
 
     def draw(self, entry: Entry) -> Frame:
         separation = entry.separation
-        self._recent.append(
-            (entry.time, {b.track: (b.centre_x, b.centre_y) for b in separation.blobs})
-        )
+        centres = {blob.track: (blob.centre_x, blob.centre_y) for blob in separation.blobs}
+        self._recent.append((entry.time, centres))
         while entry.time - self._recent[0][0] > _TRAIL_SECONDS:
             self._recent.popleft()
         if not (separation.blobs or self._shapes):
@@ -108,22 +107,19 @@ class Overlay:
                 _label_line(canvas, name, [complex(*point) for point in outline], texts)
 
     def _draw_objects(self, canvas: Canvas, separation: Separation) -> None:
-        for blob in separation.blobs:
-            patch = separation.mask_plane[
-                blob.y : blob.y + blob.height, blob.x : blob.x + blob.width
-            ]
+        coloured = [(blob, MOVING if blob.moving else _RESTING) for blob in separation.blobs]
+        for blob, colour in coloured:
+            left, top, right, bottom = blob.xyxy
+            patch = separation.mask_plane[top:bottom, left:right]
             outlines, _ = cv2.findContours(
-                patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(blob.x, blob.y)
+                patch, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
             )
-            colour = MOVING if blob.moving else _RESTING
             canvas.lines(outlines, colour, closed=True)
-            trail = [places[blob.track] for _, places in self._recent if blob.track in places]
+            trail = [centres[blob.track] for _, centres in self._recent if blob.track in centres]
             canvas.lines([trail], colour)
-        for blob in separation.blobs:
-            colour = MOVING if blob.moving else _RESTING
-            canvas.label(
-                str(blob.track), (blob.centre_x, blob.y - _LABEL_GAP), BOTTOM_CENTRE, colour
-            )
+        for blob, colour in coloured:  # afterwards, so that no line crosses a number
+            above = blob.centre_x, blob.y - _LABEL_GAP
+            canvas.label(str(blob.track), above, BOTTOM_CENTRE, colour)
 
 
 def _label_line(canvas: Canvas, name: str, points: list[complex], texts: tuple[str, str]) -> None:

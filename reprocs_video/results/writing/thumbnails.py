@@ -1,19 +1,21 @@
 """Cut a small picture of each event and each track from the frames as they pass."""
 
 import heapq
+import math
 from pathlib import Path
 
 import cv2
 
+from reprocs_video.analysis.events import Box, box_around
+from reprocs_video.analysis.findings import TrackFigures
+from reprocs_video.analysis.paths import touches_edge
 from reprocs_video.files import writing_to
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.folder import thumbnail_path
 from reprocs_video.results.lock import FolderLock
-from reprocs_video.separation import Blob, Separation
+from reprocs_video.results.tables import EventRow
+from reprocs_video.results.writing.sinks import Entry, Findings, Sink
 from reprocs_video.video.convert import fitted
-
-Box = tuple[int, int, int, int]
-"""x, y, width and height."""
 
 MAX_THUMBNAILS = 500  # of events, and again of tracks
 _EVENT_SIDE, _TRACK_SIDE = 384, 160  # the longer side, at most
@@ -25,7 +27,7 @@ _EDGE_WEIGHT = 0.25  # of the area of a subject that is partly outside the pictu
 _JPEG_QUALITY = 85
 
 
-class Thumbnails:
+class Thumbnails(Sink):
     """Keeps the best view of the event and tracks under way, and stores each when it ends."""
 
     def __init__(self, lock: FolderLock) -> None:
@@ -36,24 +38,26 @@ class Thumbnails:
         with writing_to(folder := thumbnail_path(lock.folder, "event", 1).parent):
             folder.mkdir(exist_ok=True)
 
-    def see(self, separation: Separation, in_event: bool) -> None:
-        frame, moving = separation.frame, [blob for blob in separation.blobs if blob.moving]
+    def write(self, entry: Entry) -> None:
+        frame, blobs = entry.separation.frame, entry.separation.blobs
+        moving = [blob for blob in blobs if blob.moving]
         area = sum(blob.area for blob in moving)
-        if in_event and _is_better(area, self._event_view):
-            self._event_view = area, event_view(frame, _box_around(moving, frame))
-        for blob in separation.blobs:
-            score = blob.area * (_EDGE_WEIGHT if _touches_edge(blob, frame) else 1)
+        if entry.in_event and _is_better(area, self._event_view):
+            box = box_around(moving) if moving else (0, 0, *frame.size)
+            self._event_view = area, event_view(frame, box)
+        for blob in blobs:
+            score = blob.area * (_EDGE_WEIGHT if touches_edge(blob, frame.size) else 1)
             if _is_better(score, self._track_views.get(blob.track)):
-                self._track_views[blob.track] = score, track_view(frame, _box_around([blob], frame))
+                self._track_views[blob.track] = score, track_view(frame, box_around([blob]))
 
-    def end_event(self, number: int, peak_area: int) -> None:
-        best, self._event_view = self._event_view, None
-        if best:
-            self._store("event", number, peak_area, best[1])
-
-    def end_track(self, number: int, seconds: float) -> None:
-        if best := self._track_views.pop(number, None):
-            self._store("track", number, seconds, best[1])
+    def add_findings(self, findings: Findings) -> None:
+        for found in findings:
+            if isinstance(found, EventRow) and (best := self._event_view):
+                self._event_view = None
+                self._store("event", found.event, found.peak_area, best[1])
+            elif isinstance(found, TrackFigures) and found.track in self._track_views:
+                _, view = self._track_views.pop(found.track)
+                self._store("track", found.track, found.end - found.start, view)
 
     def _store(self, kind: str, number: int, importance: float, view: Frame) -> None:
         """Past the limit, the least important picture of that kind is deleted."""
@@ -97,25 +101,13 @@ def _cropped(frame: Frame, box: Box, size: tuple[float, float], max_side: int) -
     scale = min(1, max_side / max(width, height))
     half_width, half_height = (max(1, round(side * scale / 2)) for side in (width, height))
 
-    def cut(index: int, step: int) -> Bytes:
-        window = frame.planes[index][top // step :, left // step :]
-        window = window[: -(-height // step), : -(-width // step)]
+    def crop(plane: Bytes, step: int) -> Bytes:
+        window = plane[top // step :, left // step :]
+        window = window[: math.ceil(height / step), : math.ceil(width / step)]
         return fitted(window, (half_width * 2 // step, half_height * 2 // step)).copy()
 
-    return Frame(cut(0, 1), cut(1, 2), cut(2, 2), matrix=frame.matrix)
+    return Frame(crop(frame.y, 1), crop(frame.u, 2), crop(frame.v, 2), matrix=frame.matrix)
 
 
 def _is_better(score: float, best: tuple[float, Frame] | None) -> bool:
     return best is None or score > _MIN_GAIN * best[0]
-
-
-def _touches_edge(blob: Blob, frame: Frame) -> bool:
-    left, top, right, bottom = blob.xyxy
-    return min(left, top, frame.size[0] - right, frame.size[1] - bottom) <= 0
-
-
-def _box_around(blobs: list[Blob], frame: Frame) -> Box:
-    if not blobs:
-        return 0, 0, *frame.size
-    lefts, tops, rights, bottoms = zip(*(blob.xyxy for blob in blobs), strict=True)
-    return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)

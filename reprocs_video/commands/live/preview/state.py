@@ -14,7 +14,7 @@ from reprocs_video.analysis.zones import Zones
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.summary import Totals
 from reprocs_video.results.writing.overlay import Canvas, Overlay
-from reprocs_video.results.writing.writer import zero_totals
+from reprocs_video.results.writing.tally import zero_totals
 from reprocs_video.separation import Separation
 from reprocs_video.video.convert import fitted
 
