@@ -62,7 +62,7 @@ STAGES: dict[str, dict[str, object]] = {
     "later rounds": {"learning.training.MAX_ROUNDS": 1},
     "contrast": {"learning.noise.MIN_CONTRAST": 1},
     "camera": {"stages.alignment.find_pose": lambda *_: HOME},
-    "learning again": {"scene_changes.SceneChanges._is_due": _no},
+    "learning again": {"scene_changes.SceneChanges._has_drifted": _no},
     "new views": {"scene_changes._shows": lambda *_: True},
     "hysteresis": {"step.persisting": _first},
     "confirming tracks": {"tracking.confirming.SURE_MASS": 0},

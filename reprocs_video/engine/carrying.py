@@ -7,7 +7,14 @@ from reprocs_video.engine.grid import Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.training import Previous
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import Camera, find_corners, moved_place, warped
+from reprocs_video.engine.stages.alignment import (
+    HOME,
+    Camera,
+    distance,
+    find_corners,
+    moved_place,
+    warped,
+)
 from reprocs_video.engine.stages.components import MARGIN, mask_of
 from reprocs_video.engine.stages.recovery import Basis
 from reprocs_video.engine.tracking.track import Track, Tracks
@@ -19,6 +26,7 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     """Move `scene` to the view of its last `picture`, which fills in what has come into view."""
     pose, shape = scene.camera.pose, scene.grid.shape
     _carry_subjects(scene, scene)
+    scene.drift += distance(pose, HOME, shape) / max(shape)
     scene.hidden = warped(scene.hidden[None], pose)[0]
     carried = warped(scene.background, pose, beyond=picture)
     scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)
@@ -45,7 +53,7 @@ def succeed(scene: Scene, earlier: Scene) -> None:
     """Give a scene that was learned again the clock and the subjects of the `earlier` one."""
     _carry_subjects(scene, earlier)
     scene.tick, scene.camera = earlier.tick, scene.camera._replace(moved_at=earlier.camera.moved_at)
-    scene.learned_at, scene.learned_displacement = scene.tick.time, scene.displacement
+    scene.learned_at = scene.tick.time
 
 
 def _carry_subjects(scene: Scene, earlier: Scene) -> None:

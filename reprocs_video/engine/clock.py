@@ -16,10 +16,10 @@ class Tick(NamedTuple):
     def after(self, elapsed: float) -> "Tick":
         return Tick(self.time + elapsed, elapsed)
 
-    def every(self, period: float) -> float:
-        """Pace work that not every frame needs: the seconds that this turn stands for, or 0."""
+    def is_due(self, period: float) -> bool:
+        """Whether this frame begins a new `period`. It paces work that not every frame needs."""
         now = self.time + _ROUNDING
-        return max(period, self.elapsed) if now // period > (now - self.elapsed) // period else 0.0
+        return now // period > (now - self.elapsed) // period
 
 
 def rate(elapsed: float, memory: float) -> float:

@@ -18,7 +18,7 @@ from reprocs_video.settings import Settings
 
 @dataclass
 class Scene:
-    """Plain data. `step` reads it, and `update` alone writes it. Planes are in cells."""
+    """Plain data. `step.py` reads it, and `update.py` writes it. Planes are in cells."""
 
     grid: Grid
     mean: Floats
@@ -56,9 +56,10 @@ class Scene:
     displacement: Plane = field(default_factory=HOME.copy)
     """The pose of the scene's view in the camera's first one, which grows as the camera moves."""
     learned_at: float = 0.0
-    learned_displacement: Plane = field(default_factory=HOME.copy)
+    drift: float = 0.0
+    """The share of the picture by which the view has moved since it was learned."""
     doubtful: float = 0.0
-    """The share of it that its samples never showed clear of subjects."""
+    """The share of it where the mean seems to hold a subject."""
 
 
 def new_scene(

@@ -1,6 +1,7 @@
 """The engine's public face: frames in, separations out."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import starmap
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -13,26 +14,48 @@ from reprocs_video.engine.drawing.cutout import Cutout, cut_out
 from reprocs_video.engine.drawing.layers import FrameLayers
 from reprocs_video.engine.drawing.numbers import Numbers
 from reprocs_video.engine.drawing.outline import Outlines, outline
+from reprocs_video.engine.executor import Executor, Future, InThisThread
 from reprocs_video.engine.grid import Grid, Plane, above
-from reprocs_video.engine.learning.passing import Executor
 from reprocs_video.engine.learning.window import Window
 from reprocs_video.engine.models import model_of, scene_of
+from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.scene_changes import SceneChanges
+from reprocs_video.engine.stages.support import Support
+from reprocs_video.engine.step import Recovered, segment, track
 from reprocs_video.engine.tracking.population import FixedCount, OpenScene, Population
 from reprocs_video.engine.tracking.track import Tracks
-from reprocs_video.engine.update import update
+from reprocs_video.engine.update import remember_fit, update
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Footage, Frame
 from reprocs_video.model import Model
 from reprocs_video.separation import Figures, Separation
 from reprocs_video.settings import Settings
 
+MAX_LAG = 0.07  # seconds: a frame that comes sooner is recovered before the last one is tracked
+
+
+class _Segmenting(NamedTuple):
+    scene: Scene
+    recovered: Recovered
+    support: Future[Support]
+    learns: bool
+
+
+class _Untracked(NamedTuple):
+    number: int
+    scene_number: int
+    frame: Frame
+    work: _Segmenting | None
+    """None if the frame is blank or idle, or there is no scene yet."""
+    seconds: float
+
 
 class _Undrawn(NamedTuple):
     number: int
-    scene: int
+    scene_number: int
     frame: Frame
     cutout: Cutout | None
+    tracks: Tracks
     figures: Figures
 
 
@@ -40,7 +63,8 @@ class Separator:
     """Separates one camera's frames.
 
     `model` is a scene learned earlier. `region` is (height, width), true where objects count.
-    Given an `executor`, such as a `ThreadPoolExecutor`, `step` learns there and never waits for it.
+    Given an `executor`, such as a `ThreadPoolExecutor`, `run` has the network work there, with the
+    same results. `step` learns scenes there, and never waits for them.
     """
 
     def __init__(
@@ -52,11 +76,12 @@ class Separator:
         executor: Executor | None = None,
     ) -> None:
         self.settings = settings or Settings()
-        self._model, self._executor = model, executor
+        self._model, self._executor = model, executor or InThisThread()
         self._region = None if region is None else np.array(region, bool)
         self._arrays = ArrayConverter()
         self._numbers = Numbers()
         self._scenes: SceneChanges | None = None
+        self._population: Population = OpenScene(())
         self._last: Frame | None = None
         self._count = self._subspace_changes = 0
         self._figures = Figures(0.0, 0, 0, 0.0, 0)
@@ -69,20 +94,20 @@ class Separator:
             frames = BufferedFootage(self._arrays.frames(frames, self._count, self.settings))
         delay: Delay[_Undrawn] = Delay()
         scene = 0
-        for frame in frames:
-            undrawn, tracks = self._split(frame, frames)
-            if undrawn.scene != scene:
-                scene = undrawn.scene
+        for undrawn in map(self._track, self._recovered_ahead(frames)):
+            if undrawn.scene_number != scene:
+                scene = undrawn.scene_number
                 yield from starmap(self._draw, delay.flush())
-            yield from starmap(self._draw, delay.push(undrawn, frame, tracks))
+            yield from starmap(self._draw, delay.push(undrawn, undrawn.frame, undrawn.tracks))
         yield from starmap(self._draw, delay.flush())
         if not self._count:
             raise ReprocsError("the video has no frames")
 
     def step(self, frame: Any) -> Separation:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
-        undrawn, tracks = self._split(self._arrays.frame(frame, self._count, self.settings), None)
-        return self._draw(undrawn, subjects_of(tracks))
+        frame = self._arrays.frame(frame, self._count, self.settings)
+        undrawn = self._track(self._recover(frame, None, InThisThread()))
+        return self._draw(undrawn, subjects_of(undrawn.tracks))
 
     @property
     def learning(self) -> bool:
@@ -90,7 +115,7 @@ class Separator:
 
     @property
     def doubtful_share(self) -> float:
-        """The share of the picture in which subjects hid the background in all that was sampled."""
+        """The share of the picture where the background seems to hold a subject that never left."""
         return self._scenes.doubtful if self._scenes else 0.0
 
     def relearn(self) -> None:
@@ -111,30 +136,58 @@ class Separator:
         scene = scenes.scene or window.learn(window.samples(window.latest_first()), self.settings)
         return model_of(scene, last.matrix)
 
-    def _split(self, frame: Frame, footage: Footage | None) -> tuple[_Undrawn, Tracks]:
-        began, settings = perf_counter(), self.settings
+    def _recovered_ahead(self, footage: Footage) -> Iterator[_Untracked]:
+        """Yield each frame after recovering the next, which the network judges in the meantime.
+
+        That recovery knows the subjects of one frame earlier, on any number of cores. Where so old
+        a knowledge would not do, a frame is yielded first.
+        """
+        waiting = None
+        for frame in footage:
+            is_settled = self._scenes is not None and self._scenes.is_settled
+            if waiting and not (is_settled and frame.time - waiting.frame.time <= MAX_LAG):
+                yield waiting
+                waiting = None
+            latest = self._recover(frame, footage, self._executor)
+            if waiting:
+                yield waiting
+            waiting = latest
+        if waiting:
+            yield waiting
+
+    def _recover(self, frame: Frame, footage: Footage | None, executor: Executor) -> _Untracked:
+        began, settings, work = perf_counter(), self.settings, None
         if self._scenes and frame.gap.needs_relearning(has_model=self._model is not None):
             self._scenes.forget()
         scenes = self._scenes = self._scenes or self._begin(frame)
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
-        split = scenes.split(frame, elapsed, footage)
-        cutout, tracks, figures = None, Tracks(), self._figures._replace(solver_iterations=0)
-        if split and (scene := scenes.scene):
-            cutout, tracks, fit = cut_out(frame, scene, split), split.tracks, split.fit
-            rank, changes = len(scene.subspace.directions), scene.subspace.changes
-            figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
+        if (recovered := scenes.recover(frame, elapsed, footage)) and scenes.scene:
+            remember_fit(scenes.scene, recovered)
+            support = executor.submit(partial(segment, recovered, settings))
             learns = not (settings.freeze or scenes.lost_for)
-            update(scene, split, frame, settings, scenes.population, learns)
-            self._subspace_changes += scene.subspace.changes - changes
+            work = _Segmenting(scenes.scene, recovered, support, learns)
             if scenes.lost_for and not scenes.is_covered:
                 self._note_unfollowed(frame.time)
-        self._figures = figures._replace(
-            milliseconds=1000 * (perf_counter() - began),
-            model_changes=scenes.count + self._subspace_changes,
-        )
         self._last, self._count = frame, self._count + 1
-        return _Undrawn(self._count - 1, scenes.count, frame, cutout, self._figures), tracks
+        return _Untracked(self._count - 1, scenes.count, frame, work, perf_counter() - began)
+
+    def _track(self, untracked: _Untracked) -> _Undrawn:
+        began, (number, scene_number, frame, work, seconds) = perf_counter(), untracked
+        cutout, tracks, figures = None, Tracks(), self._figures._replace(solver_iterations=0)
+        if work:
+            scene, subspace = work.scene, work.scene.subspace
+            split = track(scene, work.recovered, work.support.result(), self._population)
+            cutout, tracks, fit = cut_out(frame, scene, split), split.tracks, split.fit
+            rank, changes = len(subspace.directions), subspace.changes
+            figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
+            update(scene, split, frame, self.settings, self._population, work.learns)
+            self._subspace_changes += subspace.changes - changes
+        self._figures = figures._replace(
+            milliseconds=1000 * (seconds + perf_counter() - began),
+            model_changes=scene_number + self._subspace_changes,
+        )
+        return _Undrawn(number, scene_number, frame, cutout, tracks, self._figures)
 
     def _note_unfollowed(self, time: float) -> None:
         spans = self.unfollowed
@@ -142,7 +195,7 @@ class Separator:
         spans.append((spans.pop()[0] if goes_on else time, time))
 
     def _draw(self, undrawn: _Undrawn, subjects: Subjects) -> Separation:
-        began, (index, scene, frame, cutout, figures) = perf_counter(), undrawn
+        began, (index, scene, frame, cutout, _, figures) = perf_counter(), undrawn
         if cutout is None:
             outlines = Outlines(np.zeros(frame.y.shape, np.uint8))
         else:
@@ -164,9 +217,10 @@ class Separator:
             _require_size("the model", self._model.plate.size, frame.size)
             scene = scene_of(self._model, self.settings)
         grid = scene.grid if scene else Grid.within(frame.size, self.settings.working_size)
-        return SceneChanges(grid, self._population(grid), scene, self.settings, self._executor)
+        self._population = self._population_on(grid)
+        return SceneChanges(grid, scene, self.settings, self._executor)
 
-    def _population(self, grid: Grid) -> Population:
+    def _population_on(self, grid: Grid) -> Population:
         if self.settings.objects is None:
             return OpenScene(grid.shape)
         region = np.ones(grid.size[::-1], bool) if self._region is None else self._region

@@ -15,7 +15,7 @@ from reprocs_video.engine.stages.attention import clutter_after
 from reprocs_video.engine.stages.components import MARGIN, Region, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import attached
-from reprocs_video.engine.step import Split
+from reprocs_video.engine.step import Recovered, Split
 from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS, TRIAL
 from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
@@ -30,6 +30,17 @@ RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
+def remember_fit(scene: Scene, recovered: Recovered) -> None:
+    """Keep what the next picture's recovery starts from."""
+    fit = recovered.fit
+    scene.tick, scene.camera = recovered.tick, recovered.camera
+    scene.background, scene.coefficients, scene.luma = (
+        fit.background,
+        fit.coefficients,
+        fit.picture[0],
+    )
+
+
 def update(
     scene: Scene,
     split: Split,
@@ -39,11 +50,13 @@ def update(
     learns: bool,
 ) -> None:
     """It `learns` only outside objects and their shadows, so a resting one stays foreground."""
-    _remember(scene, split)
+    _remember_subjects(scene, split)
     if not learns:
         return
-    scenery = _ghosts(scene, split) if split.tick.every(GHOST_PERIOD) else []
-    if span := split.tick.every(LEARNING_PERIOD):
+    scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) else []
+    if split.tick.is_due(LEARNING_PERIOD):
+        span = max(LEARNING_PERIOD, split.tick.elapsed)
+        scene.noise = scene.noise.copy()  # the next picture's network may be reading it
         learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, scene.hidden, span)
         if not population.is_closed:
             scenery += _parked(scene, split, span, settings.hold)
@@ -51,17 +64,15 @@ def update(
         scene.mean += split.fit.residual * (mask_of(scenery, scene.grid.shape, MARGIN) > 0)
     if scene.subspace.wants_sample(split.tick):
         _track_subspace(scene, split)
-    if split.tick.every(REFRESH_PERIOD):
+    if split.tick.is_due(REFRESH_PERIOD):
         _refresh(scene, split, frame)
-    if has_left(scene.camera, scene.grid.shape):
+    if has_left(split.camera, scene.grid.shape):
         move_to_the_camera(scene, scene.grid.reduce(frame), split.fit.residual, settings)
 
 
-def _remember(scene: Scene, split: Split) -> None:
-    fit, tracks = split.fit, split.tracks
-    scene.tick, scene.camera, scene.tracks = split.tick, split.view.camera, tracks
-    scene.background, scene.coefficients = fit.background, fit.coefficients
-    scene.luma, support = fit.picture[0], split.support
+def _remember_subjects(scene: Scene, split: Split) -> None:
+    fit, support, tracks = split.fit, split.support, split.tracks
+    scene.tracks = tracks
     if support.judged is not None:
         scene.clutter = clutter_after(
             scene.clutter, support.judged, support.logits, split.tick.elapsed
@@ -123,9 +134,12 @@ def _is_as_learned(scene: Scene, split: Split, region: Region) -> bool:
 def _track_subspace(scene: Scene, split: Split) -> None:
     """Step 4 of ReProCS, on l̂ = m − ŝ less the mean and the light."""
     fit, subspace = split.fit, scene.subspace
-    if subspace.observe(fit.residual[0], scene.hidden, learned_weights(fit.coefficients)):
+    explained = learned_weights(fit.coefficients) @ split.directions
+    if subspace.observe(fit.residual[0], scene.hidden, explained):
         scene.basis = Basis.of(scene.mean, subspace.directions)
-        scene.coefficients = with_rank(fit.coefficients, len(subspace.directions))
+        scene.coefficients = with_rank(
+            scene.coefficients or fit.coefficients, len(subspace.directions)
+        )
 
 
 def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
@@ -133,7 +147,7 @@ def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
     scene.contrast = contrast_of(scene.mean[0], scene.noise[0])
     scene.camera = scene.camera._replace(corners=find_corners(scene.mean[0], scene.noise[0]))
     scene.detail = with_detail_of(
-        scene.detail, frame.y, scene.camera.pose, scene.hidden == 0, scene.grid, 0.5
+        scene.detail, frame.y, split.camera.pose, scene.hidden == 0, scene.grid, 0.5
     )
     ripples = as_bytes(FLAT + split.fit.residual[0] * (scene.noise[0] > RESTLESS_NOISE**2))
     scene.ripples = cv2.copyTo(scene.ripples, grown(scene.hidden, 3 * MARGIN), ripples)

@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,9 +9,9 @@ from hypothesis import strategies as st
 from reprocs_video import ReprocsError, Separator, Settings, separate
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.window import learn_ahead
-from reprocs_video.engine.step import step
+from reprocs_video.engine.step import recover_picture, segment, track
 from reprocs_video.engine.tracking.population import OpenScene
-from reprocs_video.engine.update import update
+from reprocs_video.engine.update import remember_fit, update
 from sample_clips.staging import Clip, paint, texture, walker
 
 GROUND = texture()
@@ -87,16 +88,31 @@ def test_the_threshold_finds_a_plain_subject_without_the_network(monkeypatch):
     assert CLIP.score(support="threshold") >= 0.84
 
 
+def test_a_second_thread_changes_no_mask():
+    with ThreadPoolExecutor(1) as executor:
+        threaded = [result.mask for result in Separator(executor=executor).run(ARRAYS)]
+
+    assert np.any(threaded)
+    np.testing.assert_array_equal(threaded, [result.mask for result in Separator().run(ARRAYS)])
+
+
+def step(scene, picture):
+    recovered = recover_picture(scene, picture, 0.04, Settings())
+    support = segment(recovered, Settings())
+    return recovered, track(scene, recovered, support, OpenScene(scene.grid.shape))
+
+
 def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
     frames = list(CLIP)
     scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
     for frame in frames[:20]:
-        split = step(scene, scene.grid.reduce(frame), 0.04, Settings(), OpenScene(scene.grid.shape))
+        recovered, split = step(scene, scene.grid.reduce(frame))
+        remember_fit(scene, recovered)
         update(scene, split, frame, Settings(), OpenScene(scene.grid.shape), True)
     saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
 
-    first = step(scene, picture, 0.04, Settings(), OpenScene(scene.grid.shape))
-    again = step(pickle.loads(saved), picture, 0.04, Settings(), OpenScene(scene.grid.shape))
+    _, first = step(scene, picture)
+    _, again = step(pickle.loads(saved), picture)
 
     assert pickle.dumps(scene) == saved
     assert (first.support.logits > 0).sum() > 300

@@ -82,7 +82,7 @@ class Cutout:
 
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
-    grid, pose, fit = scene.grid, split.view.camera.pose, split.fit
+    grid, pose, fit = scene.grid, split.camera.pose, split.fit
     patches = [
         Patch(t.number, t.host, t.detection.region, t.detection.box, t.detection.is_whole, t.moving)
         for t in split.tracks.seen

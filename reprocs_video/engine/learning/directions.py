@@ -44,12 +44,12 @@ class Subspace:
         return self._tracker.changes
 
     def wants_sample(self, tick: Tick) -> bool:
-        return bool(tick.every(self._period))
+        return tick.is_due(self._period)
 
-    def observe(self, residual: Floats, hidden: Plane, weights: Floats) -> bool:
-        """Note a background, by its luma residual and weights. Return whether P has changed."""
+    def observe(self, residual: Floats, hidden: Plane, explained: Floats) -> bool:
+        """Note a background, as what P missed and `explained` of it. Return whether P changed."""
         missed = flat(residual) * (flat(hidden) == 0)
-        self._block.append(missed + weights @ self.directions)
+        self._block.append(missed + explained)
         self._noise_energy += float(missed @ missed) / BLOCK_SAMPLES
         if len(self._block) < BLOCK_SAMPLES:
             return False

@@ -1,47 +1,34 @@
 """Learns a scene from frames as they pass, where nothing can look ahead."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 from reprocs_video.engine.carrying import legacy_of
+from reprocs_video.engine.executor import Executor, Future
 from reprocs_video.engine.learning.window import BRIEF_SHARE, Window
 from reprocs_video.engine.scene import Scene
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
+ROUGH_GUESSES = (0.3, 1.2)  # seconds after which a new scene is learned from what there is
 MIN_SAMPLES = 6  # that even the earliest guess should have
 
 
-class Pending(Protocol):
-    def done(self) -> bool: ...
-
-    def result(self) -> Scene: ...
-
-
-class Executor(Protocol):
-    """The part of `concurrent.futures.Executor` that is needed."""
-
-    def submit(self, learn: Callable[[], Scene], /) -> Pending: ...
-
-
 class PassingLearner:
-    """Learns once at each of `deadlines`, which are seconds from the start of `window`.
+    """Learns from the frames that are added to `window`, over the lookahead.
 
-    Unless the scene `is_new`, it spares the subjects of the one that it replaces.
+    If it `is_urgent`, since there is no scene yet, it makes rough guesses on the way. Unless the
+    scene `is_new`, it spares the subjects of the one that it replaces.
     """
 
     def __init__(
-        self,
-        window: Window,
-        deadlines: list[float],
-        is_new: bool,
-        settings: Settings,
-        executor: Executor | None,
+        self, window: Window, is_urgent: bool, is_new: bool, settings: Settings, executor: Executor
     ) -> None:
-        self.window, self._deadlines, self.is_new = window, deadlines, is_new
+        self.window, self.is_new = window, is_new
         self._settings, self._executor = settings, executor
-        self._interval = deadlines[-1] / (BRIEF_SHARE * settings.training_frames)
-        self._pending: Pending | None = None
+        length = min(settings.lookahead, settings.training_window)
+        self._deadlines = [*(s for s in ROUGH_GUESSES if is_urgent and s < length), length]
+        self._interval = length / (BRIEF_SHARE * settings.training_frames)
+        self._pending: Future[Scene] | None = None
 
     @property
     def is_done(self) -> bool:
@@ -50,10 +37,7 @@ class PassingLearner:
     def advance(self, frame: Frame, scene: Scene | None) -> Scene | None:
         """Take the next frame. Return a better scene than `scene`, whenever one is ready."""
         if self._pending is None and self._collect(frame):
-            learn = self._job(frame, scene)
-            if self._executor is None:
-                return learn()
-            self._pending = self._executor.submit(learn)
+            self._pending = self._executor.submit(self._job(frame, scene))
         if self._pending is None or not self._pending.done():
             return None
         finished, self._pending = self._pending, None

@@ -38,20 +38,17 @@ class Camera(NamedTuple):
     moved_at: float = 0.0
 
 
-class View(NamedTuple):
-    picture: Bytes
-    """As the camera would have seen it from home. The background fills what it does not show."""
-    camera: Camera
+def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> tuple[Bytes, Camera]:
+    """Return `picture` as it would look from home, where `background` fills what it lacks.
 
-
-def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View:
-    """A still camera is tracked only when its corners fit worse than usual, and now and then."""
+    A still camera is tracked only when its corners fit worse than usual, and now and then.
+    """
     if len(camera.corners) < MIN_CORNERS:
-        return View(picture, camera._replace(pose=HOME))
+        return picture, camera._replace(pose=HOME)
     model, luma, pose = background[0], picture[0], camera.pose
     misfit = _misfit(model, luma, camera.corners, pose)
     is_suspect = misfit > STILL_MISFIT and (
-        misfit > 1.2 * camera.usual_misfit or tick.every(MEMORY)
+        misfit > 1.2 * camera.usual_misfit or tick.is_due(MEMORY)
     )
     if is_suspect or tick.time - camera.moved_at < MEMORY:
         pose = find_pose(model, luma, camera.corners, pose)
@@ -64,7 +61,7 @@ def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> View
         camera.moved_at if pose is camera.pose else tick.time,
     )
     steady = picture if is_home(pose) else warped(picture, pose, to_model=True, beyond=background)
-    return View(steady, camera)
+    return steady, camera
 
 
 def is_home(pose: Plane) -> bool:

@@ -20,7 +20,7 @@ CLUTTER_MEMORY = 3.0  # seconds for which a tile stays clutter
 def busy_tiles(candidates: Plane, clutter: Plane | None = None, tick: Tick | None = None) -> Plane:
     """Nonzero on the tiles to be judged. `clutter` has each tile's seconds left as such."""
     filled = tiles_of(above(candidates, CANDIDATE_LEVEL))
-    if clutter is None or tick is None or tick.every(CLUTTER_PERIOD):
+    if clutter is None or tick is None or tick.is_due(CLUTTER_PERIOD):
         return filled
     return np.where(clutter > 0, tiles_of(above(candidates, BOLD_LEVEL)), filled)
 
