@@ -22,6 +22,7 @@ TOLERANCE = 0.05  # grey levels: FISTA stops once a step moves the fit less
 RIDGES = (3e3, 0.3, 3e4, 60.0)  # on a unit of gain, offset, shading and a learned direction
 MIN_CLEAR = 0.02  # share of the cells that must be in view, or the last light is kept
 MIN_UNCHANGED = 0.05  # share of the cells that vouches for the last light
+MAX_SPOILED = 0.01  # share of those that a new fit may fail to explain
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
 F = np.float32
@@ -106,7 +107,7 @@ def recover(
         # has followed a large object instead.
         unchanged = clear & _explained(target, basis, start)
         spoiled = unchanged & ~_explained(target, basis, coefficients)
-        if _share(unchanged) > MIN_UNCHANGED and 4 * _share(spoiled) > _share(unchanged):
+        if _share(unchanged) > MIN_UNCHANGED and _share(spoiled) > MAX_SPOILED * _share(unchanged):
             clear = unchanged
             coefficients, steps = fit_coefficients(target, basis, clear, start, max_steps)
     background, residual = predict(picture, mean, basis, coefficients)
