@@ -16,8 +16,13 @@ from numpy.typing import NDArray
 from reprocs_video.depth import Curve, Deep, fit_curve, fit_yuv_curves
 from reprocs_video.frame import BLACK, NEUTRAL, WHITE, Bytes, Frame, Matrix
 
-# FFmpeg's numbers for colour matrices and transfer curves.
-_UNTAGGED, _BT601_TAGS, _BT709_TAG, _WIDE_TAGS, _HDR_TAGS = 2, (2, 5, 6), 1, (4, 7, 9), (16, 18)
+# FFmpeg's numbers for colour matrices, and for the transfer curves PQ and HLG.
+_UNTAGGED, _BT709_TAG = 2, 1
+_BT601_TAGS = (_UNTAGGED, 5, 6)
+_CONVERTED_TAGS = (4, 7, 9)  # FCC, SMPTE 240M and BT.2020, which we convert to BT.709
+_HDR_TAGS = (16, 18)
+_MIN_HD_WIDTH, _MAX_SD_HEIGHT = 1280, 576
+_MAX_ASPECT = 10  # a pixel that is said to be wider or taller than this is taken as square
 _LIMITED_LUMA = (BLACK + np.arange(256) * (WHITE - BLACK) / 255).round().astype(np.uint8)
 
 
@@ -27,18 +32,16 @@ class Converter:
     def __init__(self, first: av.VideoFrame, sample_aspect_ratio: Fraction | None = None) -> None:
         self.stored_size = first.width, first.height
         aspect = float(sample_aspect_ratio or 1)
-        width = max(1, round(first.width * aspect)) if 0.1 <= aspect <= 10 else first.width
-        self._unturned = width, first.height
+        is_plausible = 1 / _MAX_ASPECT <= aspect <= _MAX_ASPECT
+        width = max(1, round(first.width * aspect)) if is_plausible else first.width
+        self._unturned_size = width, first.height
         self._transpose, self._flip = _orientation(first)
-        self.size = (first.height, width) if self._transpose else self._unturned
+        self.size = (first.height, width) if self._transpose else self._unturned_size
         """The displayed width and height."""
         layout = first.format
         self.bit_depth = 8 if layout.is_bayer else max(8, *(c.bits for c in layout.components))
         self.is_hdr = first.color_trc in _HDR_TAGS
-        # Players take untagged video for BT.709 if it is HD.
-        is_hd = first.colorspace == _UNTAGGED and (first.width >= 1280 or first.height > 576)
-        is_709 = _is_yuv(first) and (is_hd or first.colorspace in (_BT709_TAG, *_WIDE_TAGS))
-        self.matrix: Matrix = "bt709" if is_709 else "bt601"
+        self.matrix = _matrix_of(first)
         self._curve: Curve | None = None
         self._chroma_curve: Curve | None = None
         self._scaler = VideoReformatter()
@@ -76,21 +79,21 @@ class Converter:
         return (
             picture.format.name == "yuv420p"
             and picture.color_range != ColorRange.JPEG
-            and (picture.width, picture.height) == self._unturned
-            and picture.colorspace not in _WIDE_TAGS
+            and (picture.width, picture.height) == self._unturned_size
+            and picture.colorspace not in _CONVERTED_TAGS
             and picture.planes[0].line_size > 0
         )
 
     def _to_yuv420(self, picture: av.VideoFrame) -> av.VideoFrame:
-        if picture.colorspace not in (_BT709_TAG, *_BT601_TAGS, *_WIDE_TAGS):
+        if picture.colorspace not in (_BT709_TAG, *_BT601_TAGS, *_CONVERTED_TAGS):
             picture.colorspace = _UNTAGGED  # the scaler refuses tags that it does not know
         if picture.format.name == "yuv420p" and picture.planes[0].line_size < 0:
             picture = picture.reformat(format="yuv444p")  # stored bottom up
-        keeps_matrix = _is_yuv(picture) and picture.colorspace not in _WIDE_TAGS
+        keeps_matrix = _is_yuv(picture) and picture.colorspace not in _CONVERTED_TAGS
         target = Colorspace.ITU709 if self.matrix == "bt709" else Colorspace.ITU601
         return self._scaler.reformat(
             picture,
-            *self._unturned,
+            *self._unturned_size,
             format="yuv420p",
             dst_colorspace=None if keeps_matrix else target,
             dst_color_range=ColorRange.MPEG,
@@ -110,7 +113,7 @@ class Converter:
 
     def _stretched(self, picture: av.VideoFrame, curve: Curve) -> list[Bytes]:
         pixels, *chroma = self._deep_planes(picture)
-        planes = list(frame_from_pixels(fitted(curve(pixels), self._unturned), 0.0).planes)
+        planes = list(frame_from_pixels(fitted(curve(pixels), self._unturned_size), 0.0).planes)
         if chroma and self._chroma_curve is not None:
             half = planes[1].shape[1], planes[1].shape[0]
             planes[1:] = [fitted(self._chroma_curve(plane), half) for plane in chroma]
@@ -122,7 +125,7 @@ class Converter:
 
 
 def frame_from_pixels(pixels: Bytes, time: float) -> Frame:
-    """Convert 8-bit RGB or grey pixels. The frame is in colour either way, as a video's are."""
+    """Convert 8-bit RGB or grey pixels. Unlike `Frame.from_array`, it keeps no grey original."""
     if pixels.ndim == 3:
         return Frame.from_array(pixels, time)
     height, width = pixels.shape
@@ -131,6 +134,7 @@ def frame_from_pixels(pixels: Bytes, time: float) -> Frame:
 
 
 def fitted(pixels: Bytes, size: tuple[int, int]) -> Bytes:
+    """Resize to (width, height) by averaging. Pixels of that size are not copied."""
     if pixels.shape[1::-1] == size:
         return pixels
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
@@ -139,6 +143,13 @@ def fitted(pixels: Bytes, size: tuple[int, int]) -> Bytes:
 def _view(plane: VideoPlane, dtype: np.dtype[Any] = np.dtype(np.uint8)) -> NDArray[Any]:  # noqa: B008
     strides = plane.line_size, dtype.itemsize
     return np.ndarray((plane.height, plane.width), dtype, memoryview(plane), 0, strides)
+
+
+def _matrix_of(picture: av.VideoFrame) -> Matrix:
+    is_hd = picture.width >= _MIN_HD_WIDTH or picture.height > _MAX_SD_HEIGHT
+    # Players take untagged video for BT.709 if it is HD.
+    tag = _BT709_TAG if picture.colorspace == _UNTAGGED and is_hd else picture.colorspace
+    return "bt709" if _is_yuv(picture) and tag in (_BT709_TAG, *_CONVERTED_TAGS) else "bt601"
 
 
 def _is_yuv(picture: av.VideoFrame) -> bool:

@@ -29,10 +29,8 @@ def content_id(path: Path, length: int | None = None) -> str | None:
     try:
         if path.is_dir():
             pictures = list_pictures(path)[0][:length]
-            length, data = (
-                len(pictures),
-                ascii([(p.name, fingerprint(p)) for p in pictures]).encode(),
-            )
+            length = len(pictures)
+            data = ascii([(picture.name, fingerprint(picture)) for picture in pictures]).encode()
         elif path.is_file():
             length = path.stat().st_size if length is None else length
             data = _excerpts(path, length)
@@ -50,7 +48,7 @@ def begins_with(path: Path, earlier_id: str) -> bool:
 
 
 def _excerpts(path: Path, length: int) -> bytes:
-    """The opening, and the last bytes too: two videos may open with the same black or padding."""
+    """Bytes from near the start and from the end, since two videos may begin alike."""
     start = min(_HEADER_BYTES, length // 4)
     with path.open("rb") as file:
         file.seek(start)

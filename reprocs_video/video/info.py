@@ -10,9 +10,10 @@ from reprocs_video.frame import Matrix
 
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
-SIZE_CHANGE = "the frames differ in size; each is scaled to the size of the first"
-ASSUMED_RATE = "there are no timestamps, so {:g} frames a second is assumed; --fps sets the rate"
+MAX_SECONDS = 1e9  # containers count time in 64 bits
+MIN_RATE, MAX_RATE = 1e-6, 1e6  # frames a second
 TIME_TOLERANCE = 1e-6  # times that are sums of floats still count as on a boundary
+TIME_DIGITS = 9  # times are rounded to nanoseconds, so that equal ones compare equal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,17 +40,18 @@ class VideoInfo:
     joined: tuple["VideoInfo", ...] = ()
     """The files, if it is made of several. It has no path of its own then."""
     offset: float = 0.0
-    """Of a joined file: the whole recording's time at its own time 0."""
+    """Of one of the `joined` files: when it begins in the whole recording."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """The times from `start` up to, but without, `end`."""
+    """The times from `start`, inclusive, to `end`, exclusive."""
 
     start: float = 0.0
     end: float = math.inf
 
     def is_ahead(self, time: float) -> bool:
+        """Whether the span has not yet begun at `time`."""
         return time < self.start - TIME_TOLERANCE
 
     def is_over(self, time: float) -> bool:
@@ -71,12 +73,22 @@ class Diagnostics:
     """The warnings and the damage met so far, in memory that does not grow with the input."""
 
     warnings: list[str] = field(default_factory=list)
+    changes_size: bool = False
     _faults: list[tuple[float, str]] = field(default_factory=list)
     _cut: str | None = None
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def note_size_change(self) -> None:
+        self.changes_size = True
+        self.warn("the frames differ in size; each is scaled to the size of the first")
+
+    def note_assumed_rate(self, rate: float) -> None:
+        self.warn(
+            f"there are no timestamps, so {rate:g} frames a second is assumed; --fps sets the rate"
+        )
 
     def fault(self, time: float, cause: str) -> None:
         """Note damage. Only the earliest and the latest are kept."""

@@ -8,19 +8,17 @@ from pathlib import Path
 
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.settings import Settings, check_range
-from reprocs_video.video.coded.byte_sources import FileBytes, PipeBytes, RedirectedBytes
-from reprocs_video.video.coded.source import CodedSource
+from reprocs_video.video.coded.container import FileBytes, PipeBytes, RedirectedBytes
+from reprocs_video.video.coded.source import open_coded
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS
 from reprocs_video.video.identity import fingerprint
-from reprocs_video.video.info import Span
-from reprocs_video.video.reader import Video
-from reprocs_video.video.source import Source
+from reprocs_video.video.info import MAX_RATE, MAX_SECONDS, MIN_RATE, Span
+from reprocs_video.video.reader import Source, Video
 from reprocs_video.video.stills.source import open_stills
 
 STANDARD_INPUT = "-"
 _TIFF_HEADS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
 _URL_SIGNS = re.compile(r"(rtsp|http)s?:/|://|\.\w+:\d+/|:[^\\/].*[@=]|\?.*=", re.IGNORECASE)
-_LATEST_START = 1e9  # seconds; containers count time in 64 bits
 
 
 def open_video(
@@ -38,19 +36,21 @@ def open_video(
     With `max_rate`, no more than so many frames a second are given, and `info` describes those.
     """
     span = Span(0.0 if start is None else start, math.inf if end is None else end)
-    check_range("start", span.start, 0, _LATEST_START)
+    check_range("start", span.start, 0, MAX_SECONDS)
     check_range("end", span.end, 0, math.inf)
     if span.end <= span.start:
         raise SettingsError(f"the end ({span.end:g} s) must be after the start ({span.start:g} s)")
     if fps is not None:
-        Settings(frame_rate=fps)
+        Settings(frame_rate=fps)  # it checks the range
     if max_rate is not None:
-        check_range("max_rate", max_rate, 1e-6, 1e6)
-    name = name_of(source)
+        check_range("max_rate", max_rate, MIN_RATE, MAX_RATE)
+    text, name = str(source), name_of(source)
     try:
-        file = 0 if str(source) == STANDARD_INPUT else Path(source)
-        watched = None if is_pipe(str(source)) else (file, fingerprint(file))
-        return Video(_open_source(str(source), fps), span, watched, max_rate)
+        if is_pipe(text):
+            return Video(open_coded(PipeBytes(name, open_descriptor(text)), fps), span, max_rate)
+        file = 0 if text == STANDARD_INPUT else Path(text)
+        before_opening = fingerprint(file)
+        return Video(_open_seekable(text, fps), span, max_rate, file, before_opening)
     except FileNotFoundError as error:
         if resembles_url(name):
             raise ReprocsError("the input is no file; use the live command for a URL") from None
@@ -85,11 +85,9 @@ def is_pipe(source: str) -> bool:
     return os.path.exists(source) and Path(source).is_fifo()  # noqa: PTH110 (it never raises)
 
 
-def _open_source(name: str, fps: float | None) -> Source:
-    if is_pipe(name):
-        return CodedSource(PipeBytes(name_of(name), open_descriptor(name)), fps)
+def _open_seekable(name: str, fps: float | None) -> Source:
     if name == STANDARD_INPUT:
-        return CodedSource(RedirectedBytes(name_of(name), open_descriptor(name)), fps)
+        return open_coded(RedirectedBytes(name_of(name), open_descriptor(name)), fps)
     mode = os.stat(name).st_mode  # noqa: PTH116 (a Path would read "" as the current folder)
     path = Path(name)
     if stat.S_ISDIR(mode):
@@ -99,4 +97,4 @@ def _open_source(name: str, fps: float | None) -> Source:
     file = FileBytes(name, path)
     if path.suffix.lower() in PICTURE_EXTENSIONS or file.head.startswith(_TIFF_HEADS):
         return open_stills(path, fps)
-    return CodedSource(file, fps)
+    return open_coded(file, fps)

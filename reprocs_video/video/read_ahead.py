@@ -19,10 +19,10 @@ class ReadAhead(Generic[Item]):
     def __init__(self, items: Iterator[Item], depth: int) -> None:
         # SimpleQueue.put is reentrant, which makes `stop` safe in a signal handler or finalizer.
         self._ready: SimpleQueue[Item | _End] = SimpleQueue()
-        self._places: SimpleQueue[None] = SimpleQueue()
+        self._free_places: SimpleQueue[None] = SimpleQueue()
         self._stopped = False
         for _ in range(depth):
-            self._places.put(None)
+            self._free_places.put(None)
         self._thread = threading.Thread(target=self._fill, args=[items], name="reader", daemon=True)
         self._thread.start()
 
@@ -34,7 +34,7 @@ class ReadAhead(Generic[Item]):
         if isinstance(item, _End):
             self._stopped = True
             raise item.error or StopIteration
-        self._places.put(None)
+        self._free_places.put(None)
         return item
 
     @property
@@ -44,7 +44,7 @@ class ReadAhead(Generic[Item]):
     def stop(self) -> None:
         """End the iteration, without waiting for the thread."""
         self._stopped = True
-        self._places.put(None)
+        self._free_places.put(None)
         self._ready.put(_End())
 
     def join(self, timeout: float | None) -> bool:
@@ -58,7 +58,7 @@ class ReadAhead(Generic[Item]):
         try:
             for item in items:
                 self._ready.put(item)
-                self._places.get()
+                self._free_places.get()
                 if self._stopped:
                     break
         except BaseException as error:

@@ -1,23 +1,48 @@
-"""An open input, whatever its kind."""
+"""An open input of any kind, and what each kind must provide."""
 
 import math
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.video.identity import fingerprint
-from reprocs_video.video.info import SIZE_CHANGE, TIME_TOLERANCE, Span, VideoInfo
+from reprocs_video.video.info import TIME_TOLERANCE, Diagnostics, Span, VideoInfo
 from reprocs_video.video.read_ahead import ReadAhead
-from reprocs_video.video.source import Source
 from reprocs_video.video.thinning import Thinning
 
 _QUEUE_BYTES = 48 << 20
 _QUEUE_FRAMES = 16
 _CLOSING_SECONDS = 30  # reached only where a read cannot be interrupted, as on a dead mount
+
+
+class Source(Protocol):
+    """One kind of input. `frames` and `sample` run in threads of their own, and may run at once."""
+
+    info: VideoInfo
+    diagnostics: Diagnostics
+    seekable: bool
+
+    def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, Any]]:
+        """Yield the frames in `span` that `thinning` takes, each with a bookmark.
+
+        A bookmark is whatever `sample` needs to find that frame again. A source that is `seekable`
+        can be asked again, once the last iterator is no longer used.
+        """
+
+    def sample(self, bookmark: Any, span: Span, count: int) -> Iterator[Frame]:
+        """Yield at most `count` frames spread over `span`, which starts at or after `bookmark`."""
+
+    def release(self, bookmark: Any) -> None:
+        """Learn that nothing before `bookmark` will be sampled."""
+
+    def interrupt(self) -> None:
+        """Make `frames` and `sample` end soon. Safe in any thread and in a signal handler."""
+
+    def close(self) -> None: ...
 
 
 class Video:
@@ -27,17 +52,17 @@ class Video:
         self,
         source: Source,
         span: Span,
-        watched: tuple[Path | int, str | None] | None,
         max_rate: float | None,
+        file: Path | int | None = None,
+        fingerprint: str | None = None,
     ) -> None:
-        """`watched` is the file or descriptor, and its fingerprint from before it was opened."""
-        self._file = watched[0] if watched else None
-        self.fingerprint = watched[1] if watched else None
+        """`file` is checked at the end against the `fingerprint` from before it was opened."""
+        self._file, self.fingerprint = file, fingerprint
         self._thinning = Thinning(source.info.frame_rate, max_rate)
-        self.info = _thinned(_limited(source.info, span), self._thinning.stride)
+        self.info = _as_read(source.info, span, self._thinning.stride)
         self._source, self._span = source, span
         frame_bytes = self.info.width * self.info.height * 3 // 2
-        self._depth = max(1, min(_QUEUE_FRAMES, _QUEUE_BYTES // frame_bytes))
+        self._queue_length = max(1, min(_QUEUE_FRAMES, _QUEUE_BYTES // frame_bytes))
         self._frames = self._read_span()
         self._readers: list[ReadAhead[Any]] = [self._frames]
         self._close = weakref.finalize(self, _shut_down, source, self._readers)
@@ -65,7 +90,7 @@ class Video:
     @property
     def changes_size(self) -> bool:
         """Whether any frame so far had to be scaled to the size of the first."""
-        return SIZE_CHANGE in self.warnings
+        return self._source.diagnostics.changes_size
 
     def __iter__(self) -> Iterator[Frame]:
         return self
@@ -104,7 +129,7 @@ class Video:
             return
         current = self._frame
         span = Span(start, start + seconds + 2 * TIME_TOLERANCE).within(self._span)
-        samples = ReadAhead(self._source.sample(self._bookmark, span, count), self._depth)
+        samples = ReadAhead(self._source.sample(self._bookmark, span, count), self._queue_length)
         self._readers[1:] = [*(old for old in self._readers[1:] if not old.is_finished), samples]
         try:
             first = next(samples, current if current.time in span else None)
@@ -130,15 +155,15 @@ class Video:
     def _read_span(self) -> ReadAhead[tuple[Frame, Any]]:
         self._thinning.restart()
         # A pipe keeps the packets of the skipped frames too, for as long as a frame waits.
-        depth = self._depth if self.seekable else max(1, int(self._depth / self._thinning.stride))
-        return ReadAhead(self._source.frames(self._span, self._thinning), depth)
+        length = self._queue_length / (1 if self.seekable else self._thinning.stride)
+        return ReadAhead(self._source.frames(self._span, self._thinning), max(1, int(length)))
 
     def _check_open(self) -> None:
         if not self._close.alive:
             raise ReprocsError(f"{self.info.name}: the video is closed; open it again to read it")
 
     def _check_unchanged(self) -> None:
-        """What a recorder adds past `end` does not matter, and nor does a move."""
+        """A file that changed is damaged, unless it only moved or our span ended before it did."""
         if self._file is None or self._span.is_over(self._frame.time + 2 / self.info.frame_rate):
             return
         if fingerprint(self._file) not in (None, self.fingerprint):
@@ -155,17 +180,18 @@ class Video:
         return first
 
 
-def _limited(info: VideoInfo, span: Span) -> VideoInfo:
-    if info.duration is None or span == Span():
-        return info
-    duration = span.within(Span(0, info.duration)).length
-    frames = round(duration * info.frame_rate)
-    return replace(info, duration=duration or None, expected_frames=frames or None)
-
-
-def _thinned(info: VideoInfo, stride: float) -> VideoInfo:
-    frames = info.expected_frames and math.ceil(info.expected_frames / stride)
-    return replace(info, frame_rate=info.frame_rate / stride, expected_frames=frames)
+def _as_read(info: VideoInfo, span: Span, stride: float) -> VideoInfo:
+    """The facts of what is left after cutting to `span`, and taking one frame in `stride`."""
+    duration, frames = info.duration, info.expected_frames
+    if duration is not None and span != Span():
+        duration = span.within(Span(0, duration)).length
+        frames = round(duration * info.frame_rate)
+    return replace(
+        info,
+        frame_rate=info.frame_rate / stride,
+        duration=duration or None,
+        expected_frames=math.ceil(frames / stride) if frames else None,
+    )
 
 
 def _interrupt(source: Source, readers: list[ReadAhead[Any]]) -> None:

@@ -13,7 +13,8 @@ _REORDERED_PACKETS = 16  # the most by which the stored order differs from the o
 class Thinning:
     """Cuts time into equal slots, and takes the first frame of each. With no `max_rate`, takes all.
 
-    Where it costs little, a slot is a whole number of frames, so that motion stays even.
+    A slot is a whole number of frames, so that motion stays even, unless that would leave the rate
+    far below `max_rate`.
     """
 
     def __init__(self, frame_rate: float | None, max_rate: float | None) -> None:
@@ -28,32 +29,32 @@ class Thinning:
             self.rate = max_rate = frame_rate / self.stride
         self.interval = 1 / max_rate if max_rate else 0.0
         # Slots begin half-way between frames, where a jittery timestamp cannot cross over.
-        self._lead = min(self.interval, 1 / (frame_rate or Settings.frame_rate)) / 2
+        self._half_frame = min(self.interval, 1 / (frame_rate or Settings.frame_rate)) / 2
         self._origin: float | None = None
-        self._taken: int | None = None
-        self._stored: deque[float] = deque(maxlen=_REORDERED_PACKETS)
+        self._last_slot: int | None = None
+        self._recent_times: deque[float] = deque(maxlen=_REORDERED_PACKETS)
 
     def restart(self) -> None:
         """Take the next frame whatever its time, as after a seek. The slots stay where they are."""
-        self._taken = None
-        self._stored.clear()
+        self._last_slot = None
+        self._recent_times.clear()
 
     def takes(self, time: float) -> bool:
         """Whether to look at this frame. Ask once for each, in the order that they are shown."""
         if not self.interval:
             return True
         if self._origin is None:
-            self._origin = time - self._lead
-        before, self._taken = self._taken, self._slot(time)
-        return self._taken != before
+            self._origin = time - self._half_frame
+        before, self._last_slot = self._last_slot, self._slot(time)
+        return self._last_slot != before
 
-    def is_spare(self, time: float) -> bool:
+    def will_refuse(self, time: float) -> bool:
         """Whether `takes` is sure to refuse this packet's frame. Ask in the stored order."""
         if self._origin is None:
             return False
-        self._stored.append(time)
+        self._recent_times.append(time)
         slot = self._slot(time)
-        return any(other < time and self._slot(other) == slot for other in self._stored)
+        return any(other < time and self._slot(other) == slot for other in self._recent_times)
 
     def _slot(self, time: float) -> int:
         assert self._origin is not None

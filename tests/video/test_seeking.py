@@ -6,7 +6,7 @@ import pytest
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video import open_video
-from reprocs_video.video.coded.packets import Demuxer
+from reprocs_video.video.coded.demuxer import Demuxer
 from tests.video import clips
 from tests.video.clips import RATE, numbers, times, write
 

@@ -9,7 +9,7 @@ import pytest
 from reprocs_video.frame import Gap
 from reprocs_video.video import open_video
 from reprocs_video.video.cameras.opening import open_camera
-from reprocs_video.video.coded.decoding import Decoding
+from reprocs_video.video.coded.decoding import Decoder
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.info import Span
 from reprocs_video.video.joining.source import open_joined
@@ -40,7 +40,7 @@ def test_the_chosen_frames_are_exactly_those_of_a_full_read(tmp_path, name):
 )
 def test_spare_frames_are_not_converted_nor_all_decoded(tmp_path, monkeypatch, name, kind, most):
     path = write(tmp_path / name, 100, **kind)
-    decoded = count_calls(monkeypatch, Decoding, "_with_packet")
+    decoded = count_calls(monkeypatch, Decoder, "_with_packet")
     converted = count_calls(monkeypatch, Converter, "__call__")
     frames, video = read(path, max_rate=5)
     assert len(frames) == len(converted) == video.info.expected_frames == 20

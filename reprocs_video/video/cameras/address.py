@@ -53,7 +53,7 @@ def _is_host(text: str) -> bool:
 
 
 def _escaped(text: str, kept: str = ":") -> str:
-    """Escape a password, unless it is escaped already. "50%!off" and "100%cafe" cannot be."""
+    """Percent-encode a password. Escapes that it has are kept, unless they make no sense."""
     decoded = unquote(text, errors="surrogateescape")
     if _STRAY_PERCENT.search(text) or not decoded.isprintable():
         text = text.replace("%", "%25")

@@ -30,21 +30,14 @@ class SourceLost(ReprocsError):
 class Camera(Protocol):
     """A camera, or something that stands in for one."""
 
-    @property
-    def name(self) -> str:
-        """Safe to show and to store: it holds no password."""
-
-    @property
-    def identity(self) -> str | None:
-        """Unique to this camera, and safe to store. None if only a secret tells it apart."""
-
-    @property
-    def frame_rate(self) -> float | None:
-        """What it declares, or less under a limit. Known once it has given a frame."""
-
-    @property
-    def damage(self) -> str | None:
-        """After the last frame: where and how a recording broke."""
+    name: str
+    """Safe to show and to store: it holds no password."""
+    identity: str | None
+    """Unique to this camera, and safe to store. None if only a secret tells it apart."""
+    frame_rate: float | None
+    """What it declares, or less under `--max-rate`. Known once it has given a frame."""
+    damage: str | None
+    """After the last frame: where and how a recording broke."""
 
     def captures(self, stop: Event) -> Iterator[Capture]:
         """Connect, and yield frames of one size as they happen, until the end or `stop`.

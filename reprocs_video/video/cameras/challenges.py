@@ -12,7 +12,7 @@ _ANSWERABLE = ("Basic", "Digest MD5", "Digest MD5-SESS")
 
 
 class Challenges:
-    """Those in the values of one reply's WWW-Authenticate headers."""
+    """The ways to log in that one reply offers, from its WWW-Authenticate headers."""
 
     def __init__(self, headers: Iterable[str]) -> None:
         offered = [part.strip() for header in headers for part in _NEXT_CHALLENGE.split(header)]

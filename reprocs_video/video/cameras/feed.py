@@ -1,4 +1,4 @@
-"""Keeps a source connected, and hands over its frames while they are fresh."""
+"""Keep a camera connected, and hand over its frames while they are fresh."""
 
 import math
 import re
@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
+from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import STALE_SECONDS, Camera, Capture, SourceLost
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 15.0
@@ -20,6 +21,8 @@ SILENCE_SECONDS = 6.0  # just past a network camera's own timeout, which knows m
 _SILENT_FRAMES = 3  # for a source that is slower than that
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
 _MAX_WAITING = 16
+_REMEMBERED_INTERVALS = 5
+_CLOSING_SECONDS = 2  # the reader may be stuck in a camera's driver
 _LATE_SECONDS = 0.5  # frames that stay this late for this long show that the clocks have drifted
 _CATCHING_UP = 0.2  # seconds of lateness made up in a second, while a backlog drains
 _MIN_STEP = 0.002  # Matroska counts milliseconds, and times must differ there too
@@ -35,7 +38,7 @@ class Arrival(NamedTuple):
     connection: int
     """Counts from 0; it changes where footage is missing."""
     origin: float
-    """When time 0 was, by `time.monotonic`, as far as the frames up to this one tell."""
+    """The best estimate so far of when time 0 was, by `time.monotonic`."""
 
     @property
     def age(self) -> float:
@@ -68,7 +71,7 @@ class Feed:
         self._ended = False
         self._error: Exception | None = None
         self._last: tuple[Capture, Arrival] | None = None
-        self._intervals: deque[float] = deque(maxlen=5)
+        self._intervals: deque[float] = deque(maxlen=_REMEMBERED_INTERVALS)
         self._thread = Thread(target=self._read, name="live feed", daemon=True)
 
     def __enter__(self) -> Self:
@@ -77,7 +80,7 @@ class Feed:
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
-        self._thread.join(timeout=2)  # it may be stuck in a camera's driver
+        self._thread.join(_CLOSING_SECONDS)
 
     @property
     def finished(self) -> bool:
@@ -100,8 +103,9 @@ class Feed:
             return None
 
     def _notice_silence(self, seconds: float) -> None:
-        """A frozen pipe or driver raises nothing, and must not pass for a quiet scene."""
-        usual = median(self._intervals) if self._intervals else 1 / (self.source.frame_rate or 25)
+        """Call a long silence an outage, since a frozen pipe or driver raises no error."""
+        rate = self.source.frame_rate or Settings.frame_rate
+        usual = median(self._intervals) if self._intervals else 1 / rate
         if seconds > max(SILENCE_SECONDS, _SILENT_FRAMES * usual):
             self.outage = Outage(f"{self.source.name}: it has stopped sending pictures")
             self._tell(f"{self.outage.cause}; waiting")

@@ -6,8 +6,9 @@ import re
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.video.cameras.address import Address
 from reprocs_video.video.cameras.capture import Camera
+from reprocs_video.video.cameras.network import NetworkCamera
 from reprocs_video.video.cameras.playback import Playback
-from reprocs_video.video.cameras.stream import NetworkCamera, Pipe
+from reprocs_video.video.cameras.stream import Pipe
 from reprocs_video.video.cameras.tls import parse_fingerprint
 from reprocs_video.video.cameras.webcam import Webcam
 from reprocs_video.video.opening import is_pipe, resembles_url

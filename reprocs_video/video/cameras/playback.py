@@ -17,7 +17,7 @@ class Playback:
         self.name = self._video.info.name
         path = self._video.info.path
         self.identity = content_id(path) if path else None
-        self.frame_rate = self._video.info.frame_rate
+        self.frame_rate: float | None = self._video.info.frame_rate
         self.damage: str | None = None
 
     def captures(self, stop: Event) -> Iterator[Capture]:
@@ -32,5 +32,5 @@ class Playback:
                 self.damage = video.damage
                 if not self._loop:
                     return
-                played = stamp + 1 / self.frame_rate
+                played = stamp + 1 / video.info.frame_rate
                 video.seek(0)

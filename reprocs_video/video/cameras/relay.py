@@ -25,6 +25,7 @@ from reprocs_video.video.cameras.challenges import Challenges
 _PORTS = {"http": 80, "https": 443, "rtsp": rtsp.PORT, "rtsps": 322}
 _ENCRYPTED = ("https", "rtsps")
 _TIMEOUT_SECONDS = 30.0  # FFmpeg gives up sooner
+_POLL_SECONDS = 0.1
 _CHUNK_BYTES = 1 << 18
 _MAX_PLAYLIST_BYTES = 32 << 20
 _PLAYLIST_URL = re.compile(r'(?:^|(?<=URI="))(?:https?:)?//[^\s"]+', re.IGNORECASE | re.MULTILINE)
@@ -51,7 +52,10 @@ class Relays(ExitStack):
         return challenges.answerable
 
     def local_url(self, url: str, asker: "_Relay | None" = None) -> str:
-        """Where FFmpeg finds `url`. On the asker's own server, a path keeps the login."""
+        """The URL on a relay at which FFmpeg finds `url`. `asker` is the relay that refers to it.
+
+        For the asker's own server it is only a path, so that FFmpeg keeps sending its login.
+        """
         parts = urlsplit(url, allow_fragments=False)  # a password may end in #
         if parts.scheme not in _PORTS:
             raise ConnectionError("it refers to a protocol that no relay speaks")
@@ -75,10 +79,10 @@ class _Relay(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Tunnel if "rtsp" in url.scheme else _Forwarder)
         self.relays, self.scheme, self.remote = relays, url.scheme, remote
         login, _, self.host = url.netloc.rpartition("@")
-        self.is_stranger = is_referred and not login
+        self.lacks_login = is_referred and not login
         self.cookie_names: set[str] = set()
         self._connections: WeakSet[socket.socket] = WeakSet()
-        Thread(target=self.serve_forever, args=(0.1,), name="relay", daemon=True).start()
+        Thread(target=self.serve_forever, args=[_POLL_SECONDS], name="relay", daemon=True).start()
 
     def connect(self) -> socket.socket:
         if self.relays.must_encrypt and self.scheme not in _ENCRYPTED:
@@ -123,12 +127,14 @@ def _refers_to(relay: _Relay, flaw: str) -> str:
 
 
 class _Tunnel(BaseRequestHandler):
+    """Passes RTSP both ways, and checks the camera's replies."""
+
     server: _Relay
 
     def handle(self) -> None:
         splitter = rtsp.Splitter()
         with self.server.connect() as camera:
-            camera.settimeout(0.1)  # it may be readable for a TLS record with no data
+            camera.settimeout(_POLL_SECONDS)  # it may be readable for a TLS record with no data
             while True:
                 for ready in select.select([self.request, camera], [], [])[0]:
                     with suppress(TimeoutError):
@@ -157,6 +163,8 @@ class _Tunnel(BaseRequestHandler):
 
 
 class _Forwarder(BaseHTTPRequestHandler):
+    """Forwards an HTTP request, and points the URLs in its answer at relays."""
+
     server: _Relay
 
     def do_GET(self) -> None:
@@ -166,7 +174,7 @@ class _Forwarder(BaseHTTPRequestHandler):
             connection.sock = stack.enter_context(relay.connect())
             connection.request("GET", self.path, headers=self._request_headers())
             response = stack.enter_context(connection.getresponse())
-            if response.status == HTTPStatus.UNAUTHORIZED and relay.is_stranger:
+            if response.status == HTTPStatus.UNAUTHORIZED and relay.lacks_login:
                 relay.relays.failure = _refers_to(relay, "asks for a login")
             if response.peek(7).startswith(b"#EXTM3U"):
                 playlist = response.read(_MAX_PLAYLIST_BYTES).decode("latin-1")

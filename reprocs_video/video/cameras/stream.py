@@ -1,31 +1,36 @@
-"""Compressed video that arrives as it is made: over the network, or through a pipe."""
+"""Decode compressed video as it arrives, and drop the pictures that are damaged or late."""
 
 import time
 from collections.abc import Iterator
-from functools import partial
 from threading import Event
 
 import av
-from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.video.cameras.address import Address
-from reprocs_video.video.cameras.capture import Capture, SourceLost
-from reprocs_video.video.cameras.connection import QUICK_START, Connection
-from reprocs_video.video.cameras.decoding import FreshPictures
-from reprocs_video.video.cameras.packets import Pacer, Receiver, Undecodable
-from reprocs_video.video.cameras.relay import Relays
+from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture
+from reprocs_video.video.cameras.receiver import (
+    LEAP_SECONDS,
+    Backlog,
+    Pacer,
+    Receiver,
+    Undecodable,
+    packets_until_stall,
+)
 from reprocs_video.video.cameras.replays import ReplayFilter
-from reprocs_video.video.coded.byte_sources import PipeBytes
-from reprocs_video.video.coded.packets import Demuxer
+from reprocs_video.video.coded.container import PipeBytes
+from reprocs_video.video.coded.decoding import Decoder, configure
+from reprocs_video.video.coded.demuxer import Demuxer
+from reprocs_video.video.coded.packets import Packet
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.opening import name_of, open_descriptor
 from reprocs_video.video.thinning import Thinning
 
+QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
 _LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
+_MIN_CLOCK_RATE = 1000  # a declared rate this high counts a clock's ticks, and not frames
 
 
-class _Stream:
+class Stream:
     """Decodes one connection after another, into frames of the first one's size."""
 
     _failure: type[ReprocsError] = ReprocsError
@@ -38,24 +43,24 @@ class _Stream:
         self._replays = ReplayFilter()
 
     def _play(self, demuxer: Demuxer, pacer: Pacer | None, stop: Event) -> Iterator[Capture]:
-        """Raise whatever broke the connection, once all that came before it is decoded."""
+        """Yield one connection's frames, and then raise whatever broke the connection."""
         # FFmpeg makes up timestamps for MJPEG, Y4M and bare codecs, whatever their pace.
-        stamped = demuxer.has_stamps and not demuxer.format.endswith("pipe")
-        declared = demuxer.stream.codec_context.framerate or demuxer.stream.average_rate
-        # A thousand or more is a clock's rate.
-        rate = float(declared) if stamped and declared and declared < 1000 else None
+        is_timed = demuxer.has_timestamps and not demuxer.format.endswith("pipe")
+        declared = float(demuxer.stream.codec_context.framerate or demuxer.stream.average_rate or 0)
+        rate = declared if is_timed and 0 < declared < _MIN_CLOCK_RATE else None
         thinning = Thinning(rate, self._max_rate)
         self.frame_rate = thinning.rate or self.frame_rate
-        keeps_stamps = stamped and demuxer.format != "rtsp"
-        select = partial(self._replays.new_packets, keeps_stamps=keeps_stamps)
-        receiver = Receiver(demuxer, select, pacer if stamped else None, thinning.interval)
-        pictures = FreshPictures(demuxer, stamped, self._converter, thinning)
+        aspect_ratio = demuxer.stream.sample_aspect_ratio
+        keeps_stamps = is_timed and demuxer.format != "rtsp"
+        packets = self._replays.new_packets(packets_until_stall(demuxer), keeps_stamps)
+        receiver = Receiver(demuxer, packets, pacer if is_timed else None, thinning.interval)
+        decoder = _LiveDecoder(demuxer, is_timed, thinning)
         receiver.start()
         try:
-            for capture in pictures.captures(receiver.backlog, stop):
+            for picture, stamp, lost in decoder.pictures(receiver.backlog, stop):
                 receiver.note_picture()
-                self._converter = pictures.converter
-                yield capture
+                self._converter = self._converter or Converter(picture, aspect_ratio)
+                yield Capture(self._converter(picture, 0.0), stamp, decoder.arrived, lost)
         finally:
             receiver.stop.set()
         if isinstance(receiver.error, Undecodable):
@@ -64,55 +69,7 @@ class _Stream:
             raise receiver.error
 
 
-class NetworkCamera(_Stream):
-    """An RTSP or HTTP stream, or a video file on a web server."""
-
-    _failure = SourceLost
-
-    def __init__(self, address: Address, trusted: str | None, max_rate: float | None) -> None:
-        """`trusted` is the fingerprint of the camera's own certificate."""
-        super().__init__(address.name, address.identity, max_rate)
-        self._address, self._trusted = address, trusted
-        self._live_format: str | None = None  # None until a live stream has come
-
-    def captures(self, stop: Event) -> Iterator[Capture]:
-        with Relays(self._address.url, self._trusted) as relays:
-            demuxer = self._connect(Connection(self._address, relays))
-            # Pace what arrives in bursts. Pacing a live camera would only add delay.
-            pacer = Pacer(0) if not self._live_format or demuxer.format == "hls" else None
-            cause = None
-            try:
-                yield from self._play(demuxer, pacer, stop)
-            except av.FFmpegError as error:
-                stalled = isinstance(error, av.ExitError)
-                cause = "it has stalled" if stalled else "the connection broke"
-            cause = relays.failure or cause
-        if not self._live_format:
-            self.damage = cause and f"the download is not whole ({cause})"
-        elif not stop.is_set():
-            raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
-
-    def _connect(self, connection: Connection) -> Demuxer:
-        """Once a source has been live, any answer but a live stream counts as an outage."""
-        try:
-            demuxer = Demuxer(connection)
-        except ReprocsError as error:
-            raise SourceLost(str(error)) from None
-        is_recording = connection.is_recording(demuxer.container)
-        # A "no signal" picture that is sent without a length differs only in its format.
-        is_picture = demuxer.format.endswith("_pipe") and demuxer.format != self._live_format
-        if self._live_format and (is_recording or is_picture):
-            demuxer.close()
-            raise SourceLost(f"{self.name}: the stream has stopped")
-        if not is_recording:
-            self._live_format = demuxer.format
-        for stream in demuxer.container.streams:
-            if stream.index != demuxer.stream.index:  # or HLS downloads every variant
-                stream.discard = Discard.all
-        return demuxer
-
-
-class Pipe(_Stream):
+class Pipe(Stream):
     """A pipe that carries a live camera, or a recording as fast as it can be read."""
 
     def __init__(self, path: str, max_rate: float | None) -> None:
@@ -131,3 +88,56 @@ class Pipe(_Stream):
             raise ReprocsError(
                 f"{self.name}: no video came; send a format that streams, as ffmpeg's -f mpegts"
             )
+
+
+class _LiveDecoder:
+    """One connection's decoder. It outlives the container, which the receiver closes."""
+
+    def __init__(self, demuxer: Demuxer, is_timed: bool, thinning: Thinning) -> None:
+        self.arrived = 0.0
+        """When the latest packet reached us, by `time.monotonic`."""
+        self._is_timed, self._thinning = is_timed, thinning
+        self._context = configure(demuxer.stream.codec_context, threaded=False)
+        # Each frame thread would add a frame of delay.
+        self._context.thread_type, self._context.thread_count = "SLICE", 0
+        self._last_pts: float | None = None
+        self._is_damaged, self._lost = False, 0
+
+    def pictures(
+        self, backlog: Backlog, stop: Event
+    ) -> Iterator[tuple[av.VideoFrame, float | None, int]]:
+        """Yield each good picture, its timestamp if sure, and how many were lost before it."""
+        decoder = Decoder(self._context, on_fault=self._on_fault)
+        for picture, packet in decoder.pictures(self._packets(backlog, stop)):
+            if picture.is_corrupt:
+                continue
+            # Up to the next keyframe, damage leaves smears that look like motion.
+            self._is_damaged &= not picture.key_frame
+            if self._is_damaged or (backlog and time.monotonic() - self.arrived > STALE_SECONDS):
+                self._lost += not packet.is_unwanted
+            elif self._thinning.takes(self._time_of(packet)):
+                lost, self._lost = self._lost, 0
+                yield picture, self._sure_pts(packet), lost
+
+    def _packets(self, backlog: Backlog, stop: Event) -> Iterator[Packet]:
+        for (packet, self.arrived), skipped in backlog.drain(stop):
+            self._lost += skipped
+            if skipped:
+                self._context.flush_buffers()
+            packet.is_unwanted = self._thinning.will_refuse(self._time_of(packet))
+            yield packet
+        self.arrived = time.monotonic()
+
+    def _time_of(self, packet: Packet) -> float:
+        return packet.pts if self._is_timed and packet.pts is not None else self.arrived
+
+    def _on_fault(self, packet: Packet, cause: str) -> None:
+        self._is_damaged = True
+        self._lost += 1
+
+    def _sure_pts(self, packet: Packet) -> float | None:
+        """None where it is made up, or the sender's clock has just jumped."""
+        if not self._is_timed or packet.pts is None:
+            return None
+        before, self._last_pts = self._last_pts, packet.pts
+        return packet.pts if before is None or 0 < packet.pts - before < LEAP_SECONDS else None

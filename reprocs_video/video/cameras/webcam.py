@@ -23,11 +23,12 @@ _PERMISSIONS = {
 class Webcam:
     """The camera with this number, counted from 0, or at this device's path."""
 
-    damage = None
+    damage: str | None = None
+    identity: str | None
+    frame_rate: float | None = None
 
     def __init__(self, device: int | str, max_rate: float | None) -> None:
         self.name = self.identity = f"camera {device}"
-        self.frame_rate: float | None = None
         self._device = device  # a path is followed anew each time: its number may change
         self._max_rate = max_rate
         self._size: tuple[int, int] | None = None

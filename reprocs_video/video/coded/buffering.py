@@ -1,18 +1,18 @@
 """Look ahead in a pipe by keeping its packets, still compressed."""
 
+import itertools
 import threading
 from collections.abc import Iterator
-from itertools import count as count_from
+from functools import partial
 
-from reprocs_video.video.coded.decoders import DecoderFactory
-from reprocs_video.video.coded.packets import Anchor, Coded
-from reprocs_video.video.coded.sampling import Sample, choose, decode_chosen, survey
-from reprocs_video.video.coded.timestamps import packet_times
+from reprocs_video.video.coded.decoding import Codec
+from reprocs_video.video.coded.packets import Keyframe, Packet
+from reprocs_video.video.coded.sampling import Sample, scan
 from reprocs_video.video.info import Span
 
 AHEAD_BYTES = 192 << 20
 BEHIND_BYTES = 64 << 20
-_PACKET_OVERHEAD = 1024
+_PACKET_OVERHEAD_BYTES = 1024
 
 
 class PacketBuffer:
@@ -22,58 +22,58 @@ class PacketBuffer:
     the decoder's thread has run.
     """
 
-    def __init__(self, packets: Iterator[Coded], first: int) -> None:
-        self._packets = packets
-        self._kept: dict[int, Coded] = {}
+    def __init__(
+        self, packets: Iterator[Packet], first: int, codec: Codec, frame_duration: float
+    ) -> None:
+        self._packets, self._codec, self._frame_duration = packets, codec, frame_duration
+        self._kept: dict[int, Packet] = {}
         self._reading = threading.Lock()
-        self._first = self._end = self._counted = first
-        self._behind = 0
+        self._oldest = self._current = self._next_to_read = first
+        self._bytes_behind = 0  # from the oldest packet to the current one
 
-    def starting_at(self, number: int) -> Iterator[Coded]:
-        for wanted in count_from(number):
-            if wanted >= self._end:
-                self._read_up_to(wanted)
-            coded = self._kept.get(wanted)
-            if coded is None:
+    def starting_at(self, first: int) -> Iterator[Packet]:
+        for number in itertools.count(first):
+            if number >= self._next_to_read:
+                self._read_up_to(number)
+            if (packet := self._kept.get(number)) is None:
                 return
-            yield coded
+            yield packet
 
     def release(self, keyframe: int, current: int) -> None:
         """Drop what comes before `keyframe`, and more if it lies too far before `current`."""
-        while self._counted < current:
-            self._behind += _memory_of(self._kept[self._counted])
-            self._counted += 1
-        while self._first < self._counted and (
-            self._first < keyframe or self._behind > BEHIND_BYTES
+        while self._current < current:
+            self._bytes_behind += _memory_of(self._kept[self._current])
+            self._current += 1
+        while self._oldest < self._current and (
+            self._oldest < keyframe or self._bytes_behind > BEHIND_BYTES
         ):
-            self._behind -= _memory_of(self._kept.pop(self._first))
-            self._first += 1
+            self._bytes_behind -= _memory_of(self._kept.pop(self._oldest))
+            self._oldest += 1
 
-    def sample(
-        self, anchor: Anchor, span: Span, count: int, factory: DecoderFactory, step: float
-    ) -> Iterator[Sample]:
-        if anchor.number < self._first:  # too far back, so start from the next keyframe
-            anchor = anchor._replace(number=self._first)
-            if anchor.stamp is None:
-                anchor = anchor._replace(time=span.start)
-        timed = packet_times(self._within_budget(anchor.number), anchor, step)
-        chosen = choose(survey(timed, span, factory.reorders), count)
-        return decode_chosen(lambda: self.starting_at(anchor.number), chosen, factory)
+    def sample(self, start: Keyframe, span: Span, count: int) -> Iterator[Sample]:
+        if start.number < self._oldest:  # it was dropped, so samples begin at the next keyframe
+            time = span.start if start.pts is None else start.time
+            start = start._replace(time=time, number=self._oldest)
+        read = partial(self._within_budget, start.number)
+        return scan(read, start, span, count, self._codec, self._frame_duration)
 
-    def _within_budget(self, number: int) -> Iterator[Coded]:
+    def close(self) -> None:
+        self._kept, self._packets = {}, iter(())
+
+    def _within_budget(self, first: int) -> Iterator[Packet]:
         budget = AHEAD_BYTES
-        for coded in self.starting_at(number):
-            yield coded
-            budget -= _memory_of(coded)
+        for packet in self.starting_at(first):
+            yield packet
+            budget -= _memory_of(packet)
             if budget < 0:
                 return
 
     def _read_up_to(self, number: int) -> None:
         with self._reading:
-            while self._end <= number and (coded := next(self._packets, None)):
-                self._kept[coded.number] = coded
-                self._end = coded.number + 1
+            while self._next_to_read <= number and (packet := next(self._packets, None)):
+                self._kept[packet.number] = packet
+                self._next_to_read = packet.number + 1
 
 
-def _memory_of(coded: Coded) -> int:
-    return coded.size + _PACKET_OVERHEAD
+def _memory_of(packet: Packet) -> int:
+    return packet.raw.size + _PACKET_OVERHEAD_BYTES

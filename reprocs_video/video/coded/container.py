@@ -1,50 +1,45 @@
-"""Open a container without touching the network, and read its header."""
+"""Open a file, standard input or a pipe with FFmpeg, which may then touch nothing else."""
 
 import errno
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
-from functools import cache
+import os
+import select
+import sys
+import threading
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
-from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.info import MAX_PIXELS
 
-# Playlists name other files or hosts and may wait for ever. The last five show text as pictures.
-_REFUSED_FORMATS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "lavfi"} | {
-    "adf", "bin", "idf", "tty", "xbin",
-}  # fmt: skip
-_MATROSKA, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
-_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
-_PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"v=0\n", b"v=0\r")
-_CLOCK_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
-_FIRST_REAL_YEAR = 1990  # a recorder whose clock was never set writes 1904 or 1970
+# Playlists name other files or hosts, and may wait for ever.
+_PLAYLIST_FORMATS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "lavfi"}
+_TEXT_FORMATS = {"adf", "bin", "idf", "tty", "xbin"}  # FFmpeg shows their text as pictures
+_LOCAL_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": ",".join(sorted(av.formats_available - _PLAYLIST_FORMATS - _TEXT_FORMATS)),
+    "pattern_type": "none",
+    "correct_ts_overflow": "0",  # it would read a clock that is set back as a day's leap
+}
+_PLAYLIST_HEADS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"v=0\n", b"v=0\r")
+_HEAD_BYTES = 256
+_POLL_SECONDS = 0.05
 
 
 def open_container(path: str | Path) -> InputContainer:
     """Open a local file with PyAV, so that nothing in it can lead to another file or host."""
-    return open_local(f"file:{Path(path).absolute()}", str(path))
+    return _open_local(f"file:{Path(path).absolute()}", str(path))
 
 
-def open_local(target: Any, name: str, **more_options: str) -> InputContainer:
-    """Open a `file:` address or a file object."""
-    options = {
-        "protocol_whitelist": "file",
-        "format_whitelist": _allowed_formats(),
-        "pattern_type": "none",
-        "correct_ts_overflow": "0",  # it would read a clock that is set back as a day's leap
-    }
+def _open_local(address_or_file: Any, name: str, **options: str) -> InputContainer:
     try:
         return av.open(
-            target,
+            address_or_file,
             "r",
-            container_options=options | more_options,
+            container_options=_LOCAL_OPTIONS | options,
             options={"max_pixels": str(MAX_PIXELS)},
             metadata_errors="replace",
         )
@@ -56,82 +51,141 @@ def open_local(target: Any, name: str, **more_options: str) -> InputContainer:
         ) from error
 
 
-@cache
-def _allowed_formats() -> str:
-    return ",".join(sorted(av.formats_available - _REFUSED_FORMATS))
+class ByteSource:
+    """Where a container's bytes come from. `head` is the first few of them."""
+
+    seekable = True
+    interrupted = False
+    reads_past_errors = True
+    path: Path | None = None
+    name: str
+    head: bytes
+    size: int
+    """Of a pipe: the bytes read so far."""
+
+    def open(self) -> InputContainer:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Close the descriptor, if there is one."""
+
+    def _open(self, address_or_file: Any, **options: str) -> InputContainer:
+        self._check_head()
+        try:
+            return _open_local(address_or_file, self.name, **options)
+        except ReprocsError as error:
+            if not _index_comes_last(self.head):
+                raise
+            raise ReprocsError(
+                f"{self.name}: this MP4 has lost its index, as when a recording or a copy is "
+                "cut off; copy it again, or repair it with a tool such as untrunc"
+            ) from error
+
+    def _check_head(self) -> None:
+        """Refuse an input by its first bytes, where they give a clearer reason than FFmpeg's."""
+        if not self.head:
+            doubt = "that it was copied in full" if self.seekable else "what feeds the pipe"
+            raise ReprocsError(f"{self.name}: it is empty; check {doubt}")
+        if self.head.startswith(_PLAYLIST_HEADS):
+            raise ReprocsError(
+                f"{self.name}: a playlist, not a video; name the files that it lists"
+            )
+        if not self.seekable and _index_comes_last(self.head):
+            raise ReprocsError(
+                f"{self.name}: this MP4 has its index at the end, which a pipe cannot reach; name "
+                "the file instead, or pipe `ffmpeg -i FILE -c copy -f matroska -`"
+            )
 
 
-def video_stream(container: InputContainer, name: str) -> VideoStream:
-    """Return the first video track that is not cover art or thumbnails."""
-    stills = Disposition.attached_pic | Disposition.timed_thumbnails
-    streams = [stream for stream in container.streams.video if not stream.disposition & stills]
-    if not streams:
-        raise ReprocsError(f"{name}: has no video track; check that it is the right file")
-    for stream in streams:
-        if stream.codec_context is not None:
-            return stream
-    raise ReprocsError(f"{name}: no decoder for its video; export it as H.264 from the recorder")
+def _index_comes_last(head: bytes) -> bool:
+    """Whether an MP4's pictures (`mdat`) come before its index (`moov`)."""
+    while head and (box_type := head[4:8]) != b"moov":
+        if box_type == b"mdat":
+            return True
+        box_size = int.from_bytes(head[:4])
+        head = head[max(8, box_size) :]
+    return False
 
 
-def declared_duration(container: InputContainer, stream: VideoStream) -> float | None:
-    """Return the video's length by its header, without any sound that outlasts it."""
-    if stream.duration and stream.time_base and stream.duration > 0:
-        return float(stream.duration * stream.time_base)
-    with suppress(KeyError, ValueError):
-        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
-        start = float((stream.start_time or 0) * (stream.time_base or 0))
-        if 0 < (tagged := hours * 3600 + minutes * 60 + seconds - start) < 1e9:
-            return tagged
-    return max(0, container.duration or 0) / av.time_base or None
+class FileBytes(ByteSource):
+    def __init__(self, name: str, path: Path) -> None:
+        self.name, self.path, self._address = name, path, f"file:{path.absolute()}"
+        self.size = path.stat().st_size
+        with path.open("rb") as file:
+            self.head = file.read(_HEAD_BYTES)
+
+    def open(self) -> InputContainer:
+        return self._open(self._address)
 
 
-def start_clock(container: InputContainer, stream: VideoStream) -> datetime | None:
-    tags = {key.lower(): value for key, value in (stream.metadata | container.metadata).items()}
-    for tag in _CLOCK_TAGS:
-        with suppress(KeyError, ValueError):
-            clock = datetime.fromisoformat(tags[tag])
-            if _FIRST_REAL_YEAR <= clock.year < datetime.max.year:
-                return clock
-    return None
+class RedirectedBytes(ByteSource):
+    """A file that we know only by its descriptor, as after `< clip.mp4`."""
+
+    def __init__(self, name: str, descriptor: int) -> None:
+        self.name, self.size = name, os.fstat(descriptor).st_size
+        self._file, self._lock = os.fdopen(descriptor, "rb", buffering=0), threading.Lock()
+        self.head = self.read_at(0, _HEAD_BYTES)
+
+    def open(self) -> InputContainer:
+        return self._open(_SharedFile(self))
+
+    def read_at(self, position: int, count: int) -> bytes:
+        with self._lock:
+            self._file.seek(position)
+            return self._file.read(count)
+
+    def close(self) -> None:
+        self._file.close()
 
 
-def check_head(name: str, head: bytes, seekable: bool) -> None:
-    """Refuse an input by its first bytes, where they give a clearer reason than FFmpeg would."""
-    if not head:
-        advice = "check that it was copied in full" if seekable else "check what feeds the pipe"
-        raise ReprocsError(f"{name}: it is empty; {advice}")
-    if head.startswith(_PLAYLISTS):
-        raise ReprocsError(f"{name}: a playlist, not a video; name the files that it lists")
-    if not seekable and index_comes_last(head):
-        raise ReprocsError(
-            f"{name}: this MP4 has its index at the end, which a pipe cannot reach; name the "
-            "file instead, or pipe `ffmpeg -i FILE -c copy -f matroska -`"
-        )
+class _SharedFile:
+    """A file object with its own position, so that two containers can share a descriptor."""
+
+    def __init__(self, source: RedirectedBytes) -> None:
+        self._source, self._position = source, 0
+
+    def read(self, count: int) -> bytes:
+        data = self._source.read_at(self._position, count)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int) -> int:
+        self._position = max(0, offset + (0, self._position, self._source.size)[whence])
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
 
 
-def index_comes_last(head: bytes) -> bool:
-    """Say whether an MP4's pictures (`mdat`) come before its index (`moov`)."""
-    return next((box for box in _boxes(head) if box in (b"moov", b"mdat")), None) == b"mdat"
+class PipeBytes(ByteSource):
+    """A pipe, which can be opened once. Setting `interrupted` ends a read that is waiting."""
 
+    seekable = False
 
-def _boxes(head: bytes) -> Iterator[bytes]:
-    at = 0
-    while at + 8 <= len(head):
-        yield head[at + 4 : at + 8]
-        at += max(8, int.from_bytes(head[at : at + 4]))
+    def __init__(self, name: str, descriptor: int, **options: str) -> None:
+        self.name, self.head, self.size, self._options = name, b"", 0, options
+        self._file = os.fdopen(descriptor, "rb", buffering=0)
+        self._unread = b""
 
+    def open(self) -> InputContainer:
+        while len(self.head) < _HEAD_BYTES and (data := self._take(_HEAD_BYTES - len(self.head))):
+            self.head += data
+        self._unread = self.head
+        nameless = SimpleNamespace(read=self.read)  # or FFmpeg guesses the format from the name
+        return self._open(nameless, **self._options)
 
-def declared_size(head: bytes) -> int | None:
-    """Return the bytes that a finished Matroska, AVI or ASF file says it has, at least."""
-    if head.startswith(b"RIFF"):
-        size = int.from_bytes(head[4:8], "little")
-        return size + 8 if 0 < size < 0xFFFFFFFF else None
-    if len(fields := head.partition(_ASF_PROPERTIES)[2]) > 72:
-        is_broadcast = fields[72] & 1
-        return None if is_broadcast else int.from_bytes(fields[24:32], "little")
-    if head.startswith(_MATROSKA) and (field := head.partition(_SEGMENT)[2]):
-        width = 9 - field[0].bit_length()  # the leading zeros count the bytes of the number
-        unknown = (1 << 7 * width) - 1
-        size = int.from_bytes(field[:width]) & unknown
-        return len(head) - len(field) + width + size if 0 < size < unknown else None
-    return None
+    def read(self, count: int) -> bytes:
+        data, self._unread = self._unread[:count], self._unread[count:]
+        return data or self._take(count)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _take(self, count: int) -> bytes:
+        while not self.interrupted:
+            # Windows cannot wait on a pipe with a timeout.
+            if sys.platform == "win32" or select.select([self._file], [], [], _POLL_SECONDS)[0]:
+                data = self._file.read(count)
+                self.size += len(data)
+                return data
+        return b""

@@ -13,11 +13,11 @@ from reprocs_video.frame import Bytes, Frame, Matrix
 _QUANTISERS = {"low": 31, "medium": 26, "high": 21, "best": 15}  # x264's QP
 MAX_STEP_TICKS = (1 << 31) - (1 << 24)
 """The longest that an MP4 can show one picture or play one packet, give or take a frame."""
-_MILLISECOND_TICKS = 1000  # in a second
+_FINE_TICKS, _COARSE_TICKS, _MILLISECOND_TICKS = 90_000, 30_000, 1000  # in a second
 _HIGH_SPEED_RATE = 250  # frames a second
 _COLOUR_SPACES = {"bt709": 1, "bt601": 6}  # FFmpeg's AVColorSpace
 _OPAQUE = 1023  # in 10 bits
-_KEYFRAME_SECONDS = 10
+_KEYFRAME_SECONDS, _MIN_GOP, _MAX_GOP = 10, 50, 600  # the last two are frames
 _FLUSH_MICROSECONDS = 1_000_000
 # A killed run loses what the muxer holds, so it holds a second at most.
 _PROMPT = {"flush_packets": "1", "max_interleave_delta": str(_FLUSH_MICROSECONDS)}
@@ -69,20 +69,21 @@ def _timed(ticks: int) -> dict[str, str]:
 
 
 def _ticks(frame_rate: float, duration: float | None) -> int:
-    """The finest clock in which any gap in the recording fits, and any frame of a time lapse."""
+    """Ticks a second: the most with which MP4 can still store the longest possible gap."""
     if frame_rate > _HIGH_SPEED_RATE:
-        return 90_000
+        return _FINE_TICKS
     longest = max(duration or math.inf, 1 / frame_rate)
-    return next((t for t in (90_000, 30_000) if t * longest < MAX_STEP_TICKS), _MILLISECOND_TICKS)
+    fitting = (ticks for ticks in (_FINE_TICKS, _COARSE_TICKS) if ticks * longest < MAX_STEP_TICKS)
+    return next(fitting, _MILLISECOND_TICKS)
 
 
 def _x264_options(frame_rate: float, parameters: str) -> dict[str, str]:
-    keyframe_interval = min(max(round(frame_rate * _KEYFRAME_SECONDS), 50), 600)
+    keyframe_interval = min(max(round(frame_rate * _KEYFRAME_SECONDS), _MIN_GOP), _MAX_GOP)
     return {"g": str(keyframe_interval), "x264-params": f"{parameters}:sync-lookahead=0"}
 
 
 def _capped(threads: int, frame_rate: float) -> int:
-    """Each thread holds back a frame, and together they may hold a second."""
+    """Limit the threads, which hold back a frame each, so that a killed run loses a second."""
     return max(1, min(threads, int(frame_rate)))
 
 

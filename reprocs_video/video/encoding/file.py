@@ -16,6 +16,7 @@ from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS, Encoding
 from reprocs_video.video.encoding.sound import Sound, SoundTrack
 
 _BT709 = 1  # FFmpeg's number for these primaries and this transfer curve
+_MAX_DENOMINATOR = 100_000  # of the frame rate
 
 
 class VideoFile:
@@ -32,11 +33,12 @@ class VideoFile:
         """With a `url`, FFmpeg writes there, and `path` is only the name in messages."""
         self._path, self._url = path, url or f"file:{path.absolute()}"
         self._encoding = encoding
-        self._rate = Fraction(frame_rate).limit_denominator(100_000) or Fraction(1, 100_000)
+        rate = Fraction(frame_rate).limit_denominator(_MAX_DENOMINATOR)
+        self._rate = rate or Fraction(1, _MAX_DENOMINATOR)
         self._tick = Fraction(1, encoding.ticks_per_second)
         self._frame_ticks = max(1, round(1 / (self._rate * self._tick)))
         self._sound = sound
-        self._track: SoundTrack | None = None
+        self._sound_track: SoundTrack | None = None
         self._stream: VideoStream | None = None
         self._closing = ExitStack()
         self._start = 0.0
@@ -55,7 +57,12 @@ class VideoFile:
 
     def close(self) -> None:
         with self._reporting(), self._closing:
-            stream, track, self._stream, self._track = self._stream, self._track, None, None
+            stream, track, self._stream, self._sound_track = (
+                self._stream,
+                self._sound_track,
+                None,
+                None,
+            )
             if stream:
                 self._encode(stream, None)
             if track:
@@ -65,19 +72,14 @@ class VideoFile:
         picture.pts, picture.time_base = tick, self._tick
         self._last_tick, self._last_picture = tick, picture if self._has_step_limit else None
         self._encode(stream, picture)
-        if self._track:
-            self._track.write_until(float(tick * self._tick))
+        if self._sound_track:
+            self._sound_track.write_until(float(tick * self._tick))
 
     def _open(self, first: av.VideoFrame, time: float) -> VideoStream:
         encoding = self._encoding
-        container = self._closing.enter_context(
-            av.open(
-                self._url,
-                "w",
-                encoding.container,
-                container_options=dict(encoding.container_options),
-            )
-        )
+        options = dict(encoding.container_options)
+        container = av.open(self._url, "w", encoding.container, container_options=options)
+        self._closing.enter_context(container)
         stream = container.add_stream(encoding.codec, self._rate, dict(encoding.codec_options))
         assert isinstance(stream, VideoStream)
         codec = stream.codec_context
@@ -88,8 +90,8 @@ class VideoFile:
         if first.format.name != "gray":
             codec.color_primaries = codec.color_trc = _BT709
         if self._sound:
-            self._track = SoundTrack(self._sound, container, time)
-            self._closing.callback(self._track.close)
+            self._sound_track = SoundTrack(self._sound, container, time)
+            self._closing.callback(self._sound_track.close)
         container.start_encoding()  # makes the file now, since its folder may be renamed later
         self._stream, self._start = stream, time
         return stream

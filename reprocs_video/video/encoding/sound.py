@@ -18,7 +18,7 @@ from av.stream import Discard
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Floats
-from reprocs_video.video import open_container
+from reprocs_video.video.coded.container import open_container
 from reprocs_video.video.encoding.codecs import MAX_STEP_TICKS
 
 _AAC_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)

@@ -14,7 +14,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.files import digest, is_same_file
 from reprocs_video.frame import Gap
 from reprocs_video.video.identity import content_id
-from reprocs_video.video.info import TIME_TOLERANCE, Diagnostics, VideoInfo
+from reprocs_video.video.info import TIME_DIGITS, TIME_TOLERANCE, Diagnostics, VideoInfo
 from reprocs_video.video.joining.seams import (
     EDGE_SECONDS,
     File,
@@ -22,10 +22,8 @@ from reprocs_video.video.joining.seams import (
     Seam,
     find_overlap,
     judge_seam,
-    read_ending,
-    read_from,
 )
-from reprocs_video.video.opening import is_pipe, name_of, open_video
+from reprocs_video.video.opening import STANDARD_INPUT, is_pipe, name_of, open_video
 from reprocs_video.video.stills.pictures import natural_order
 
 _CLOCK_TOLERANCE = 3.0  # seconds; tags hold whole seconds, and are written a little late
@@ -48,9 +46,8 @@ def _list_files(paths: Sequence[Path], fps: float | None, notes: Notes) -> list[
     named = _readable(_without_repeats(paths, notes), fps, notes)
     for file in named:
         _check_size(file.info, named[0].info)
-    files, clue = (
-        (by_tags, "time tags") if (by_tags := _by_tags(named)) else (_by_numbers(named), "numbers")
-    )
+    by_tags = _by_tags(named)
+    files, clue = by_tags or _by_numbers(named), "time tags" if by_tags else "numbers"
     if files != named:
         notes.warnings.append(f"the files were out of order, so they were sorted by their {clue}")
     return files
@@ -87,11 +84,11 @@ def _readable(paths: Sequence[Path], fps: float | None, notes: Notes) -> list[Fi
     """Leave out files that are spoiled, as by a power cut. Raise for one that is missing."""
     files, errors = [], []
     for path in paths:
-        if is_pipe(str(path)) or str(path) == "-":
+        if is_pipe(str(path)) or str(path) == STANDARD_INPUT:
             raise ReprocsError(f"{name_of(path)}: a pipe can't be joined; save it to a file first")
         try:
             with open_video(path, fps=fps) as video:
-                files.append(File(path, video.info))
+                files.append(File(path, video.info, fps))
         except ReprocsError as error:
             if not os.access(path, os.R_OK):
                 raise
@@ -112,13 +109,13 @@ def _check_size(info: VideoInfo, first: VideoInfo) -> None:
 
 
 def _by_tags(files: list[File]) -> list[File] | None:
-    """Sort by time tags, if they put most files end to end. Otherwise they may date an export."""
+    """Sort by time tags, if most files then lie end to end. Other tags may be export dates."""
     starts = {f: f.info.start_clock.timestamp() for f in files if f.info.start_clock}
     if len(set(starts.values())) < len(files):
         return None
     ordered = sorted(files, key=starts.__getitem__)
     fitting = sum(
-        abs(starts[later] - starts[earlier] - (earlier.info.duration or 0)) <= _CLOCK_TOLERANCE
+        abs(starts[later] - starts[earlier] - earlier.length) <= _CLOCK_TOLERANCE
         for earlier, later in pairwise(ordered)
     )
     return ordered if 2 * fitting > len(files) - 1 else None
@@ -144,7 +141,7 @@ class Part(NamedTuple):
     end: float
     seam: Seam
     """With the file before it."""
-    clock_gap: float
+    clock_gap: float = 0.0
     """Seconds that are missing before it, going by the time tags. Negative if they go back."""
 
     @property
@@ -163,75 +160,61 @@ class Part(NamedTuple):
         return Gap.MISSING if self.clock_gap and not self.seam.is_crossed else Gap.SEAM
 
 
-class _Measured(NamedTuple):
-    file: File
-    """With its measured duration, in place of the header's."""
-    length: float
-    beginning: list[Miniature]
-    ending: list[Miniature]
-
-
 def survey(paths: Sequence[Path], fps: float | None) -> tuple[list[Part], Notes]:
     """Place each file where the one before it ends, or where the two begin to overlap."""
     notes = Notes()
-    files = (_measure(file, fps) for file in _list_files(paths, fps, notes))
-    earlier = next(files)
-    parts = [Part(*earlier.file, 0.0, round(earlier.length, 9), Seam(), 0.0)]
-    for later in files:
-        name, other = later.file.info.name, earlier.file.info.name
-        seam = judge_seam(earlier.ending, later.beginning)
-        cut = _start_of_overlap(earlier, later, seam, fps)
+    files = map(_measured, _list_files(paths, fps, notes))
+    earlier, _, ending = next(files)
+    parts = [_part(earlier, 0.0, Seam())]
+    for later, beginning, later_ending in files:
+        name, other = later.info.name, earlier.info.name
+        seam = judge_seam(ending, beginning)
+        cut = _start_of_overlap(earlier, later, seam)
         if cut is None:
-            parts.append(_dated(_after(parts[-1], later, seam), parts[-1], earlier.file.info))
+            parts.append(_dated(_part(later, parts[-1].end, seam), parts[-1], earlier.info))
         elif cut + later.length <= earlier.length + TIME_TOLERANCE:
-            notes.warnings.append(f"all of {name} is also in {other}, so it was read only once")
+            notes.warn(f"all of {name} is also in {other}, so it was read only once")
             continue
         else:
             seconds = f"{earlier.length - cut:.1f} s"
-            notes.warnings.append(f"{name} repeats the last {seconds} of {other}, which count once")
-            parts[-1:] = _overlapped(parts[-1], later, cut, earlier.file.info)
-        earlier = later
+            notes.warn(f"{name} repeats the last {seconds} of {other}, which count once")
+            parts[-1:] = _overlapped(parts[-1], later, cut, earlier.info)
+        earlier, ending = later, later_ending
     return parts, notes
 
 
-def _measure(file: File, fps: float | None) -> _Measured:
-    """Read both ends of a file. Its length is taken from its last frame, since headers lie."""
-    beginning, ending = read_from(file, 0, EDGE_SECONDS, fps), read_ending(file, EDGE_SECONDS, fps)
+def _measured(file: File) -> tuple[File, list[Miniature], list[Miniature]]:
+    """The file with its true length, since headers lie; its first frames; and its last."""
+    beginning, ending = file.read(0, EDGE_SECONDS), file.read_ending(EDGE_SECONDS)
     if not beginning:
         raise ReprocsError(f"{file.info.name}: replaced or cut during the run; run again")
     length = ending[-1].time + 1 / file.info.frame_rate
-    return _Measured(
-        File(file.path, replace(file.info, duration=length)), length, beginning, ending
-    )
+    return replace(file, info=replace(file.info, duration=length)), beginning, ending
 
 
-def _start_of_overlap(
-    earlier: _Measured, later: _Measured, seam: Seam, fps: float | None
-) -> float | None:
+def _start_of_overlap(earlier: File, later: File, seam: Seam) -> float | None:
     """The time in `earlier` at which `later` begins, if they overlap. Tags say where to look."""
-    tagged = _seconds_between(earlier.file.info, later.file.info)
+    tagged = _seconds_between(earlier.info, later.info)
     if tagged and abs(tagged - earlier.length) <= _CLOCK_TOLERANCE and not seam.jumps:
         seconds = _CLOCK_TOLERANCE + EDGE_SECONDS
-        edges = read_ending(earlier.file, seconds, fps), read_from(later.file, 0, seconds, fps)
-        if find_overlap(*edges) is None:
+        if find_overlap(earlier.read_ending(seconds), later.read(0, seconds)) is None:
             return None
-    beginning = read_from(later.file, 0, _OVERLAP_SECONDS, fps)
-    cut = find_overlap(read_ending(earlier.file, _OVERLAP_SECONDS, fps), beginning)
+    beginning = later.read(0, _OVERLAP_SECONDS)
+    cut = find_overlap(earlier.read_ending(_OVERLAP_SECONDS), beginning)
     if cut is not None or not tagged or not 0 < tagged < earlier.length - _OVERLAP_SECONDS:
         return cut
-    middle = read_from(earlier.file, max(tagged - _CLOCK_TOLERANCE, 0), _OVERLAP_SECONDS, fps)
-    cut = find_overlap(middle, beginning)
+    cut = find_overlap(earlier.read(max(tagged - _CLOCK_TOLERANCE, 0), _OVERLAP_SECONDS), beginning)
     return cut if cut is not None and abs(cut - tagged) <= _CLOCK_TOLERANCE else None
 
 
-def _after(earlier: Part, later: _Measured, seam: Seam) -> Part:
-    return Part(*later.file, earlier.end, round(earlier.end + later.length, 9), seam, 0.0)
+def _part(file: File, start: float, seam: Seam) -> Part:
+    return Part(file.path, file.info, start, round(start + file.length, TIME_DIGITS), seam)
 
 
-def _overlapped(earlier: Part, later: _Measured, cut: float, tags: VideoInfo) -> list[Part]:
+def _overlapped(earlier: Part, later: File, cut: float, tags: VideoInfo) -> list[Part]:
     """The earlier part up to `cut`, if anything is left of it, and then the later one."""
-    kept = earlier._replace(end=round(earlier.start + cut, 9))
-    part = _dated(_after(kept, later, Seam(is_crossed=True)), kept, tags)
+    kept = earlier._replace(end=round(earlier.start + cut, TIME_DIGITS))
+    part = _dated(_part(later, kept.end, Seam(is_crossed=True)), kept, tags)
     return [kept, part] if cut else [part._replace(seam=kept.seam, clock_gap=kept.clock_gap)]
 
 

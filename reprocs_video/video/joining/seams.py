@@ -1,11 +1,13 @@
 """Compare the pictures of two files: does the later carry on from the earlier, or repeat it?
 
-The frames are compared as miniatures, in which noise and keyframes don't show.
+The frames are compared as miniatures, in which noise and coding artefacts don't show. A seam is
+where two files meet, and an edge is the footage on one side of it.
 """
 
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +18,7 @@ from numpy.typing import NDArray
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Floats, Frame
-from reprocs_video.video.info import VideoInfo
-from reprocs_video.video.opening import open_video
+from reprocs_video.video import Video, VideoInfo, open_video
 
 EDGE_SECONDS = 1.2  # compared on each side of a seam; long enough for a burnt-in clock to tick
 _SIDE = 160  # cells along a miniature's longer side
@@ -26,16 +27,15 @@ _MIN_SHARE = 0.002  # of the cells; a smaller change is a speck, or a digit of a
 _MIN_FRAMES, _MAX_FRAMES = 3, 1800  # to compare; the maximum bounds the memory
 _REACH = _SIDE // 16  # cells that a subject may move while a recorder changes files
 _OTHER_VIEW = 0.25  # share of the picture that must change to make it another view
+_JUMP_FACTOR = 2  # change across a seam, relative to the most in one step, that is a jump
 _MIN_TRAVEL = 2.5  # cells changed over a whole edge, relative to those changed in one step
 _MAX_LEAP = 0.7  # change across a crossed seam, relative to the change over a whole edge
 _CANDIDATES = 6  # alignments of an overlap that are checked frame by frame
 _MAX_MISMATCH = 0.1  # relative to all that moves in the overlap
 _MAX_FRAME_MISMATCH = 0.25  # relative to the usual change from one frame to the next
+_USUAL_PERCENTILE = 90
 
-
-class File(NamedTuple):
-    path: Path
-    info: VideoInfo
+_Mask = NDArray[np.bool_]
 
 
 class Miniature(NamedTuple):
@@ -44,27 +44,39 @@ class Miniature(NamedTuple):
     """(height, width, 3), in YUV."""
 
 
-def read_from(file: File, start: float, seconds: float, fps: float | None) -> list[Miniature]:
-    """Read `seconds` of the file from `start`. Return nothing if it has no frames there."""
-    end = start + _limited(seconds, file)
-    with suppress(ReprocsError), open_video(file.path, start=start, end=end, fps=fps) as video:
-        return [*map(_miniature, video)]
-    return []
+@dataclass(frozen=True, eq=False)
+class File:
+    """One of the files to join. `fps` is the rate to read it at if it has no timestamps."""
 
+    path: Path
+    info: VideoInfo
+    fps: float | None
 
-def read_ending(file: File, seconds: float, fps: float | None) -> list[Miniature]:
-    """Read the last `seconds`. A file that ends before its header says is decoded whole."""
-    seconds = _limited(seconds, file)
-    start = max((file.info.duration or 0) - seconds, 0)
-    with suppress(ReprocsError), open_video(file.path, start=start, fps=fps) as video:
-        return _last_of(video, seconds)
-    with open_video(file.path, fps=fps) as video:
-        return _last_of(video, seconds)
+    @property
+    def length(self) -> float:
+        return self.info.duration or 0.0
 
+    def read(self, start: float, seconds: float) -> list[Miniature]:
+        """Read `seconds` from `start`. Return nothing if it has no frames there."""
+        end = start + self._limited(seconds)
+        with suppress(ReprocsError), self.open(start=start, end=end) as video:
+            return [*map(_miniature, video)]
+        return []
 
-def _limited(seconds: float, file: File) -> float:
-    rate = file.info.frame_rate
-    return min(max(seconds, (_MIN_FRAMES + 1) / rate), _MAX_FRAMES / rate)
+    def read_ending(self, seconds: float) -> list[Miniature]:
+        """Read the last `seconds`. A file that ends before its header says is decoded whole."""
+        seconds = self._limited(seconds)
+        with suppress(ReprocsError), self.open(start=max(self.length - seconds, 0)) as video:
+            return _last_of(video, seconds)
+        with self.open() as video:
+            return _last_of(video, seconds)
+
+    def open(self, **options: float) -> Video:
+        return open_video(self.path, fps=self.fps, **options)
+
+    def _limited(self, seconds: float) -> float:
+        rate = self.info.frame_rate
+        return min(max(seconds, (_MIN_FRAMES + 1) / rate), _MAX_FRAMES / rate)
 
 
 def _last_of(frames: Iterable[Frame], seconds: float) -> list[Miniature]:
@@ -88,7 +100,7 @@ class Seam(NamedTuple):
     """Whether more has changed than the movement on both sides explains."""
     changes_view: bool = False
     is_crossed: bool = False
-    """Whether something travels on both sides, and has gone only a little way between them."""
+    """Whether a moving subject is seen to carry on from one file into the next."""
 
 
 def judge_seam(ending: Sequence[Miniature], beginning: Sequence[Miniature]) -> Seam:
@@ -98,7 +110,7 @@ def judge_seam(ending: Sequence[Miniature], beginning: Sequence[Miniature]) -> S
     seam = _changed(last[-1], first[0])
     busy = _near(before, seam.shape) & _near(after, seam.shape)
     usual = max((np.mean(step & ~busy) for step in before + after), default=0)
-    jumps = np.mean(seam & ~busy) > 2 * usual + _MIN_SHARE
+    jumps = np.mean(seam & ~busy) > _JUMP_FACTOR * usual + _MIN_SHARE
     most = max((step.mean() for step in before + after), default=0)
     changes_view = seam.mean() > most + _OTHER_VIEW
     travels = _travels(last[::-1], before) and _travels(first, after)
@@ -107,7 +119,7 @@ def judge_seam(ending: Sequence[Miniature], beginning: Sequence[Miniature]) -> S
     return Seam(bool(jumps or changes_view), bool(changes_view), bool(is_crossed))
 
 
-def _travels(pictures: list[Floats], steps: list[NDArray[np.bool_]]) -> bool:
+def _travels(pictures: list[Floats], steps: list[_Mask]) -> bool:
     """Whether a subject moves through the pictures. A burnt-in clock keeps to the same cells."""
     if not steps:
         return False
@@ -119,13 +131,14 @@ def _from_black(miniature: Miniature) -> Floats:
     return np.subtract(miniature.pixels, (BLACK, NEUTRAL, NEUTRAL), dtype=np.float32)
 
 
-def _changed(one: Floats, other: Floats) -> NDArray[np.bool_]:
+def _changed(one: Floats, other: Floats) -> _Mask:
     """The cells that differ, after correcting for a change of exposure."""
     gain = np.median(np.maximum(other[..., 0], 1) / np.maximum(one[..., 0], 1))
     return np.abs(other - gain * one).max(axis=2) > _CHANGE
 
 
-def _near(changes: list[NDArray[np.bool_]], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def _near(changes: list[_Mask], shape: tuple[int, ...]) -> _Mask:
+    """The cells within reach of any change."""
     anywhere = np.any([np.zeros(shape, bool), *changes], axis=0).astype(np.uint8)
     return cv2.dilate(anywhere, np.ones((2 * _REACH + 1,) * 2, np.uint8)) > 0
 
@@ -152,10 +165,8 @@ def _likely_starts(one: Bytes, other: Bytes) -> list[int]:
     scores = np.zeros(len(one) - _MIN_FRAMES + 1)
     for start in range(len(scores)):
         shared = products.diagonal(-start)
-        norm = np.sqrt(energy[start:][: len(shared)].sum()) * np.sqrt(
-            other_energy[: len(shared)].sum()
-        )
-        scores[start] = shared.sum() / max(norm, 1)
+        norms = np.sqrt([energy[start:][: len(shared)].sum(), other_energy[: len(shared)].sum()])
+        scores[start] = shared.sum() / max(norms.prod(), 1)
     beside = np.pad(scores, 1)
     (peaks,) = np.nonzero((scores > beside[:-2]) & (scores >= beside[2:]) & (scores > 0))
     return sorted(map(int, peaks), key=lambda start: -scores[start])[:_CANDIDATES]
@@ -176,7 +187,7 @@ def _is_repeat(one: Bytes, other: Bytes) -> bool:
     one, other = one[: len(other)], other[: len(one)]
     moved = _differs(one, one[:1])
     mismatch = _differs(one, other).mean(axis=(1, 2))
-    usual_step = np.percentile(_differs(one[1:], one[:-1]).mean(axis=(1, 2)), 90)
+    usual_step = np.percentile(_differs(one[1:], one[:-1]).mean(axis=(1, 2)), _USUAL_PERCENTILE)
     return bool(
         moved.any(axis=0).mean() > _MIN_SHARE
         and mismatch.mean() < _MAX_MISMATCH * moved.mean()
@@ -193,10 +204,10 @@ def _is_exact(one: Bytes, other: Bytes) -> bool:
 
 
 def _is_cycle(one: Bytes, other: Bytes, period: int) -> bool:
-    """Whether either repeats itself after as many frames, as a fan or a beacon does."""
+    """Whether either repeats itself after `period` frames, as a fan or a beacon does."""
     is_same = _is_exact if _is_exact(one[-period:], other) else _is_repeat
     return any(is_same(side[:period], side[period:]) for side in (one[::-1], other))
 
 
-def _differs(one: Bytes, other: Bytes) -> NDArray[np.bool_]:
+def _differs(one: Bytes, other: Bytes) -> _Mask:
     return np.maximum(one, other) - np.minimum(one, other) > _CHANGE

@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from reprocs_video.frame import Frame, Gap
-from reprocs_video.video.info import TIME_TOLERANCE, Diagnostics, Span, VideoInfo
+from reprocs_video.video import Video, open_video
+from reprocs_video.video.info import TIME_DIGITS, TIME_TOLERANCE, Diagnostics, Span, VideoInfo
 from reprocs_video.video.joining.parts import Part, survey
-from reprocs_video.video.opening import open_video
-from reprocs_video.video.reader import Video
 from reprocs_video.video.thinning import Thinning
 
 
@@ -18,7 +17,7 @@ def open_joined(
     paths: Sequence[Path], span: Span, fps: float | None, max_rate: float | None
 ) -> Video:
     """Open consecutive files as one video. Each later file's first frame has a `gap`."""
-    return Video(_JoinedSource(paths, fps), span, watched=None, max_rate=max_rate)
+    return Video(_JoinedSource(paths, fps), span, max_rate)
 
 
 class _JoinedSource:
@@ -31,7 +30,7 @@ class _JoinedSource:
         self.info = _joined_info(self._parts)
         self.diagnostics: Diagnostics = self._notes
         self._fps = fps
-        self._open: tuple[Part, Video] | None = None
+        self._current: tuple[Part, Video] | None = None
 
     def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, None]]:
         earlier, gap = None, Gap.NONE
@@ -39,13 +38,13 @@ class _JoinedSource:
             gap = max(gap, part.gap) if earlier else gap  # the last file may have given no frame
             if earlier and part.gap >= Gap.MISSING:
                 self._notes.warn(_gap_warning(earlier, part))
-            # At a file's very end, its reader checks that it was neither cut nor has grown.
+            # Read a file to its very end where we can, since only then is a cut noticed.
             is_to_end = part.end <= span.end + TIME_TOLERANCE
             end = math.inf if is_to_end else own_span.end
             video = self._go_to(part, own_span.start, end, thinning.max_rate)
             for frame in video:
                 is_inside = part is self._parts[-1] or not own_span.is_over(frame.time)
-                # Each file thins its own frames, but starts afresh, which may be too soon.
+                # Each file's own thinning takes its first frame, which may come too soon.
                 if is_inside and thinning.takes(part.start + frame.time):
                     yield _placed(frame, part, gap), None
                     gap = Gap.NONE
@@ -54,7 +53,7 @@ class _JoinedSource:
             earlier = part
 
     def sample(self, bookmark: None, span: Span, count: int) -> Iterator[Frame]:
-        """Take each file's share of the frames, up to the next change of scene."""
+        """Sample each file in proportion to its length, up to the next change of scene."""
         changes = (p.start for p in self._parts if p.gap >= Gap.CHANGED_SCENE)
         end = next((t for t in changes if t > span.start + TIME_TOLERANCE), self._parts[-1].end)
         span, given = span.within(Span(0, end)), 0
@@ -70,21 +69,21 @@ class _JoinedSource:
         """Nothing is buffered."""
 
     def interrupt(self) -> None:
-        if opened := self._open:
+        if opened := self._current:
             opened[1].interrupt()
 
     def close(self) -> None:
-        if self._open:
-            self._open[1].close()
+        if self._current:
+            self._current[1].close()
 
     def _go_to(self, part: Part, start: float, end: float, max_rate: float | None) -> Video:
-        if self._open and self._open[0] is part:
-            self._open[1].seek(start, end)
+        if self._current and self._current[0] is part:
+            self._current[1].seek(start, end)
         else:
             self.close()
             video = open_video(part.path, start=start, end=end, fps=self._fps, max_rate=max_rate)
-            self._open = part, video
-        return self._open[1]
+            self._current = part, video
+        return self._current[1]
 
     def _take_notes(self, part: Part, video: Video) -> None:
         for warning in video.warnings:
@@ -105,7 +104,7 @@ def _within(parts: Sequence[Part], span: Span) -> Iterator[tuple[Part, Span]]:
 
 
 def _placed(frame: Frame, part: Part, gap: Gap = Gap.NONE) -> Frame:
-    return replace(frame, time=round(frame.time + part.start, 9), gap=gap)
+    return replace(frame, time=round(frame.time + part.start, TIME_DIGITS), gap=gap)
 
 
 def _joined_info(parts: Sequence[Part]) -> VideoInfo:

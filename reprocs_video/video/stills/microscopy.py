@@ -11,7 +11,9 @@ from xml.etree import ElementTree
 from tifffile import TiffFile, TiffPageSeries
 
 from reprocs_video.errors import ReprocsError
+from reprocs_video.video.info import MAX_RATE, MIN_RATE
 
+THUMBNAIL_SHARE = 0.25  # of the frames' area, at most
 _UNITS = {
     r"ns(ec)?|nanosec(ond)?": 1e-9,
     r"([uμ]|\\u00b5)s(ec)?|microsec(ond)?": 1e-6,  # ImageJ writes µ as an escape
@@ -23,6 +25,7 @@ _UNITS = {
 }
 _TIME_AXES = "TIQ"  # the last two are axes with no name
 _OTHER_AXES = {"Z": "slices", "C": "channels"}
+_POSITION_AXES = "RM"  # regions and mosaic tiles
 _MAX_CHANNELS = 8  # a longer channel axis is probably mislabelled time
 
 
@@ -49,18 +52,16 @@ def recording_in(file: TiffFile, name: str) -> TiffPageSeries | None:
     first, *others = [s for s in file.series if not s.keyframe.is_reduced] or file.series
     if first.kind in ("generic", "uniform") or (first.kind == "shaped" and others):
         return None
-    area = first.keyframe.size
-    positions = 1 + sum(series.keyframe.size > area / 4 for series in others)
-    positions *= math.prod(
-        n for axis, n in zip(first.axes, first.shape, strict=True) if axis in "RM"
-    )
+    positions = 1 + sum(s.keyframe.size > THUMBNAIL_SHARE * first.keyframe.size for s in others)
+    sizes = zip(first.axes, first.shape, strict=True)
+    positions *= math.prod(size for axis, size in sizes if axis in _POSITION_AXES)
     if positions > 1:
         raise ReprocsError(f"{name}: holds {positions} positions; export each as its own file")
     return first
 
 
 def page_axes(series: TiffPageSeries) -> tuple[str, tuple[int, ...]]:
-    """The names and sizes of the axes that count pages. One of length 1 may stand anywhere."""
+    """The names and sizes of the axes along which pages follow, without those of length 1."""
     axes = [(axis, size) for axis, size in zip(series.axes, series.shape, strict=True) if size > 1]
     outer = axes[: len(axes) - sum(size > 1 for size in series.keyframe.shape)]
     return "".join(axis for axis, _ in outer), tuple(size for _, size in outer)
@@ -82,7 +83,7 @@ def time_axis(axes: str, sizes: tuple[int, ...], assume_time: bool, name: str) -
 
 
 def check_rows_are_not_pages(file: TiffFile, name: str) -> None:
-    """Saved as grey, an array of (time, height, width, channels) can become a page for each row."""
+    """Refuse an array of (time, height, width, channels) that was saved with a page per row."""
     width, height = file.pages.first.imagewidth, file.pages.first.imagelength
     if width <= _MAX_CHANNELS and height > _MAX_CHANNELS * width and len(file.pages) > 1:
         raise ReprocsError(
@@ -101,13 +102,13 @@ def timing(file: TiffFile, warn: Callable[[str], None]) -> Timing:
         except (KeyError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError):
             continue
         else:
-            if found.rate and 1e-6 <= found.rate <= 1e6:
+            if found.rate and MIN_RATE <= found.rate <= MAX_RATE:
                 return found
     return Timing()
 
 
 def _ome_times(file: TiffFile) -> Timing:
-    """Times that are missing or repeat, as rounded ones do, still give the mean rate."""
+    """Each frame's recorded time. If some are missing or repeat, only the mean rate."""
     times = {
         int(plane.attrib["TheT"]): _seconds(plane.attrib["DeltaT"], plane.get("DeltaTUnit", "s"))
         for plane in _ome_pixels(file).findall("{*}Plane[@DeltaT]")

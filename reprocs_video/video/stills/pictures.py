@@ -18,6 +18,7 @@ from reprocs_video.video.extensions import PICTURE_EXTENSIONS
 from reprocs_video.video.info import check_size, too_large
 
 _PLAIN_MODES = ("L", "RGB", "I", "I;16", "I;16B", "I;16L", "F")
+_PNG_BIT_DEPTH, _PNG_COLOUR_TYPE = 24, 25  # their places in the header; type 0 is grey
 
 
 def read_picture(path: str | Path) -> Bytes:
@@ -32,13 +33,13 @@ def read_picture(path: str | Path) -> Bytes:
 def read_pixels(path: Path, page: int = 0) -> Deep:
     """Return a still at its own depth: grey (height, width) or RGB (height, width, 3)."""
     with refusing_bad_pictures(str(path)), path.open("rb") as file:
-        is_deep_png = (head := file.read(26)).startswith(b"\x89PNG") and head[24:25] == b"\x10"
+        head = file.read(_PNG_COLOUR_TYPE + 1)
         file.seek(0)
         with iio.imopen(file, "r", plugin=PillowPlugin) as image:
             assert isinstance(image, PillowPlugin)
             height, width = image.properties(index=page).shape[:2]
             check_size(str(path), width, height)
-            if is_deep_png and head[25]:  # Pillow would keep only the high byte of each colour
+            if _is_deep_colour_png(head):  # Pillow would keep only the high byte of each colour
                 flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
                 bgr = np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), flags))
                 return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
@@ -48,6 +49,10 @@ def read_pixels(path: Path, page: int = 0) -> Deep:
             if tags["mode"] in _PLAIN_MODES:
                 return without_alpha(upright(image.read(index=page), orientation))
             return without_alpha(upright(image.read(index=page, mode="RGBA"), orientation))
+
+
+def _is_deep_colour_png(head: bytes) -> bool:
+    return head.startswith(b"\x89PNG") and head[_PNG_BIT_DEPTH] == 16 and head[_PNG_COLOUR_TYPE] > 0
 
 
 def upright(pixels: Deep, orientation: object) -> Deep:

@@ -16,17 +16,13 @@ from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
 from reprocs_video.video.convert import fitted, frame_from_pixels
 from reprocs_video.video.extensions import PICTURE_EXTENSIONS, TIFF_EXTENSIONS
-from reprocs_video.video.info import (
-    ASSUMED_RATE,
-    SIZE_CHANGE,
-    TIME_TOLERANCE,
-    Diagnostics,
-    Span,
-    VideoInfo,
-)
+from reprocs_video.video.info import TIME_TOLERANCE, Diagnostics, Span, VideoInfo
 from reprocs_video.video.stills.pictures import UnreadablePicture, list_pictures, read_pixels
 from reprocs_video.video.stills.tiff import TiffStack
 from reprocs_video.video.thinning import Thinning
+
+_Page = tuple[Path, int | None]
+"""A file, and the page's number if the file is a stack."""
 
 
 def open_stills(path: Path, fps: float | None) -> "StillsSource":
@@ -54,6 +50,7 @@ def _frame_files(folder: Path, diagnostics: Diagnostics) -> list[Path]:
 
 
 def _is_tiff(path: Path) -> bool:
+    """A file with no picture's extension comes here only if it begins as a TIFF does."""
     suffix = path.suffix.lower()
     return suffix in TIFF_EXTENSIONS or suffix not in PICTURE_EXTENSIONS
 
@@ -63,15 +60,15 @@ class ImageSequence:
 
     def __init__(self, paths: list[Path], diagnostics: Diagnostics, assume_time: bool) -> None:
         self._assume_time = assume_time
-        self._listed: set[str] = set()
+        self._files_in_sets: set[str] = set()  # whose pages an OME set has listed already
         self.frame_rate: float | None = None
-        self._durations: dict[tuple[Path, int | None], float] = {}
+        self._durations: dict[_Page, float] = {}
         self._diagnostics, self._lock = diagnostics, threading.Lock()
-        self._open: tuple[Path, TiffStack] | None = None
+        self._last_stack: tuple[Path, TiffStack] | None = None
         self._pages = self._pages_of(paths[0])
         are_stacks = len(self._pages) > 1  # long recordings are split over several
         for path in paths[1:]:
-            if path.name not in self._listed:
+            if path.name not in self._files_in_sets:
                 self._pages += self._pages_of(path) if are_stacks else [(path, None)]
 
     def __len__(self) -> int:
@@ -92,18 +89,18 @@ class ImageSequence:
         if not _is_tiff(path):
             return read_pixels(path)
         with self._lock:
-            if self._open is None or self._open[0] != path:
+            if self._last_stack is None or self._last_stack[0] != path:
                 self.close()
-                self._open = path, TiffStack(path, self._assume_time)
-            stack = self._open[1]
+                self._last_stack = path, TiffStack(path, self._assume_time)
+            stack = self._last_stack[1]
             return stack.read(stack.pages[0] if page is None else page)
 
     def close(self) -> None:
-        if self._open is not None:
-            self._open[1].close()
-        self._open = None
+        if self._last_stack is not None:
+            self._last_stack[1].close()
+        self._last_stack = None
 
-    def _pages_of(self, path: Path) -> list[tuple[Path, int | None]]:
+    def _pages_of(self, path: Path) -> list[_Page]:
         if _is_tiff(path):
             with suppress(UnreadablePicture), closing(TiffStack(path, self._assume_time)) as stack:
                 self.frame_rate = self.frame_rate or stack.timing.rate
@@ -111,8 +108,8 @@ class ImageSequence:
                     self._diagnostics.cut(f"after page {len(stack.pages)} of {path.name}")
                 for warning in stack.warnings:
                     self._diagnostics.warn(warning)
-                self._listed |= stack.file_names
-                pages: list[tuple[Path, int | None]] = [(path, page) for page in stack.pages]
+                self._files_in_sets |= stack.file_names
+                pages: list[_Page] = [(path, page) for page in stack.pages]
                 self._durations.update(zip(pages, stack.timing.durations, strict=False))
                 return pages
         return [(path, None)]
@@ -146,7 +143,7 @@ class StillsSource:
         if first.dtype != np.uint8:
             self._curve_for(first)
         if len(images) > 1 and not (fps or images.frame_rate):
-            diagnostics.warn(ASSUMED_RATE.format(rate))
+            diagnostics.note_assumed_rate(rate)
 
     def frames(self, span: Span, thinning: Thinning) -> Iterator[tuple[Frame, None]]:
         for index in self._indices(span):
@@ -193,10 +190,11 @@ class StillsSource:
             pixels = self._curve_for(pixels)(pixels)
         size = self.info.width, self.info.height
         if pixels.shape[1::-1] != size:
-            self.diagnostics.warn(SIZE_CHANGE)
+            self.diagnostics.note_size_change()
         return frame_from_pixels(fitted(pixels, size), float(self._times[index]))
 
     def _curve_for(self, example: Deep) -> Curve:
+        """The curve to 8 bits for pictures of this type. It is fitted when first needed."""
         if example.dtype not in self._curves:
             others = self._readable(spread(range(1, len(self._images)), DEPTH_SAMPLES))
             alike = (pixels for _, pixels in others if pixels.dtype == example.dtype)

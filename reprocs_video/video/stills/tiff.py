@@ -21,8 +21,6 @@ from reprocs_video.video.stills.pictures import (
     without_alpha,
 )
 
-_THUMBNAIL_SHARE = 0.25  # of the frames' area
-
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # we report damage ourselves
 
 
@@ -118,10 +116,11 @@ class TiffStack:
                 areas[number] = -1  # reading it will report the damage
         counts = Counter(areas.values())
         usual = max(counts, key=lambda area: area * counts[area], default=0)
-        return [n for n, area in areas.items() if not 0 < area <= _THUMBNAIL_SHARE * usual] or [0]
+        thumbnail = microscopy.THUMBNAIL_SHARE * usual
+        return [number for number, area in areas.items() if not 0 < area <= thumbnail] or [0]
 
     def _surviving_pages(self) -> range:
-        """ImageJ lists its pages after all their pixels, so a cut loses the list first."""
+        """Count a cut ImageJ stack's pages by its size, since their list was at the end."""
         tags, first = self._file.imagej_metadata or {}, self._first
         whole = (self._file.filehandle.size - first.dataoffsets[0]) // first.nbytes
         stride = tags.get("channels", 1) * (tags.get("slices", 1) if "frames" in tags else 1)
@@ -151,9 +150,8 @@ def _as_shown(pixels: Deep, tags: TiffPage) -> Deep:
         pixels = np.moveaxis(pixels, 0, -1)
     if tags.photometric == PHOTOMETRIC.PALETTE and tags.colormap is not None:
         colours = tags.colormap.T
-        pixels = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)[
-            pixels.astype(np.intp)
-        ]
+        palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+        pixels = palette[pixels.astype(np.intp)]
     elif 1 < tags.bitspersample < 8:
         pixels = pixels * np.uint8(255 // (2**tags.bitspersample - 1))
     if tags.photometric == PHOTOMETRIC.MINISWHITE:

@@ -10,7 +10,7 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from reprocs_video.video.cameras.capture import Capture, SourceLost
 from reprocs_video.video.cameras.feed import Feed
-from reprocs_video.video.cameras.packets import Backlog, Pacer
+from reprocs_video.video.cameras.receiver import Backlog, Pacer
 from tests.tools import PATIENCE
 
 PICTURE = Frame.from_array(np.zeros((4, 4), np.uint8))
@@ -115,12 +115,12 @@ def through_backlog(kinds, seconds_apart):
     for index, kind in enumerate(kinds):
         backlog.put(
             SimpleNamespace(
-                is_key=kind == "I", packet=SimpleNamespace(is_corrupt=kind == "x"), number=index
+                is_key=kind == "I", raw=SimpleNamespace(is_corrupt=kind == "x"), number=index
             ),
             index * seconds_apart,
         )
     backlog.close()
-    return [(delivery.coded.number, skipped) for delivery, skipped in backlog.drain(Event())]
+    return [(delivery.packet.number, skipped) for delivery, skipped in backlog.drain(Event())]
 
 
 def test_decoding_starts_at_a_keyframe():

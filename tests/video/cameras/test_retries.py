@@ -18,8 +18,8 @@ SECONDS = 5
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """Nothing is paced or dropped, so that no count depends on the machine."""
-    monkeypatch.setattr("reprocs_video.video.cameras.packets.Pacer.wait_for", lambda *_: 0.0)
-    for module in ("packets", "decoding"):
+    monkeypatch.setattr("reprocs_video.video.cameras.receiver.Pacer.wait_for", lambda *_: 0.0)
+    for module in ("receiver", "stream"):
         monkeypatch.setattr(f"reprocs_video.video.cameras.{module}.STALE_SECONDS", 1e6)
 
 
@@ -48,7 +48,7 @@ def until_lost(source, at_first_picture=lambda: None):
 
 
 def test_a_retry_takes_only_the_new_part_of_a_playlist(segments, monkeypatch):
-    monkeypatch.setattr("reprocs_video.video.cameras.connection.STALL_SECONDS", 0.5)
+    monkeypatch.setattr("reprocs_video.video.cameras.network.STALL_SECONDS", 0.5)
     names = list(segments)
     with MjpegCamera() as camera:
         camera.pages = segments | {"/a.m3u8": playlist(*names[:3], is_finished=False)}

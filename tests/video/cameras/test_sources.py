@@ -141,7 +141,7 @@ def test_a_secret_path_is_neither_printed_nor_stored(cli, tmp_path):
 
 
 def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
-    monkeypatch.setattr("reprocs_video.video.cameras.connection.STALL_SECONDS", 1.0)
+    monkeypatch.setattr("reprocs_video.video.cameras.network.STALL_SECONDS", 1.0)
     with RtspCamera(tmp_path) as camera:
         captures = open_camera(camera.url).captures(threading.Event())
         next(captures)
@@ -152,9 +152,9 @@ def test_an_rtsp_stall_is_noticed_at_the_first_timeout(tmp_path, monkeypatch):
 
 
 def test_a_stream_that_gives_no_picture_is_not_waited_on_for_ever(monkeypatch):
-    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_UNDECODED_SECONDS", 0)
-    monkeypatch.setattr("reprocs_video.video.cameras.packets._MAX_UNDECODED_PACKETS", 5)
-    monkeypatch.setattr("reprocs_video.video.coded.decoders.MAX_PIXELS", 100)
+    monkeypatch.setattr("reprocs_video.video.cameras.receiver._MAX_UNDECODED_SECONDS", 0)
+    monkeypatch.setattr("reprocs_video.video.cameras.receiver._MAX_UNDECODED_PACKETS", 5)
+    monkeypatch.setattr("reprocs_video.video.coded.decoding.MAX_PIXELS", 100)
     with MjpegCamera() as camera, pytest.raises(SourceLost, match="no picture can be decoded"):
         next(open_camera(camera.url).captures(threading.Event()))
 

@@ -41,7 +41,7 @@ def test_looking_ahead_stops_at_the_memory_bound(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(buffering, "AHEAD_BYTES", 200_000)  # 19 frames and a half
     with piped(tmp_path, kind("plain.y4m").read_bytes()) as pipe, open_video(pipe) as video:
         assert numbers(video.preview(0, 60, 99)) == list(range(20))
-        kept = [len(video._source._buffer._kept) for _ in video]
+        kept = [len(video._source._sampler._kept) for _ in video]
     assert len(kept) == 100 and max(kept) < 40
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from reprocs_video.video import open_video
-from reprocs_video.video.coded import sampling, seeking
+from reprocs_video.video.coded import sampling
+from reprocs_video.video.coded.demuxer import Demuxer
 from tests.video import clips
 from tests.video.clips import numbers, times, write
 
@@ -48,14 +49,13 @@ def test_samples_stay_between_start_and_end(kind):
 
 @pytest.fixture
 def decoded(monkeypatch):
-    """The numbers of the packets that samplers give to a decoder."""
-    fed, feed = [], sampling._Picker.feed
+    """The numbers of the packets that a scan gives to a decoder."""
+    fed, decode_run = [], sampling._decode_run
 
-    def counting(picker, coded, time):
-        fed.append(coded.number)
-        return feed(picker, coded, time)
+    def counting(packets, *others):
+        return decode_run((fed.append(packet.number) or packet for packet in packets), *others)
 
-    monkeypatch.setattr(sampling._Picker, "feed", counting)
+    monkeypatch.setattr(sampling, "_decode_run", counting)
     return fed
 
 
@@ -78,7 +78,7 @@ def test_samples_are_evenly_spread_however_few_the_keyframes(tmp_path):
 
 
 def test_a_large_span_is_sampled_by_seeking(long_clip, decoded, monkeypatch):
-    monkeypatch.setattr(seeking, "_SCAN_BYTES", 0)
+    monkeypatch.setattr(sampling, "_SCAN_BYTES", 0)
     with open_video(long_clip, start=10) as video:
         found = list(video.preview(10, 20, 20))
     assert_spread(numbers(found), 250, 750, 19)
@@ -87,7 +87,7 @@ def test_a_large_span_is_sampled_by_seeking(long_clip, decoded, monkeypatch):
 
 
 def test_a_file_that_cannot_seek_is_read_again(kind, monkeypatch):
-    monkeypatch.setattr(seeking.Demuxer, "seek_time", lambda *_: False)
+    monkeypatch.setattr(Demuxer, "_seek_time", lambda *_: False)
     with open_video(kind("plain.mkv"), start=2) as video:
         assert_spread(numbers(video.preview(2, 180, 10)), 50, 99, 10)
         assert numbers(video) == list(range(50, 100))
@@ -111,6 +111,19 @@ def test_streams_that_hide_their_order_give_all_the_samples(tmp_path, name, para
     with open_video(write(tmp_path / name, 100, options={"x264-params": parameters})) as video:
         found = numbers(video.preview(0, 180, 20))
     assert len(set(found)) == 20 and found == sorted(found) and found[-1] > 94
+
+
+def test_hevc_with_temporal_layers_gives_all_the_samples(tmp_path):
+    parameters = "log-level=0:pools=none:b-adapt=0:scenecut=0:temporal-layers=3"
+    path = write(tmp_path / "a.hevc", 100, "libx265", {"x265-params": parameters})
+    # Only the top layer refers to the middle one, so the standard lets that be "non-reference".
+    reference, non_reference = b"\0\0\1\6\2", b"\0\0\1\4\2"  # TSA_R and TSA_N, in layer 1
+    assert reference in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(reference, non_reference))
+    with open_video(path) as video:
+        samples, frames = list(video.preview(0, 180, 20)), list(video)
+    assert len(set(numbers(samples))) == 20
+    assert all(np.array_equal(each.y, frames[clips.number_of(each)].y) for each in samples)
 
 
 def test_samples_keep_a_palette_that_only_the_first_packet_carries(tmp_path):

@@ -1,10 +1,10 @@
-"""Takes a stream's packets as they come, and skips some when the decoder falls behind."""
+"""Take a stream's packets as they come, and skip some when the decoder falls behind."""
 
 import errno
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from threading import Condition, Event, Thread
 from typing import NamedTuple
@@ -12,11 +12,13 @@ from typing import NamedTuple
 import av
 
 from reprocs_video.video.cameras.capture import STALE_SECONDS
-from reprocs_video.video.coded.packets import Coded, Demuxer
+from reprocs_video.video.coded.demuxer import Demuxer
+from reprocs_video.video.coded.packets import Packet
 
 _MAX_WAITING = 1000
 _MAX_UNDECODED_PACKETS, _MAX_UNDECODED_SECONDS = 100, 60.0  # more than between keyframes
 _CATCH_UP_SPEED = 2.0
+_POLL_SECONDS = 0.1
 _CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
 LEAP_SECONDS = 30.0
 """A longer step between timestamps is a clock that was reset."""
@@ -45,7 +47,7 @@ class Pacer:
 
 
 class Delivery(NamedTuple):
-    coded: Coded
+    packet: Packet
     arrived: float
 
 
@@ -56,25 +58,25 @@ class Backlog:
         self._waiting: deque[Delivery] = deque()
         self._changed = Condition()
         self._skipped = 0
-        self._started = self._in_step = self._closed = False
+        self._started = self._has_keyframe = self._closed = False
 
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def put(self, coded: Coded, arrived: float) -> None:
+    def put(self, packet: Packet, arrived: float) -> None:
         with self._changed:
             behind = self._waiting and arrived - self._waiting[0].arrived > STALE_SECONDS
-            if (behind and coded.is_key) or len(self._waiting) >= _MAX_WAITING:
+            if (behind and packet.is_key) or len(self._waiting) >= _MAX_WAITING:
                 self._skipped += len(self._waiting)
                 self._waiting.clear()
-                self._in_step = False
+                self._has_keyframe = False
             # Without their keyframe, pictures come out grey or smeared, and look like motion.
-            if coded.packet.is_corrupt:
-                self._in_step = False
-            elif coded.is_key:
-                self._started = self._in_step = True
-            if self._in_step:
-                self._waiting.append(Delivery(coded, arrived))
+            if packet.raw.is_corrupt:
+                self._has_keyframe = False
+            elif packet.is_key:
+                self._started = self._has_keyframe = True
+            if self._has_keyframe:
+                self._waiting.append(Delivery(packet, arrived))
                 self._changed.notify()
             elif self._started:
                 self._skipped += 1
@@ -88,7 +90,7 @@ class Backlog:
         """Yield each packet, with the number skipped before it, until closed or stopped."""
         while not stop.is_set():
             with self._changed:
-                if not self._changed.wait_for(lambda: self._waiting or self._closed, 0.1):
+                if not self._changed.wait_for(lambda: self._waiting or self._closed, _POLL_SECONDS):
                     continue
                 if not self._waiting:
                     return
@@ -100,26 +102,36 @@ class Undecodable(Exception):
     """Packets keep coming, and no picture comes of them."""
 
 
+def packets_until_stall(demuxer: Demuxer) -> Iterator[Packet]:
+    """Raise when a read times out. FFmpeg can hide that, by giving a packet that it held."""
+    timeout, asked = demuxer.container.read_timeout or math.inf, time.monotonic()
+    for packet in demuxer.packets():
+        if time.monotonic() - asked >= timeout:
+            raise av.ExitError(errno.ETIMEDOUT, "timed out")
+        yield packet
+        asked = time.monotonic()
+
+
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that none wait unseen in the socket.
 
-    It owns the demuxer, and closes it. `select` chooses the packets to pass on. `interval` is
-    the time for which pictures may be withheld on purpose.
+    It owns the demuxer, and closes it. `frame_interval` is the time between the pictures that are
+    wanted, which adds to how long it waits for one.
     """
 
     def __init__(
         self,
         demuxer: Demuxer,
-        select: Callable[[Iterator[Coded]], Iterator[Coded]],
+        packets: Iterator[Packet],
         pacer: Pacer | None,
-        interval: float,
+        frame_interval: float,
     ) -> None:
         super().__init__(name="live receiver", daemon=True)
         self.backlog = Backlog()
         self.error: Exception | None = None
         self.stop = Event()
-        self._demuxer, self._select, self._pacer = demuxer, select, pacer
-        self._patience = _MAX_UNDECODED_SECONDS + interval
+        self._demuxer, self._packets, self._pacer = demuxer, packets, pacer
+        self._patience = _MAX_UNDECODED_SECONDS + frame_interval
         self.note_picture()
 
     def note_picture(self) -> None:
@@ -129,33 +141,24 @@ class Receiver(Thread):
     def run(self) -> None:
         try:
             with closing(self._demuxer.source), closing(self._demuxer):
-                for coded in self._select(self._packets()):
-                    if self.stop.wait(self._hold(coded)):
+                for packet in self._packets:
+                    if self.stop.wait(self._hold(packet)):
                         break
-                    self._pass_on(coded, time.monotonic())
+                    self._pass_on(packet, time.monotonic())
             self.error = self._demuxer.failure
         except Exception as error:  # the decoder's thread reports it
             self.error = error
         finally:
             self.backlog.close()
 
-    def _packets(self) -> Iterator[Coded]:
-        """FFmpeg can hide a read's timeout, by handing out the packet that its parser held."""
-        patience, asked = self._demuxer.container.read_timeout or math.inf, time.monotonic()
-        for coded in self._demuxer.packets():
-            if time.monotonic() - asked >= patience:
-                raise av.ExitError(errno.ETIMEDOUT, "timed out")
-            yield coded
-            asked = time.monotonic()
-
-    def _pass_on(self, coded: Coded, now: float) -> None:
+    def _pass_on(self, packet: Packet, now: float) -> None:
         self._undecoded_packets += 1
         is_long = now - self._undecoded_since > self._patience
         if is_long and self._undecoded_packets > _MAX_UNDECODED_PACKETS:
             raise Undecodable
-        self.backlog.put(coded, now)
+        self.backlog.put(packet, now)
 
-    def _hold(self, coded: Coded) -> float:
-        if self._pacer is None or coded.order is None:
+    def _hold(self, packet: Packet) -> float:
+        if self._pacer is None or packet.dts is None:
             return 0.0
-        return self._pacer.wait_for(coded.order, time.monotonic())
+        return self._pacer.wait_for(packet.dts, time.monotonic())

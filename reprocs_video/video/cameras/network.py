@@ -1,18 +1,24 @@
-"""Open one connection to a network camera, or say why that failed."""
+"""Connect to a network camera, or say why that failed."""
 
 import errno
+from collections.abc import Iterator
+from threading import Event
 
 import av
 from av.container import InputContainer
+from av.stream import Discard
 
+from reprocs_video.errors import ReprocsError
 from reprocs_video.video.cameras import rtsp
 from reprocs_video.video.cameras.address import Address
-from reprocs_video.video.cameras.capture import SourceLost
+from reprocs_video.video.cameras.capture import Capture, SourceLost
+from reprocs_video.video.cameras.receiver import Pacer
 from reprocs_video.video.cameras.relay import Relays, cannot_connect
-from reprocs_video.video.coded.byte_sources import ByteSource
+from reprocs_video.video.cameras.stream import QUICK_START, Stream
+from reprocs_video.video.coded.container import ByteSource
+from reprocs_video.video.coded.demuxer import Demuxer
 
 STALL_SECONDS = 5.0
-QUICK_START = {"fpsprobesize": "0", "analyzeduration": "500000"}
 _OPENING_SECONDS = 15.0  # joining a stream means waiting for its next keyframe
 _NETWORK = {
     "protocol_whitelist": "http,rtsp,tcp,rtp,udp,crypto",  # no TLS, which is the relays' job
@@ -23,7 +29,7 @@ _NETWORK = {
 }
 
 
-class Connection(ByteSource):
+class _Connection(ByteSource):
     seekable = reads_past_errors = False
 
     def __init__(self, address: Address, relays: Relays) -> None:
@@ -69,6 +75,54 @@ class Connection(ByteSource):
 
     def _open_relayed(self) -> InputContainer:
         return _open_url(self._relays.local_url(self._url), rtsp_transport="tcp")
+
+
+class NetworkCamera(Stream):
+    """An RTSP or HTTP stream, or a video file on a web server."""
+
+    _failure = SourceLost
+
+    def __init__(self, address: Address, trusted: str | None, max_rate: float | None) -> None:
+        """`trusted` is the fingerprint of the camera's own certificate."""
+        super().__init__(address.name, address.identity, max_rate)
+        self._address, self._trusted = address, trusted
+        self._live_format: str | None = None  # None until a live stream has come
+
+    def captures(self, stop: Event) -> Iterator[Capture]:
+        with Relays(self._address.url, self._trusted) as relays:
+            demuxer = self._connect(_Connection(self._address, relays))
+            # Pace what arrives in bursts. Pacing a live camera would only add delay.
+            pacer = Pacer(0) if not self._live_format or demuxer.format == "hls" else None
+            cause = None
+            try:
+                yield from self._play(demuxer, pacer, stop)
+            except av.FFmpegError as error:
+                stalled = isinstance(error, av.ExitError)
+                cause = "it has stalled" if stalled else "the connection broke"
+            cause = relays.failure or cause
+        if not self._live_format:
+            self.damage = cause and f"the download is not whole ({cause})"
+        elif not stop.is_set():
+            raise SourceLost(f"{self.name}: {cause or 'the stream has stopped'}")
+
+    def _connect(self, connection: _Connection) -> Demuxer:
+        """Once a source has been live, any answer but a live stream counts as an outage."""
+        try:
+            demuxer = Demuxer(connection)
+        except ReprocsError as error:
+            raise SourceLost(str(error)) from None
+        is_recording = connection.is_recording(demuxer.container)
+        # A "no signal" picture that is sent without a length differs only in its format.
+        is_picture = demuxer.format.endswith("_pipe") and demuxer.format != self._live_format
+        if self._live_format and (is_recording or is_picture):
+            demuxer.close()
+            raise SourceLost(f"{self.name}: the stream has stopped")
+        if not is_recording:
+            self._live_format = demuxer.format
+        for stream in demuxer.container.streams:
+            if stream.index != demuxer.stream.index:  # or HLS downloads every variant
+                stream.discard = Discard.all
+        return demuxer
 
 
 def _open_url(url: str, **options: str) -> InputContainer:
