@@ -9,6 +9,8 @@ from reprocs_video.frame import Frame
 
 STALE_SECONDS = 0.15
 """A frame that has waited this long gives way to a newer one."""
+LEAP_SECONDS = 30.0
+"""A longer step between timestamps is a clock that was reset."""
 
 
 class Capture(NamedTuple):

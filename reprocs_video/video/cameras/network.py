@@ -14,7 +14,7 @@ from reprocs_video.video.cameras.address import Address
 from reprocs_video.video.cameras.capture import Capture, SourceLost
 from reprocs_video.video.cameras.receiver import Pacer
 from reprocs_video.video.cameras.relay import Relays, cannot_connect
-from reprocs_video.video.cameras.stream import QUICK_START, Stream
+from reprocs_video.video.cameras.stream import QUICK_START, LiveStream
 from reprocs_video.video.coded.container import ByteSource
 from reprocs_video.video.coded.demuxer import Demuxer
 
@@ -77,7 +77,7 @@ class _Connection(ByteSource):
         return _open_url(self._relays.local_url(self._url), rtsp_transport="tcp")
 
 
-class NetworkCamera(Stream):
+class NetworkCamera(LiveStream):
     """An RTSP or HTTP stream, or a video file on a web server."""
 
     _failure = SourceLost

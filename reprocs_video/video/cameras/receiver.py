@@ -1,27 +1,23 @@
-"""Take a stream's packets as they come, and skip some when the decoder falls behind."""
+"""Take a stream's packets as they come, and choose which reach the decoder, and when."""
 
-import errno
-import math
 import time
-from collections import deque
+import zlib
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing
 from threading import Condition, Event, Thread
 from typing import NamedTuple
 
-import av
-
-from reprocs_video.video.cameras.capture import STALE_SECONDS
-from reprocs_video.video.coded.demuxer import Demuxer
-from reprocs_video.video.coded.packets import Packet
+from reprocs_video.video.cameras.capture import LEAP_SECONDS, STALE_SECONDS
+from reprocs_video.video.coded.demuxer import Demuxer, Packet
 
 _MAX_WAITING = 1000
 _MAX_UNDECODED_PACKETS, _MAX_UNDECODED_SECONDS = 100, 60.0  # more than between keyframes
 _CATCH_UP_SPEED = 2.0
 _POLL_SECONDS = 0.1
+_REMEMBERED_PACKETS = 10_000  # minutes of video, where a retry goes back three HLS segments
+_MPEG_TS_RATE, _MPEG_TS_WRAP = 90_000, 1 << 33
 _CLOCK_TOLERANCE = 0.001  # a sender's clock may run fast, and the lag would add up over days
-LEAP_SECONDS = 30.0
-"""A longer step between timestamps is a clock that was reset."""
 
 
 class Pacer:
@@ -44,6 +40,41 @@ class Pacer:
         self._due += step * (1 - _CLOCK_TOLERANCE)
         self._released = max(now, self._due, self._released + step / _CATCH_UP_SPEED)
         return self._released - now
+
+
+class ReplayFilter:
+    """Skips what a server sends again after a reconnection.
+
+    An HLS playlist gives its last seconds again, with the same timestamps. Other servers start
+    each client at their last keyframe, with new timestamps. So bytes alone are compared only
+    back to that keyframe: a still scene can give the same bytes twice.
+    """
+
+    def __init__(self) -> None:
+        self._stamped: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED_PACKETS)
+        self._since_keyframe: deque[int] = deque(maxlen=_REMEMBERED_PACKETS)
+
+    def new_packets(self, packets: Iterator[Packet], keeps_stamps: bool) -> Iterator[Packet]:
+        """Yield one connection's packets, except those that an earlier connection gave.
+
+        `keeps_stamps` says that a picture has the same timestamp in every connection.
+        """
+        stamped, unrepeated = set(self._stamped), Counter(self._since_keyframe)
+        is_replaying = True
+        for packet in packets:
+            checksum = zlib.crc32(memoryview(packet.raw))
+            mark = round((packet.pts or 0) * _MPEG_TS_RATE) % _MPEG_TS_WRAP, checksum
+            is_replaying |= packet.is_key and mark in stamped  # after a segment that we had missed
+            if is_replaying and (mark in stamped or unrepeated[checksum] > 0):
+                unrepeated[checksum] -= 1
+                continue
+            is_replaying = False
+            if keeps_stamps:
+                self._stamped.append(mark)
+            if packet.is_key:
+                self._since_keyframe.clear()
+            self._since_keyframe.append(checksum)
+            yield packet
 
 
 class Delivery(NamedTuple):
@@ -98,20 +129,6 @@ class Backlog:
             yield delivery, skipped
 
 
-class Undecodable(Exception):
-    """Packets keep coming, and no picture comes of them."""
-
-
-def packets_until_stall(demuxer: Demuxer) -> Iterator[Packet]:
-    """Raise when a read times out. FFmpeg can hide that, by giving a packet that it held."""
-    timeout, asked = demuxer.container.read_timeout or math.inf, time.monotonic()
-    for packet in demuxer.packets():
-        if time.monotonic() - asked >= timeout:
-            raise av.ExitError(errno.ETIMEDOUT, "timed out")
-        yield packet
-        asked = time.monotonic()
-
-
 class Receiver(Thread):
     """Empties the connection into a `Backlog`, so that none wait unseen in the socket.
 
@@ -129,6 +146,8 @@ class Receiver(Thread):
         super().__init__(name="live receiver", daemon=True)
         self.backlog = Backlog()
         self.error: Exception | None = None
+        self.gave_up = False
+        """Whether packets kept coming, and no picture came of them."""
         self.stop = Event()
         self._demuxer, self._packets, self._pacer = demuxer, packets, pacer
         self._patience = _MAX_UNDECODED_SECONDS + frame_interval
@@ -142,21 +161,20 @@ class Receiver(Thread):
         try:
             with closing(self._demuxer.source), closing(self._demuxer):
                 for packet in self._packets:
-                    if self.stop.wait(self._hold(packet)):
+                    if self.stop.wait(self._hold(packet)) or self._gives_up():
                         break
-                    self._pass_on(packet, time.monotonic())
+                    self.backlog.put(packet, time.monotonic())
             self.error = self._demuxer.failure
         except Exception as error:  # the decoder's thread reports it
             self.error = error
         finally:
             self.backlog.close()
 
-    def _pass_on(self, packet: Packet, now: float) -> None:
+    def _gives_up(self) -> bool:
         self._undecoded_packets += 1
-        is_long = now - self._undecoded_since > self._patience
-        if is_long and self._undecoded_packets > _MAX_UNDECODED_PACKETS:
-            raise Undecodable
-        self.backlog.put(packet, now)
+        is_long = time.monotonic() - self._undecoded_since > self._patience
+        self.gave_up = is_long and self._undecoded_packets > _MAX_UNDECODED_PACKETS
+        return self.gave_up
 
     def _hold(self, packet: Packet) -> float:
         if self._pacer is None or packet.dts is None:

@@ -1,5 +1,7 @@
 """Decode compressed video as it arrives, and drop the pictures that are damaged or late."""
 
+import errno
+import math
 import time
 from collections.abc import Iterator
 from threading import Event
@@ -7,20 +9,11 @@ from threading import Event
 import av
 
 from reprocs_video.errors import ReprocsError
-from reprocs_video.video.cameras.capture import STALE_SECONDS, Capture
-from reprocs_video.video.cameras.receiver import (
-    LEAP_SECONDS,
-    Backlog,
-    Pacer,
-    Receiver,
-    Undecodable,
-    packets_until_stall,
-)
-from reprocs_video.video.cameras.replays import ReplayFilter
+from reprocs_video.video.cameras.capture import LEAP_SECONDS, STALE_SECONDS, Capture
+from reprocs_video.video.cameras.receiver import Backlog, Pacer, Receiver, ReplayFilter
 from reprocs_video.video.coded.container import PipeBytes
 from reprocs_video.video.coded.decoding import Decoder, configure
-from reprocs_video.video.coded.demuxer import Demuxer
-from reprocs_video.video.coded.packets import Packet
+from reprocs_video.video.coded.demuxer import Demuxer, Packet
 from reprocs_video.video.convert import Converter
 from reprocs_video.video.opening import name_of, open_descriptor
 from reprocs_video.video.thinning import Thinning
@@ -30,7 +23,7 @@ _LAUNCH_SECONDS = 3.0  # an allowance for the time before our first line ran
 _MIN_CLOCK_RATE = 1000  # a declared rate this high counts a clock's ticks, and not frames
 
 
-class Stream:
+class LiveStream:
     """Decodes one connection after another, into frames of the first one's size."""
 
     _failure: type[ReprocsError] = ReprocsError
@@ -52,7 +45,7 @@ class Stream:
         self.frame_rate = thinning.rate or self.frame_rate
         aspect_ratio = demuxer.stream.sample_aspect_ratio
         keeps_stamps = is_timed and demuxer.format != "rtsp"
-        packets = self._replays.new_packets(packets_until_stall(demuxer), keeps_stamps)
+        packets = self._replays.new_packets(_packets_until_stall(demuxer), keeps_stamps)
         receiver = Receiver(demuxer, packets, pacer if is_timed else None, thinning.interval)
         decoder = _LiveDecoder(demuxer, is_timed, thinning)
         receiver.start()
@@ -63,13 +56,13 @@ class Stream:
                 yield Capture(self._converter(picture, 0.0), stamp, decoder.arrived, lost)
         finally:
             receiver.stop.set()
-        if isinstance(receiver.error, Undecodable):
+        if receiver.gave_up:
             raise self._failure(f"{self.name}: no picture can be decoded; choose H.264 or MJPEG")
         if receiver.error and not stop.is_set():
             raise receiver.error
 
 
-class Pipe(Stream):
+class Pipe(LiveStream):
     """A pipe that carries a live camera, or a recording as fast as it can be read."""
 
     def __init__(self, path: str, max_rate: float | None) -> None:
@@ -88,6 +81,16 @@ class Pipe(Stream):
             raise ReprocsError(
                 f"{self.name}: no video came; send a format that streams, as ffmpeg's -f mpegts"
             )
+
+
+def _packets_until_stall(demuxer: Demuxer) -> Iterator[Packet]:
+    """Raise when a read times out. FFmpeg can hide that, by giving a packet that it held."""
+    timeout, asked = demuxer.container.read_timeout or math.inf, time.monotonic()
+    for packet in demuxer.packets():
+        if time.monotonic() - asked >= timeout:
+            raise av.ExitError(errno.ETIMEDOUT, "timed out")
+        yield packet
+        asked = time.monotonic()
 
 
 class _LiveDecoder:

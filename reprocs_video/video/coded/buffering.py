@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from reprocs_video.video.coded.decoding import Codec
-from reprocs_video.video.coded.packets import Keyframe, Packet
+from reprocs_video.video.coded.demuxer import Keyframe, Packet
 from reprocs_video.video.coded.sampling import Sample, scan
 from reprocs_video.video.info import Span
 

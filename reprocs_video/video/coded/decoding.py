@@ -8,7 +8,7 @@ from contextlib import suppress
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from reprocs_video.video.coded.packets import Packet
+from reprocs_video.video.coded.demuxer import Packet
 from reprocs_video.video.info import MAX_PIXELS
 
 _MAX_THREADS = 4

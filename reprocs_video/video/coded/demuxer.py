@@ -1,11 +1,13 @@
 """Read a container's header and its video packets, and seek among them."""
 
+import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count, dropwhile, islice
-from typing import cast
+from typing import NamedTuple, cast
 
 import av
 from av.container import InputContainer
@@ -15,8 +17,7 @@ from av.video.stream import VideoStream
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.video.coded.container import ByteSource
-from reprocs_video.video.coded.packets import Keyframe, Packet, estimate_times
-from reprocs_video.video.info import MAX_SECONDS, check_size
+from reprocs_video.video.info import MAX_SECONDS, TIME_DIGITS, check_size
 
 _MAX_FAILED_READS = 100  # in a row; a demuxer that cannot get past damage fails for ever
 _MAX_GOP = 1000  # packets from one keyframe to the next
@@ -24,6 +25,46 @@ _PADDING_BYTES = 256  # more than any cluster or tag header between two packets
 _PROGRAM_STREAM_LEAD = 4  # packets; its chunks cut across pictures, so we enter it this early
 _CLOCK_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 _FIRST_REAL_YEAR = 1990  # a recorder whose clock was never set writes 1904 or 1970
+
+
+@dataclass(eq=False, slots=True)
+class Packet:
+    """One compressed picture."""
+
+    raw: av.Packet
+    number: int
+    """Also stored as `raw.pts`, so that the decoded picture leads back to its packet."""
+    pts: float | None
+    """When it is shown, in seconds on the container's clock."""
+    dts: float | None
+    """When it is decoded, which never goes back in an undamaged file."""
+    position: int | None
+    """The byte from which reading comes to this packet."""
+    is_key: bool
+    follows_junk: bool
+    """Whether the demuxer skipped bytes that it could not read, just before this."""
+    is_counted: bool
+    """Whether `pts` only counts packets, as in AVI, whatever order they are shown in."""
+    is_unwanted: bool = False
+    """Whether nobody will look at its picture, which is then decoded only if others need it."""
+
+
+class Keyframe(NamedTuple):
+    """A packet from which decoding can start, and its time in seconds from the first frame."""
+
+    time: float
+    number: int
+    pts: float | None
+    position: int | None
+
+    @classmethod
+    def at(cls, time: float, packet: Packet) -> "Keyframe":
+        return cls(time, packet.number, packet.pts, packet.position)
+
+    @property
+    def offset(self) -> float:
+        """What to add to a nearby packet's `pts` to get its time."""
+        return self.time - (self.pts or 0.0)
 
 
 class Demuxer:
@@ -196,6 +237,23 @@ class Demuxer:
             self._positions.append(raw.pos)
         position = min(self._positions, default=None)
         return Packet(raw, number, pts, dts, position, raw.is_keyframe, follows_junk, is_counted)
+
+
+def estimate_times(
+    packets: Iterable[Packet], start: Keyframe, frame_duration: float
+) -> Iterator[tuple[float, Packet]]:
+    """Estimate, without decoding, the times of the packets from `start` on."""
+    offset, latest_time, last_dts = start.offset, start.time - frame_duration, -math.inf
+    for packet in packets:
+        if packet.pts is None or packet.dts == last_dts:
+            time = latest_time + frame_duration
+        else:
+            if packet.dts is not None and packet.dts < last_dts:  # the clock was set back
+                offset = latest_time + frame_duration - packet.pts
+            time = packet.pts + offset
+        latest_time = max(latest_time, time)
+        last_dts = last_dts if packet.dts is None else packet.dts
+        yield round(time, TIME_DIGITS), packet
 
 
 def _video_stream(container: InputContainer, name: str) -> VideoStream:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 import av
 
 from reprocs_video.video.coded.decoding import OnFault
-from reprocs_video.video.coded.demuxer import Demuxer
-from reprocs_video.video.coded.packets import Packet
+from reprocs_video.video.coded.demuxer import Demuxer, Packet
 
 _SEAM_PACKETS = 3  # where two transport streams were joined, a keyframe follows within so many
 _SKIPPED_FRAMES = 1.5  # a longer step between two packets means that one is missing

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from reprocs_video.video.coded.decoding import Codec, Decoded, Decoder, configure
-from reprocs_video.video.coded.demuxer import Demuxer
+from reprocs_video.video.coded.demuxer import Demuxer, Keyframe, Packet
 from reprocs_video.video.coded.integrity import report_lost_packets
-from reprocs_video.video.coded.packets import Keyframe, Packet
 from reprocs_video.video.coded.timestamps import FrameTimer
 from reprocs_video.video.info import Diagnostics, Span
 from reprocs_video.video.thinning import Thinning

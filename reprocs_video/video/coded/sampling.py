@@ -16,8 +16,7 @@ import numpy as np
 from reprocs_video.sampling import spread
 from reprocs_video.video.coded.container import ByteSource
 from reprocs_video.video.coded.decoding import Codec, Decoder
-from reprocs_video.video.coded.demuxer import Demuxer
-from reprocs_video.video.coded.packets import Keyframe, Packet, estimate_times
+from reprocs_video.video.coded.demuxer import Demuxer, Keyframe, Packet, estimate_times
 from reprocs_video.video.info import TIME_DIGITS, Span
 
 Sample = tuple[float, av.VideoFrame]

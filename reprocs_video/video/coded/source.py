@@ -17,9 +17,8 @@ from reprocs_video.settings import Settings
 from reprocs_video.video.coded.buffering import PacketBuffer
 from reprocs_video.video.coded.container import ByteSource
 from reprocs_video.video.coded.decoding import Codec
-from reprocs_video.video.coded.demuxer import Demuxer
+from reprocs_video.video.coded.demuxer import Demuxer, Keyframe, Packet
 from reprocs_video.video.coded.integrity import declared_size, ends_early
-from reprocs_video.video.coded.packets import Keyframe, Packet
 from reprocs_video.video.coded.playhead import Playhead
 from reprocs_video.video.coded.sampling import FileSampler
 from reprocs_video.video.coded.timestamps import true_rate

@@ -59,19 +59,19 @@ class File:
     def read(self, start: float, seconds: float) -> list[Miniature]:
         """Read `seconds` from `start`. Return nothing if it has no frames there."""
         end = start + self._limited(seconds)
-        with suppress(ReprocsError), self.open(start=start, end=end) as video:
+        with suppress(ReprocsError), self._open(start=start, end=end) as video:
             return [*map(_miniature, video)]
         return []
 
     def read_ending(self, seconds: float) -> list[Miniature]:
         """Read the last `seconds`. A file that ends before its header says is decoded whole."""
         seconds = self._limited(seconds)
-        with suppress(ReprocsError), self.open(start=max(self.length - seconds, 0)) as video:
+        with suppress(ReprocsError), self._open(start=max(self.length - seconds, 0)) as video:
             return _last_of(video, seconds)
-        with self.open() as video:
+        with self._open() as video:
             return _last_of(video, seconds)
 
-    def open(self, **options: float) -> Video:
+    def _open(self, **options: float) -> Video:
         return open_video(self.path, fps=self.fps, **options)
 
     def _limited(self, seconds: float) -> float:
