@@ -43,8 +43,8 @@ def group(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
 def lab_animals(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     """Plain animals that are all alike."""
     shape = random.choice(shapes.FROM_ABOVE, p=[0.14, 0.4, 0.2, 0.26])
-    size = between(random, 10, 75 if shape is shapes.rodent else 48)
-    count = 1 if chance(random, 0.5 if shape is shapes.rodent else 0.1) else random.integers(2, 7)
+    size = between(random, 15, 85) if shape is shapes.rodent else between(random, 10, 48)
+    count = 1 if chance(random, 0.65 if shape is shapes.rodent else 0.1) else random.integers(2, 7)
     return _huddle(
         random, ground, sun, shape, size, count, plain_palette(random, ground.mean((1, 2)))
     )

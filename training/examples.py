@@ -27,14 +27,14 @@ MIN_VISIBLE = 4  # grey levels by which the subjects differ from the model, on a
 
 # Shadows are the hardest thing to tell from subjects, so streets are common.
 CASTS = {
-    casts.anyone: 0.36,
-    casts.street: 0.22,
-    casts.group: 0.17,
+    casts.anyone: 0.37,
+    casts.street: 0.2,
+    casts.group: 0.18,
     casts.lab_animals: 0.15,
     casts.plain_things: 0.03,
     casts.plain_traffic: 0.07,
 }
-MOTIONS = {scenery.still: 0.47, scenery.trees: 0.24, scenery.water: 0.19, scenery.drapes: 0.1}
+MOTIONS = {scenery.still: 0.4, scenery.trees: 0.28, scenery.water: 0.2, scenery.drapes: 0.12}
 
 
 @dataclass
@@ -106,9 +106,6 @@ def _drawn(random: Random) -> Planes:
         moment.lay_over_all([scenery.draw_post(random, through)] * 3)
     if cast in (casts.plain_traffic, casts.street) and chance(random, 0.3 if is_plain else 0.08):
         _turn_to_night(random, moment, subjects)
-    if is_arena and subjects and chance(random, 0.4):
-        residue = faults.residue(random)
-        moment.pictures = [picture + residue for picture in moment.pictures]
     is_repeated = chance(random, 0.17)  # or it is a sample, which has no picture before it
     if not is_repeated and chance(random, 0.12):
         _veil(random, moment)
@@ -154,9 +151,9 @@ def _add_sky(random: Random, moment: Moment) -> None:
 
 def _add_wall(random: Random, moment: Moment, beside: Subject) -> Planes | None:
     """Return each cell's distance past the wall's foot, if one is in view."""
-    if chance(random, 0.4):
+    if chance(random, 0.3):
         return None
-    gain, past = scenery.draw_wall(random, beside.middle, beside.size * random.uniform(0, 0.7))
+    gain, past = scenery.draw_wall(random, beside.middle, beside.size * random.uniform(0.1, 0.55))
     moment.light_all(gain)
     return past
 
@@ -230,7 +227,7 @@ def _reflect(
         on_water and chance(random, 0.4),
         random.uniform(0.1, 0.85 if on_water else 0.4),
     )
-    is_glossy = chance(random, 0.75 if on_water or past_wall is not None else 0.13)
+    is_glossy = chance(random, 0.85 if past_wall is not None else 0.75 if on_water else 0.13)
     for subject in subjects:
         if has_wakes:
             wake = light.wake_of(random, subject)

@@ -93,16 +93,6 @@ def misfitted_highlights(random: Random, model: Planes) -> Planes:
     return dimmed
 
 
-def residue(random: Random) -> Planes:
-    """The faint specks and threads that a codec leaves on a plain floor, where something passed."""
-    marks = np.zeros((SIDE, SIDE), np.float32)
-    for _ in range(random.integers(1, 6)):
-        steps = random.normal(0, between(random, 0.5, 10), (random.integers(1, 4), 2))
-        points = np.int32(np.cumsum([random.uniform(0, SIDE, 2), *steps], 0))
-        cv2.polylines(marks, [points], False, random.normal(-8, 9), int(random.integers(1, 3)))
-    return blurred(marks, random.uniform(0.5, 1))
-
-
 def smeared(random: Random, picture: Planes) -> tuple[Planes, int]:
     """After lost data, a decoder repeats the last good row. Return also the first bad one."""
     row = random.integers(SIDE - 8) * chance(random, 0.7)
@@ -157,6 +147,8 @@ def learned_noise(
     mean = np.mean(exposed, 0)
     total = sum(noise_features(camera.record(random, picture) - mean) for picture in exposed)
     noise = blurred(total / len(exposed), random.uniform(0.8, 2) if len(exposed) > 1 else 2.5)
+    if len(history) > 1 and chance(random, 0.35):  # the widest swings were masked, and not learned
+        noise *= 1 - random.uniform(0.4, 0.9) * patches(random, between(random, 15, 60), 0, 3)
     edges = blurred(cv2.Laplacian(mean[0], -1) ** 2, 0.8) * between(random, 0.001, 0.06)
     noise[::2] += edges
     if chance(random, 0.25):  # passers-by and their shadows have raised it

@@ -177,9 +177,12 @@ def reflection_of(random: Random, subject: Subject, strength: float, ripple: flo
 def wall_reflection_of(random: Random, subject: Subject, past: Planes) -> Planes:
     """A soft, faint layer on the wall that `past` measures the distance into."""
     across, down = past[0, 1] - past[0, 0], past[1, 0] - past[0, 0]
-    reach = past * (1 + between(random, 0.6, 1.6))
-    mirrored = displaced(subject.layer, -reach * across, -reach * down) * (past > 0)
-    return blurred(mirrored, between(random, 0.8, 4)) * random.uniform(0.2, 0.8)
+    gap = subject.size * random.uniform(-0.1, 0.3)  # the wall's lowest part mirrors the floor
+    reach = past + (past - gap) * between(random, 0.6, 1.6)
+    mirrored = displaced(subject.layer, -reach * across, -reach * down) * (past > max(gap, 0))
+    mirrored[:3] *= random.uniform(0.3, 1)
+    softness = 0.6 + subject.size * random.uniform(0.02, 0.08)
+    return blurred(mirrored, softness) * random.uniform(0.2, 0.65)
 
 
 def wake_of(random: Random, subject: Subject) -> Planes:

@@ -138,13 +138,15 @@ def trees(random: Random, ground: Planes) -> Motion:
     if chance(random, 0.5):
         sky = per_channel(colour(random, 8, random.uniform(170, 260)) * (0.85, 0.95, 1.05))
         ground = ground + patches(random, 70, 0.3, 20) * (sky - ground)
-    crown = field(random, between(random, 25, 70)) + random.normal(0.2, 0.6)
+    crown = field(random, between(random, 15, 70)) + random.normal(0, 0.7)
     density = crown * between(random, 1, 4) + field(random, leaf) + 0.8 * field(random, 3 * leaf)
     opacity = np.clip(density * 2, 0, 1)
     for _ in range(random.integers(4)):
         twig = np.cumsum([random.uniform(0, SIDE, 2), *random.normal(0, 14, (3, 2))], 0)
         cv2.polylines(opacity, [np.int32(twig)], False, 1.0, int(random.integers(1, 3)))
     green = colour(random, 18, between(random, 25, 170)) * random.uniform((0.7, 0.9, 0.4), 1.1)
+    if chance(random, 0.2):  # in autumn
+        green *= np.float32([1.4, 0.85, 0.7])
     shading = np.exp((field(random, leaf) + field(random, 4 * leaf)) * between(random, 0.1, 0.5))
     layer = layer_of(per_channel(green) * shading, opacity)
     sway, flutter, glint = (
@@ -187,7 +189,7 @@ def drapes(random: Random, ground: Planes) -> Motion:
         )
     layer, swing, sheen = (
         layer_of(cloth, opacity),
-        between(random, 0.7, 5),
+        between(random, 0.7, 7),
         between(random, 0.01, 0.08),
     )
 
