@@ -1,13 +1,17 @@
-"""The `reprocs-video` command. Only this package prints or exits."""
+"""The `reprocs-video` command. Only this package prints or exits.
+
+Each command imports its work when it runs, so that `--help` loads neither NumPy nor FFmpeg.
+"""
 
 import os
 import re
-import signal
+import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
+from reprocs_video.cli.messages import exit_with, say
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.version import VERSION
 
@@ -35,29 +39,21 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ReprocsError as error:
-            _leave(ctx, f"Error: {error}", 2 if isinstance(error, SettingsError) else 1)
+            _fail(str(error), click.UsageError.exit_code if isinstance(error, SettingsError) else 1)
         except MemoryError:
-            _leave(ctx, "Error: out of memory; lower --working-size, or close other programs", 1)
+            _fail("out of memory; lower --working-size, or close other programs")
         except ImportError as error:
             if error.name != "cv2":  # we use whichever build the user has
                 raise
-            _leave(ctx, f"Error: OpenCV cannot be loaded ({error}); {_INSTALL_OPENCV}", 1)
+            _fail(f"OpenCV cannot be loaded ({error}); {_INSTALL_OPENCV}")
         except KeyboardInterrupt:
-            _leave(ctx, "Interrupted.", exit_code("interrupted"))
+            say("Interrupted.")
+            exit_with("interrupted")
 
 
-def _leave(ctx: click.Context, message: str, code: int) -> NoReturn:
-    say(message)
-    ctx.exit(code)
-
-
-def exit_code(status: str, signal_number: int = signal.SIGINT) -> int:
-    return {"complete": 0, "failed": 1, "partial": 3, "interrupted": 128 + signal_number}[status]
-
-
-def say(message: str) -> None:
-    """Print one line on standard error, whatever characters a file's name brought into it."""
-    click.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), err=True)
+def _fail(cause: str, exit_code: int = 1) -> NoReturn:
+    say(f"Error: {cause}")
+    sys.exit(exit_code)
 
 
 @click.group(

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import PATH, SectionedCommand, build_recipe, job_options, run_options
-from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.cli import options
+from reprocs_video.cli.messages import COMPILING, exit_with, say, warn
 from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
-    from reprocs_video.commands.batch import Batch, Outcome
-    from reprocs_video.commands.batch.outcome import Updates, Workers
+    from reprocs_video.commands.batch.outcome import Outcome
+    from reprocs_video.commands.batch.run import Batch
+    from reprocs_video.commands.batch.workers import Updates, Workers
 
 _EXAMPLES = """\b
 Examples:
@@ -34,13 +34,21 @@ _MAX_DEFAULT_JOBS = 4  # a job can take 2 GB at 4K
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
-@click.command("batch", cls=SectionedCommand, epilog=_EXAMPLES)
-@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=PATH)
-@run_options(
-    out="The folder for all results.",
-    overwrite="Replace results whose input or settings have changed, or whose engine is older.",
-    json="Print a line for each input on standard output.",
+@click.command(
+    "batch",
+    cls=options.SectionedCommand,
+    sections=options.recipe_sections(without=["save_model"]),
+    epilog=_EXAMPLES,
 )
+@click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
+@options.out_option(help="The folder for all results.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace results whose input or settings have changed, or whose engine is older.",
+)
+@options.quiet_option
+@options.json_option(help="Print a line for each input on standard output.")
 @click.option(
     "-j",
     "--jobs",
@@ -51,10 +59,7 @@ _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares our files."
 )
-@job_options
-@click.pass_context
 def command(
-    ctx: click.Context,
     sources: tuple[Path, ...],
     out: Path,
     jobs: int | None,
@@ -69,7 +74,7 @@ def command(
     stopped: finished results are skipped. DIR/batch.csv says how each input fared, and
     DIR/batch-tracks.csv has the figures of every track.
     """
-    from reprocs_video.commands.batch import Batch
+    from reprocs_video.commands.batch.run import Batch
     from reprocs_video.commands.common.stop import Stop
     from reprocs_video.commands.separate import Job
 
@@ -77,7 +82,7 @@ def command(
         raise SettingsError("batch reads files; give standard input to `separate -`")
     if jobs and scheduler is not None:
         raise SettingsError("--jobs counts local processes; leave it out with --scheduler")
-    template = build_recipe(Job, values | {"input": sources[0], "out": out})
+    template = options.build_recipe(Job, values | {"input": sources[0], "out": out})
     batch, stop = Batch(sources, template), Stop()
     with (
         _workers(jobs, scheduler, silent=quiet or not batch.jobs) as workers,
@@ -85,37 +90,30 @@ def command(
         closing(batch.run(workers, stop)) as updates,
     ):
         for outcome in _with_progress(updates, batch, quiet):
-            _tell(outcome, quiet)
+            _say_outcome(outcome, quiet)
             if as_json:
                 click.echo(json.dumps(outcome.row(batch.out)))
     if not quiet:
-        for warning in batch.warnings:
-            say(f"Warning: {warning}")
+        warn(batch.warnings)
         if older := sum(bool(o.summary and o.summary.is_outdated) for o in batch.outcomes.values()):
             say(f"An older engine made {older} of the results; add --overwrite to redo those.")
         say(_closing_line(batch, out))
-    statuses = {outcome.status for outcome in batch.outcomes.values()}
-    worst = "partial" if "partial" in statuses else "complete"
-    if statuses - {"complete", "partial"}:
-        worst = "failed"
-    ctx.exit(exit_code("interrupted" if stop.requested else worst, stop.signal_number))
+    exit_with("interrupted" if stop.requested else batch.status, stop.signal_number)
 
 
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
-    from reprocs_video.commands.batch import LocalWorkers
+    from reprocs_video.commands.batch.workers import LocalWorkers
     from reprocs_video.commands.common.threads import count_cores
 
     if scheduler is None:
-        if not silent:
-            announce_compiling()
         yield LocalWorkers(jobs or min(count_cores(), _MAX_DEFAULT_JOBS))
         return
     if not find_spec("distributed"):
         raise ReprocsError("--scheduler needs Dask; in the checkout, run pip install '.[cluster]'")
     from reprocs_video.commands.batch.cluster import connect
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each row has its own cause
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # batch.csv gives each cause
     with connect(scheduler) as cluster:
         if not silent and not cluster.has_workers():
             say(f"Waiting for workers to join {scheduler}.")
@@ -123,17 +121,22 @@ def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator[
 
 
 def _with_progress(updates: "Updates", batch: "Batch", quiet: bool) -> Iterator["Outcome"]:
-    """Pass on the outcomes, under one bar for all workers, which shows only on a terminal."""
+    """Yield the outcomes, and meanwhile draw one progress bar for all workers on a terminal."""
     from tqdm import tqdm
 
-    from reprocs_video.commands.batch import Advance
+    from reprocs_video.commands.batch.workers import Advance
 
     total, left = len(batch.jobs), {job.out for job in batch.jobs}
     shares: dict[Path, float] = {}
+    may_say_compiling = not quiet
     with tqdm(total=total, bar_format=_BAR, leave=False, disable=quiet or not left or None) as bar:
         for update in updates:
             if isinstance(update, Advance):
                 shares[update.folder] = update.share
+                if update.is_compiling and may_say_compiling:
+                    may_say_compiling = False
+                    bar.clear()
+                    say(COMPILING)
             else:
                 left.discard(update.folder)
                 shares.pop(update.folder, None)
@@ -143,10 +146,9 @@ def _with_progress(updates: "Updates", batch: "Batch", quiet: bool) -> Iterator[
             bar.set_description_str(f"{total - len(left)} of {total} videos")
 
 
-def _tell(outcome: "Outcome", quiet: bool) -> None:
+def _say_outcome(outcome: "Outcome", quiet: bool) -> None:
     if outcome.summary and not outcome.skipped and not quiet:
-        for warning in outcome.summary.warnings:
-            say(f"Warning: {outcome.input}: {warning}")
+        warn(f"{outcome.input}: {warning}" for warning in outcome.summary.warnings)
     if outcome.cause:
         cause = outcome.cause.removeprefix(f"{outcome.input}: ")
         say(f"{outcome.status.capitalize()}: {outcome.input}: {cause}")

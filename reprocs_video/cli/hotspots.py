@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import SectionedCommand, run_options, span_options
+from reprocs_video.cli import options
+from reprocs_video.cli.messages import exit_with, say, warn
 
 if TYPE_CHECKING:
     from reprocs_video.commands.hotspots.search import Hotspot
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 @click.command(
     "hotspots",
-    cls=SectionedCommand,
+    cls=options.SectionedCommand,
+    sections={"Input": options.SPAN_OPTIONS},
     short_help="Find clocks, screens and blinking lamps.",
     epilog="""\b
 Examples:
@@ -24,16 +25,11 @@ Examples:
   reprocs-video separate door.mp4 --out door --ignore spots/ignore.png""",
 )
 @click.argument("source", metavar="INPUT")
-@run_options(
-    out="The folder for hotspots.png, courses.csv and ignore.png.",
-    overwrite="Replace those files if they are there.",
-    json="Print the hotspots on standard output.",
-)
-@span_options
-@click.pass_context
-def command(
-    ctx: click.Context, source: str, out: Path, quiet: bool, as_json: bool, **values: Any
-) -> None:
+@options.out_option(help="The folder for hotspots.png, courses.csv and ignore.png.")
+@click.option("--overwrite", is_flag=True, help="Replace those files if they are there.")
+@options.quiet_option
+@options.json_option(help="Print the hotspots on standard output.")
+def command(source: str, out: Path, quiet: bool, as_json: bool, **values: Any) -> None:
     """Find small places that keep changing, so that `separate` can ignore them.
 
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
@@ -45,18 +41,17 @@ def command(
     with tqdm(desc="Sampling", unit=" frames", leave=False, disable=quiet or None) as bar:
         found = run_hotspots(source, out, on_frame=bar.update, **values)
     if not quiet:
-        for warning in found.warnings:
-            say(f"Warning: {warning}")
-        _tell(found.hotspots, out)
+        warn(found.warnings)
+        _say_hotspots(found.hotspots, out)
     if as_json:
         listed = [{"kind": hotspot.kind, "box": hotspot.box} for hotspot in found.hotspots]
         click.echo(json.dumps({"hotspots": listed}))
     if found.damage:
         say(f"{source}: {found.damage}. The readable frames were searched.")
-        ctx.exit(exit_code("partial"))
+        exit_with("partial")
 
 
-def _tell(hotspots: list["Hotspot"], out: Path) -> None:
+def _say_hotspots(hotspots: list["Hotspot"], out: Path) -> None:
     from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
 
     if not hotspots:

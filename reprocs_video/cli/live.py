@@ -1,36 +1,28 @@
 """`reprocs-video live`."""
 
 import json
-import math
 import os
 import sys
+from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import (
-    OUT_FOLDER,
-    SECONDS,
-    SectionedCommand,
-    build_recipe,
-    invite,
-    max_rate_option,
-    output_options,
-    page_options,
-    scene_options,
-    settings_options,
+from reprocs_video.cli import options
+from reprocs_video.cli.messages import (
+    announce_compiling,
+    direction_words,
+    exit_with,
+    say,
+    say_zone_totals,
 )
-from reprocs_video.cli.separate import announce_compiling, direction_words, zone_lines
 from reprocs_video.commands.live.options import LiveOptions, parse_size
 from reprocs_video.results.outputs import CHOICES, FROM_INPUT
 
 if TYPE_CHECKING:
     from reprocs_video.commands.common.stop import Stop
     from reprocs_video.commands.live.announcer import Notice
-    from reprocs_video.commands.live.preview.state import Readout
 
 _EXAMPLES = """\b
 Examples:
@@ -43,23 +35,24 @@ Examples:
 \b
 Exit codes: 0 the source or --duration ended, 1 failed, 2 wrong command line, 3 damaged file,
 130 or 143 interrupted."""
-_FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
+_FOR_FILES_ONLY = ("start", "end", "fps", "sound", "clip_margin", "training_window", "save_model")
 
 
 @click.command(
-    "live", cls=SectionedCommand, epilog=_EXAMPLES, context_settings={"allow_extra_args": True}
+    "live",
+    cls=options.SectionedCommand,
+    sections=options.recipe_sections(without=_FOR_FILES_ONLY),
+    epilog=_EXAMPLES,
+    context_settings={"allow_extra_args": True},
 )
 @click.argument("source", default="0")
-@click.option(
-    "-o",
-    "--out",
-    metavar="DIR",
-    type=OUT_FOLDER,
+@options.out_option(
+    required=False,
     help="Record here, a result folder for each segment. Without it nothing is stored.",
 )
 @click.option(
     "--segment",
-    type=SECONDS,
+    type=options.seconds,
     default=LiveOptions.segment,
     show_default=True,
     help="The length of a segment.",
@@ -67,6 +60,7 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
 @click.option(
     "--keep",
     metavar="SIZE",
+    type=parse_size,
     help="Delete this source's oldest segments in DIR to stay under SIZE, such as 20GB.",
 )
 @click.option(
@@ -79,14 +73,11 @@ _FOR_FILES_ONLY = ("sound", "clip_margin", "training_window")
     metavar="SHA256",
     help="Accept the camera's own TLS certificate, by the fingerprint that the refusal gave.",
 )
-@click.option("--duration", type=SECONDS, help="Stop after this long: seconds or hh:mm:ss.")
+@click.option("--duration", type=options.seconds, help="Stop after this long: seconds or hh:mm:ss.")
 @click.option("--loop", is_flag=True, help="Play a file again and again, in place of a camera.")
-@click.option("--json", "as_json", is_flag=True, help="Print events, visits and crossings.")
-@page_options
-@output_options
-@max_rate_option
-@settings_options
-@scene_options
+@options.json_option(help="Print events, visits and crossings.")
+@options.no_browser_option
+@options.port_option
 @click.pass_context
 def command(
     ctx: click.Context, source: str, as_json: bool, no_browser: bool, port: int, **values: Any
@@ -98,67 +89,53 @@ def command(
     """
     if ctx.args:  # click would repeat them, and they may hold a password
         raise click.UsageError("give one source, and put a URL in quotes")
-    options = _build_options(values)
+    if set(values["outputs"]) == set(CHOICES):  # "all" means all that a camera can give
+        values["outputs"] = tuple(name for name in CHOICES if name not in FROM_INPUT)
+    recipe = options.build_recipe(LiveOptions, values)
 
-    from reprocs_video.commands.common.pages.server import PageServer
+    from reprocs_video.commands.common.server import PageServer
     from reprocs_video.commands.common.stop import Stop
-    from reprocs_video.commands.live.preview.site import PreviewSite
     from reprocs_video.commands.live.session import Session
     from reprocs_video.video.cameras.opening import open_camera
 
-    camera = open_camera(source, values["trust_certificate"], values["loop"], options.max_rate)
+    def show_page() -> None:
+        recording = f", and recording in {recipe.out}" if recipe.out else ""
+        say(f"Watching {camera.name}{recording}; Ctrl-C stops. The page is at {server.url}")
+        if not no_browser:
+            server.open_in_browser()
+
+    camera = open_camera(source, values["trust_certificate"], values["loop"], recipe.max_rate)
     stop = Stop()
-    announce = partial(_print_json, stop) if as_json else _say_event
-    session = Session(camera, options, tell=say, announce=announce)
-    with stop.on_signals(), PageServer(PreviewSite(session.preview), port) as server:
+    announce = partial(_print_json, stop) if as_json else _say_notice
+    session = Session(camera, recipe, tell=say, announce=announce)
+    with stop.on_signals(), PageServer(session.preview, port) as server:
         announce_compiling()
-        recording = f", and recording in {options.out}" if options.out else ""
-        greeting = f"Watching {camera.name}{recording}; Ctrl-C stops."
-        status = session.run(stop, partial(invite, greeting, server.url, no_browser))
-        for line in zone_lines(session.readout.totals, session.readout.directions):
-            say(line)
-        say(_closing_line(session.readout, options.out))
+        status, seen = session.run(stop, on_first_frame=show_page), session.readout
+        say_zone_totals(seen.totals, seen.directions)
+        line = f"Frames: {seen.frames} separated, {seen.dropped} dropped. Events: {seen.events}."
+        say(f"{line} Recorded in {recipe.out}" if recipe.out and seen.frames else line)
     if status == "partial":
         say(f"Partial result: {camera.damage}")
-    ctx.exit(exit_code(status, stop.signal_number))
-
-
-command.params = [param for param in command.params if param.name not in _FOR_FILES_ONLY]
-
-
-def _build_options(values: dict[str, Any]) -> LiveOptions:
-    if set(values["outputs"]) == set(CHOICES):  # "all" means all that a camera can give
-        values["outputs"] = tuple(name for name in CHOICES if name not in FROM_INPUT)
-    duration = math.inf if values["duration"] is None else values["duration"]
-    keep = None if values["keep"] is None else parse_size(values["keep"])
-    return build_recipe(LiveOptions, values | {"duration": duration, "keep": keep})
-
-
-def _closing_line(seen: "Readout", out: Path | None) -> str:
-    line = f"Frames: {seen.frames} separated, {seen.dropped} dropped. Events: {seen.events}."
-    return f"{line} Recorded in {out}" if out and seen.frames else line
+    exit_with(status, stop.signal_number)
 
 
 def _print_json(stop: "Stop", notice: "Notice") -> None:
     try:
         click.echo(json.dumps(notice))
-    except BrokenPipeError:  # the reader has had enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit complains
+    except BrokenPipeError:  # the reading program has quit, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else exiting fails too
         stop.request()
 
 
-def _say_event(notice: "Notice") -> None:
-    if notice["event"] == "start":
-        say(f"Event {notice['id']} started at {notice['start_clock'][:19].replace('T', ' ')}")
-    elif notice["event"] == "end":
-        say(f"Event {notice['id']} ended after {notice['end'] - notice['start']:.1f} s")
-    elif notice["event"] == "crossing":
-        say(
-            "Track {track} crossed {line} ".format_map(notice)
-            + direction_words(notice["direction"])
-        )
-    elif notice["event"] == "entrance":
-        say("Track {track} entered {zone}".format_map(notice))
-    else:
-        stay = notice["end"] - notice["start"]
-        say(f"Track {notice['track']} left {notice['zone']} after {stay:.1f} s")
+def _say_notice(notice: "Notice") -> None:
+    match notice:
+        case {"event": "start", "id": number, "start_clock": clock}:
+            say(f"Event {number} started at {datetime.fromisoformat(clock):%Y-%m-%d %H:%M:%S}")
+        case {"event": "end", "id": number, "start": start, "end": end}:
+            say(f"Event {number} ended after {end - start:.1f} s")
+        case {"event": "crossing", "track": track, "line": line, "direction": direction}:
+            say(f"Track {track} crossed {line} {direction_words(direction)}")
+        case {"event": "entrance", "track": track, "zone": zone}:
+            say(f"Track {track} entered {zone}")
+        case {"event": "visit", "track": track, "zone": zone, "start": start, "end": end}:
+            say(f"Track {track} left {zone} after {end - start:.1f} s")

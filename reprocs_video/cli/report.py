@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reprocs_video.cli import say
+from reprocs_video.cli.messages import say
 from reprocs_video.cli.options import PATH, quiet_option
 
 

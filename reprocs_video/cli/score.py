@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from reprocs_video.cli.options import PATH
+from reprocs_video.cli.options import PATH, json_option
 
 
 @click.command(
@@ -19,7 +19,7 @@ Examples:
 )
 @click.argument("masks", type=PATH)
 @click.argument("truth", type=PATH)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with pixel counts.")
+@json_option(help="Print one JSON object, with pixel counts.")
 def command(masks: Path, truth: Path, as_json: bool) -> None:
     """Print the precision, recall and F-measure of MASKS against TRUTH.
 

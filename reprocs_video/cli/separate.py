@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import (
-    SectionedCommand,
-    build_recipe,
-    job_options,
-    run_options,
-    save_model_option,
+from reprocs_video.cli import options
+from reprocs_video.cli.messages import (
+    announce_compiling,
+    counted,
+    exit_with,
+    say,
+    say_zone_totals,
+    warn,
 )
 from reprocs_video.errors import ReprocsError, SettingsError
 
 if TYPE_CHECKING:
     from reprocs_video.commands.separate import Job, Progress
-    from reprocs_video.results.summary import Summary, Totals
+    from reprocs_video.results.summary import Summary
 
 _EXAMPLES = """\b
 Examples:
@@ -38,33 +39,22 @@ Examples:
 \b
 Exit codes: 0 complete, 1 failed, 2 wrong command line, 3 damaged input (every readable
 frame is written), 130 or 143 interrupted."""
+_INPUT = click.Path(allow_dash=True, readable=False)
 _SIGPIPE = 13  # Windows' signal module lacks it
 
 
-@click.command("separate", cls=SectionedCommand, epilog=_EXAMPLES)
-@click.argument(
-    "sources",
-    metavar="INPUT",
-    nargs=-1,
-    required=True,
-    type=click.Path(allow_dash=True, readable=False),
+@click.command(
+    "separate", cls=options.SectionedCommand, sections=options.recipe_sections(), epilog=_EXAMPLES
 )
-@click.option(
-    "--join",
-    "joins",
-    is_flag=True,
-    help="Take several INPUTs as one camera's recording.",
+@click.argument("sources", metavar="INPUT", nargs=-1, required=True, type=_INPUT)
+@click.option("--join", is_flag=True, help="Take several INPUTs as one camera's recording.")
+@options.out_option(
+    type=str, help="The folder for the results, or - to write one video to standard output."
 )
-@run_options(
-    out="The folder for the results, or - to write one video to standard output.",
-    out_type=click.STRING,
-    overwrite="Replace results that are already there.",
-    json="Print the summary on standard output.",
-)
-@job_options
-@save_model_option
-@click.pass_context
-def command(ctx: click.Context, quiet: bool, as_json: bool, **values: Any) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace results that are already there.")
+@options.quiet_option
+@options.json_option(help="Print the summary on standard output.")
+def command(quiet: bool, as_json: bool, **values: Any) -> None:
     """Separate one video into background, foreground, masks, events and tracks.
 
     INPUT is a video, a folder of stills, a TIFF stack, or - for standard input.
@@ -83,15 +73,15 @@ def command(ctx: click.Context, quiet: bool, as_json: bool, **values: Any) -> No
                 summary = run_job(job, progress=show, stop=stop)
         except KeyboardInterrupt:
             say("Interrupted before the first frame; nothing was written.")
-            ctx.exit(exit_code("interrupted", stop.signal_number))
+            exit_with("interrupted", stop.signal_number)
         except ReprocsError as error:
-            if isinstance(error.__cause__, BrokenPipeError):  # the reader has had enough
-                ctx.exit(exit_code("interrupted", _SIGPIPE))
+            if isinstance(error.__cause__, BrokenPipeError):  # the reading program has quit
+                exit_with("interrupted", _SIGPIPE)
             raise
-        _tell(job, summary, quiet)
+        _say_outcome(job, summary, quiet)
         if as_json:
             click.echo(summary.to_json())
-    ctx.exit(exit_code(summary.status, stop.signal_number))
+    exit_with(summary.status, stop.signal_number)
 
 
 def parse_job(arguments: list[str]) -> "Job":
@@ -102,29 +92,21 @@ def parse_job(arguments: list[str]) -> "Job":
         raise SettingsError(error.format_message()) from None
 
 
-def _build_job(sources: tuple[str, ...], joins: bool, out: str, **values: Any) -> "Job":
+def _build_job(sources: tuple[str, ...], join: bool, out: str, **values: Any) -> "Job":
     from reprocs_video.commands.separate import Job
 
-    if len(sources) > 1 and not joins:
+    if len(sources) > 1 and not join:
         raise SettingsError(
             f"{len(sources)} inputs were given; add --join if they are one recording, use batch "
             "if they are not, and put a name with spaces in quotes"
         )
-    values |= {"input": sources[0], "join": tuple(map(Path, sources)) if joins else ()}
-    return build_recipe(Job, values | {"out": Path(out), "to_stdout": out == "-"})
-
-
-def announce_compiling() -> None:
-    """Explain the wait, if this run has to compile the engine."""
-    from reprocs_video.engine.kernels import are_cached
-
-    if not are_cached():
-        say("Compiling the engine for this machine. Later runs start at once.")
+    values |= {"input": sources[0], "join": tuple(map(Path, sources)) if join else ()}
+    return options.build_recipe(Job, values | {"out": Path(out), "to_stdout": out == "-"})
 
 
 @contextmanager
 def _progress_display(quiet: bool) -> Iterator[Callable[["Progress"], None] | None]:
-    """A bar that appears once the input is open, and only on a terminal."""
+    """Yield a callback that draws a bar. It shows only on a terminal, once the input is open."""
     from tqdm import tqdm
 
     bar = None
@@ -145,31 +127,15 @@ def _progress_display(quiet: bool) -> Iterator[Callable[["Progress"], None] | No
         yield None if quiet else show
 
 
-def _tell(job: "Job", summary: "Summary", quiet: bool) -> None:
+def _say_outcome(job: "Job", summary: "Summary", quiet: bool) -> None:
     from reprocs_video.results.zones_file import stored_zones
 
     if not quiet:
-        for warning in summary.warnings:
-            say(f"Warning: {warning}")
-        for line in zone_lines(summary.zone_totals, stored_zones(summary).directions):
-            say(line)
+        warn(summary.warnings)
+        say_zone_totals(summary.zone_totals, stored_zones(summary).directions)
         say(_closing_line(job, summary))
     if summary.status == "partial":
         say(f"{summary.input.name}: {summary.error}. Every readable frame was separated.")
-
-
-def zone_lines(totals: "Totals", directions: dict[str, dict[str, str]]) -> Iterator[str]:
-    """`directions` has each line's names for its left and its right."""
-    for name, area in totals.areas.items():
-        yield f"{name}: {_count(area.visits, 'visit')}, {area.seconds:.1f} s in all"
-    for name, line in totals.lines.items():
-        left, right = map(direction_words, directions[name].values())
-        yield f"{name}: {line.left} crossed {left}, {line.right} {right}"
-
-
-def direction_words(direction: str) -> str:
-    """The words that follow "crossed"."""
-    return f"to the {direction}" if direction in ("left", "right") else direction
 
 
 def _closing_line(job: "Job", summary: "Summary") -> str:
@@ -177,17 +143,13 @@ def _closing_line(job: "Job", summary: "Summary") -> str:
 
     verb = "Interrupted after" if summary.status == "interrupted" else "Separated"
     line = (
-        f"{verb} {_count(summary.frames, 'frame')} in {summary.timings.seconds:.1f} s, "
-        f"with {_count(summary.events, 'event')}."
+        f"{verb} {counted(summary.frames, 'frame')} in {summary.timings.seconds:.1f} s, "
+        f"with {counted(summary.events, 'event')}."
     )
     if summary.status == "interrupted" and CUTTING_STOPPED not in summary.warnings:
-        start = math.floor(round(summary.end * 1000, 3)) / 1000  # rounding up would skip a frame
+        start = math.floor(round(summary.end * 1000, 3)) / 1000  # down to 1 ms, to skip no frame
         line += f" To go on, give --start {start:.12g} and another --out."
     if job.to_stdout:
         return line
     line += f" Wrote {', '.join([*summary.files, 'summary.json'])} to {job.out}"
     return f"{line}, and {job.save_model}" if job.save_model and summary.finished else line
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reprocs_video.cli import exit_code, say
-from reprocs_video.cli.options import PATH, SectionedCommand, invite, page_options, span_options
-from reprocs_video.cli.separate import announce_compiling
+from reprocs_video.cli import options
+from reprocs_video.cli.messages import announce_compiling, exit_with, say
 
 if TYPE_CHECKING:
     from reprocs_video.analysis.zones import Zones
@@ -19,7 +18,8 @@ _POLL_SECONDS = 0.1
 
 @click.command(
     "zones",
-    cls=SectionedCommand,
+    cls=options.SectionedCommand,
+    sections={"Input": options.SPAN_OPTIONS},
     short_help="Draw areas and counting lines on the empty scene.",
     epilog="""\b
 Examples:
@@ -27,43 +27,38 @@ Examples:
   reprocs-video separate street.mp4 --out street --zones zones.json""",
 )
 @click.argument("source", metavar="INPUT")
-@click.option(
-    "-o",
-    "--out",
-    required=True,
+@options.out_option(
     metavar="FILE.json",
-    type=PATH,
+    type=options.PATH,
     help="The zones file. If it exists, its shapes are opened.",
 )
-@page_options
-@span_options
-@click.pass_context
-def command(
-    ctx: click.Context, source: str, out: Path, no_browser: bool, port: int, **span: float | None
-) -> None:
+@options.no_browser_option
+@options.port_option
+def command(source: str, out: Path, no_browser: bool, port: int, **span: float | None) -> None:
     """Draw areas, counting lines and a scale in the browser, for --zones.
 
     INPUT is whatever `separate` reads, a single picture, or a result folder. Each change is saved
     at once. The page's Done button, or Ctrl-C, ends the command.
     """
-    from reprocs_video.commands.common.pages.server import PageServer
+    from reprocs_video.commands.common.server import PageServer
     from reprocs_video.commands.common.stop import Stop
-    from reprocs_video.commands.zones.drawing import check_target
+    from reprocs_video.commands.zones.drawing import Drawing, check_target
     from reprocs_video.commands.zones.scene import empty_scene, open_scene
-    from reprocs_video.commands.zones.site import ZonesSite
 
     with Stop().on_signals() as stop:
         with stop.interruptible(), open_scene(source, **span) as video:
             check_target(out, (video.info.width, video.info.height))
             if video.info.expected_frames != 1:
                 announce_compiling()
-            site = ZonesSite(out, empty_scene(video))
-        with PageServer(site, port) as server:
-            invite(f"Drawing {out}; Done or Ctrl-C ends.", server.url, no_browser)
-            while not (site.is_done or stop.requested):
+            drawing = Drawing(out, empty_scene(video))
+        with PageServer(drawing, port) as server:
+            say(f"Drawing {out}; Done or Ctrl-C ends. The page is at {server.url}")
+            if not no_browser:
+                server.open_in_browser()
+            while not (drawing.is_done or stop.requested):
                 time.sleep(_POLL_SECONDS)
-    say(_closing_line(site.drawing.saved(), out))
-    ctx.exit(exit_code("complete" if site.is_done else "interrupted", stop.signal_number))
+    say(_closing_line(drawing.saved(), out))
+    exit_with("complete" if drawing.is_done else "interrupted", stop.signal_number)
 
 
 def _closing_line(zones: "Zones | None", out: Path) -> str:

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 from distributed import Client, Event, Future, KilledWorker
 
-from reprocs_video.commands.batch.outcome import Outcome, Updates
-from reprocs_video.commands.batch.task import record_crash, run_task
+from reprocs_video.commands.batch.outcome import Outcome
+from reprocs_video.commands.batch.workers import Updates, record_crash, run_task, throttled
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job, Progress
 from reprocs_video.errors import ReprocsError
@@ -89,14 +89,11 @@ def _outcome(job: Job, future: Future) -> Outcome:
 
 
 def _task(job: Job, halt: Event) -> Outcome:
-    stop, due = Stop(), 0.0
+    stop = Stop()
 
-    def look_for_halt(_: Progress | None = None) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _TICK_SECONDS
-            if halt.is_set():
-                stop.request()
+    def check_halt(_: Progress | None = None) -> None:
+        if halt.is_set():
+            stop.request()
 
-    look_for_halt()
-    return run_task(job, look_for_halt, stop)
+    check_halt()
+    return run_task(job, throttled(check_halt, _TICK_SECONDS), stop)

@@ -25,7 +25,7 @@ class Input(NamedTuple):
 
 
 def find_inputs(named: Sequence[Path], out: Path) -> list[Input]:
-    """Each video once, under its first name. Named files count whatever their extension."""
+    """Return each video once, however many names it has. A named file needs no known extension."""
     paths = [path for path in map(absolute, named) if not _is_ours(path, out)]
     roots = _roots(paths)
     seen = {os.path.realpath(out)}
@@ -44,12 +44,12 @@ def find_inputs(named: Sequence[Path], out: Path) -> list[Input]:
 
 
 def absolute(path: Path) -> Path:
-    """Links keep their names, unless a `..` makes the path depend on where they lead."""
+    """Make a path absolute. Links are resolved only if it has `..`, whose meaning they change."""
     return Path(os.path.realpath(path)) if ".." in path.parts else path.absolute()
 
 
 def _is_ours(path: Path, out: Path) -> bool:
-    """Whether `path` is a result in `out`, as a `*` or `find` matches on a second run."""
+    """Whether `path` is something that we wrote into `out`. A `*` matches those on a rerun."""
     return is_same_file(path, out) or (
         any(is_same_file(parent, out) for parent in path.parents)
         and (
@@ -61,7 +61,7 @@ def _is_ours(path: Path, out: Path) -> bool:
 
 
 def _roots(paths: list[Path]) -> dict[str, str]:
-    """The common folder on each drive."""
+    """Return the deepest folder that holds all the paths, for each drive."""
     folders: dict[str, list[Path]] = {}
     for path in paths:
         folders.setdefault(path.anchor, []).append(path if os.path.isdir(path) else path.parent)
@@ -69,6 +69,7 @@ def _roots(paths: list[Path]) -> dict[str, str]:
 
 
 def _search(path: Path, seen: set[str]) -> Iterator[tuple[Path, str | None]]:
+    """Yield (video, None) or (folder, why it cannot be listed), but no path that is in `seen`."""
     if (real := os.path.realpath(path)) in seen:
         return
     seen.add(real)
@@ -87,7 +88,7 @@ def _search(path: Path, seen: set[str]) -> Iterator[tuple[Path, str | None]]:
 
 
 def _is_wanted(path: Path) -> bool:
-    """A broken link is wanted, so that it is reported. A pipe, which could block, is not."""
+    """Whether it is a folder, a video, or a broken link to report. A pipe could block."""
     if path.suffix.lower() in VIDEO_EXTENSIONS:
         return os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)
     return os.path.isdir(path)

@@ -1,13 +1,11 @@
-"""The records with which workers report on each input."""
+"""How one input of a batch fared."""
 
-from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal
 
-from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.batch_table import BatchRow, folder_cell
@@ -24,7 +22,7 @@ class Outcome:
 
     input: Path
     folder: Path
-    """Its result folder. The batch's `out` itself if another input has since taken that folder."""
+    """Its result folder. If another input has since taken that, it is the batch's own folder."""
     status: Status
     cause: str | None = None
     skipped: bool = False
@@ -60,25 +58,10 @@ class Outcome:
 
     @cached_property
     def _active_seconds(self) -> float | None:
-        """A summary of 0.1.0 does not say, but its events do."""
+        """The events' total length. A summary of 0.1.0 lacks it, so its events are added up."""
         if self.summary and self.summary.active_seconds is not None:
             return self.summary.active_seconds
         with suppress(ReprocsError):
             events = StoredTable(self.folder / FILE_NAMES["events"]).events().values()
             return round(sum((event.end - event.start for event in events), 0.0), 3)
         return None
-
-
-class Advance(NamedTuple):
-    """How far an unfinished input has come, from 0 to 1."""
-
-    folder: Path
-    share: float
-
-
-Updates = Generator[Outcome | Advance, None, None]
-
-
-class Workers(Protocol):
-    def run(self, jobs: Sequence[Job], stop: Stop) -> Updates:
-        """Yield an outcome for each job as it ends. After a stop, some have none."""

@@ -34,9 +34,10 @@ def join_reels(
     parts = [[reel.relative_to(out).as_posix(), content_id(reel)] for reel in reels]
     receipt = _read_receipt(out)
     if path.exists() and receipt.get("reel", "") != content_id(path):
-        return warn(f"{path}: is not a reel of ours, so the batch has none; move it, and run again")
+        warn(f"{path}: is not a reel of ours, so the batch has none; move it, and run again")
+        return
     if path.exists() and receipt.get("parts") == parts:
-        return None
+        return
     with writing_to(path):
         path.unlink(missing_ok=True)
         try:
@@ -47,7 +48,6 @@ def join_reels(
                 draft_of(path).replace(path)
         finally:
             draft_of(path).unlink(missing_ok=True)
-    return None
 
 
 def _read_receipt(out: Path) -> dict[str, object]:
@@ -59,7 +59,7 @@ def _read_receipt(out: Path) -> dict[str, object]:
 def _encode(
     reels: list[Path], path: Path, quality: str, stop: Stop, warn: Callable[[str], None]
 ) -> bool:
-    """Return False if it was stopped. The video takes the size of the largest reel."""
+    """Write the reels in a row, at the size of the largest. Return False if it was stopped."""
     parts: list[VideoInfo] = []
     excerpts, end = [], 0.0
     for reel in reels:

@@ -6,13 +6,14 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reprocs_video.commands.batch.carried import carried_over
-from reprocs_video.commands.batch.earlier import earlier_outcome
+from reprocs_video.commands.batch.earlier import carried_over, earlier_outcome, own_results
 from reprocs_video.commands.batch.finding import absolute, find_inputs
-from reprocs_video.commands.batch.outcome import Outcome, Updates, Workers
-from reprocs_video.commands.batch.placing import own_results, place
+from reprocs_video.commands.batch.outcome import Outcome
+from reprocs_video.commands.batch.placing import place
 from reprocs_video.commands.batch.reel import join_reels
+from reprocs_video.commands.batch.workers import Updates, Workers
 from reprocs_video.commands.common.recipe import parse_area
+from reprocs_video.commands.common.regions import check_files
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.report import write_run_report
 from reprocs_video.commands.separate import Job
@@ -27,20 +28,18 @@ from reprocs_video.results.batch_table import (
 )
 from reprocs_video.results.folder import is_whole, missing_outputs
 from reprocs_video.results.lock import FolderLock
-from reprocs_video.results.model_file import load_model
-from reprocs_video.results.zones_file import read_zones
-from reprocs_video.video import read_picture
 from reprocs_video.video.stills.pictures import natural_order
 
 _TABLE_SECONDS = 5.0  # between rewrites of the table while the batch runs
 
 
 class Batch:
-    """The inputs among `named`, each with the options of `template` and a folder in its `out`."""
+    """A job for each video in the `named` files and folders, with the options of `template`."""
 
     def __init__(self, named: Sequence[Path], template: Job) -> None:
         self.out = absolute(template.out)
-        template = _portable(template)
+        check_files(template)
+        template = _with_absolute_paths(template)
         inputs = find_inputs(named, self.out)
         self.outcomes: dict[Path, Outcome] = {}
         """By result folder, in the order of the inputs."""
@@ -59,9 +58,15 @@ class Batch:
             if outcome is None:
                 self.jobs.append(job)
         self.is_refused = any(outcome.settings_differ for outcome in self.outcomes.values())
-        """True if finished results have other settings. A typo must not mix two kinds of result."""
+        """Whether nothing may run, since finished results were made with other settings."""
         if self.is_refused:
             self.jobs.clear()
+
+    @property
+    def status(self) -> str:
+        """The worst among the inputs: "complete", "partial", or "failed" for any other."""
+        statuses = {outcome.status for outcome in self.outcomes.values()} - {"complete"}
+        return "failed" if statuses - {"partial"} else "partial" if statuses else "complete"
 
     def run(self, workers: Workers, stop: Stop) -> Updates:
         """Yield the outcomes that need no work, then the workers' updates, and keep the tables."""
@@ -74,15 +79,16 @@ class Batch:
             check_tables(self.out)
             own = own_results(self.out)
             self._carried = list(carried_over(self.out, self.outcomes.values(), own))
-            stale = not self._refresh_table()
+            is_table_current = self._try_to_write_table()
             yield from (o for o in self.outcomes.values() if o.status != "pending")
             due = time.monotonic()
             try:
                 for update in updates:
                     if isinstance(update, Outcome):
-                        self.outcomes[update.folder], stale = update, True
-                    if stale and time.monotonic() >= due:
-                        due, stale = time.monotonic() + _TABLE_SECONDS, not self._refresh_table()
+                        self.outcomes[update.folder], is_table_current = update, False
+                    if not is_table_current and time.monotonic() >= due:
+                        due = time.monotonic() + _TABLE_SECONDS
+                        is_table_current = self._try_to_write_table()
                     yield update
                 yield from self._lost_results()
             finally:
@@ -125,7 +131,7 @@ class Batch:
                 self.outcomes[folder] = Outcome(done.input, folder, "failed", cause)
                 yield self.outcomes[folder]
 
-    def _refresh_table(self) -> bool:
+    def _try_to_write_table(self) -> bool:
         """Write the table, or return False if it is open in another program."""
         with suppress(FileInUse):
             self._write_table(wait=False)
@@ -138,24 +144,17 @@ class Batch:
         write_table((outcome.row(self.out) for outcome in self._listed), self.out, wait)
 
 
-def _portable(job: Job) -> Job:
-    """Check the files that all inputs share, once, and name them so that any worker finds them."""
-    if job.model:
-        load_model(job.model)
-    if job.zones:
-        read_zones(job.zones)
+def _with_absolute_paths(job: Job) -> Job:
+    """Name the files that all inputs share so that a worker in any folder finds them."""
+
+    def absolute_area(text: str) -> str:
+        area = parse_area(text)
+        return str(absolute(area)) if isinstance(area, Path) else text
+
     return replace(
         job,
         model=job.model and absolute(job.model),
         zones=job.zones and absolute(job.zones),
-        regions=tuple(map(_portable_area, job.regions)),
-        ignores=tuple(map(_portable_area, job.ignores)),
+        regions=tuple(map(absolute_area, job.regions)),
+        ignores=tuple(map(absolute_area, job.ignores)),
     )
-
-
-def _portable_area(text: str) -> str:
-    area = parse_area(text)
-    if not isinstance(area, Path):
-        return text
-    read_picture(area)
-    return str(absolute(area))

@@ -1,1 +1,1 @@
-"""What several commands need: areas, stopping and thread counts."""
+"""What several commands share: the recipe, the chain, stopping, threads and the page server."""

@@ -18,6 +18,8 @@ _BOX = re.compile(r"\s*[(\[]?" + "[, ]".join([_NUMBER] * 4) + r"[)\]]?\s*")
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """A field has its option's name. `regions` and `ignores` are as the user wrote them."""
+
     settings: Settings = field(default_factory=Settings)
     output: OutputOptions = field(default_factory=OutputOptions)
     regions: tuple[str, ...] = ()
@@ -43,12 +45,12 @@ class Recipe:
 
     @property
     def files_read(self) -> list[Path]:
-        """The model, the zones and the pictures of areas."""
+        """The files that the run reads, and so must not overwrite."""
         areas = map(parse_area, (*self.regions, *self.ignores))
         return [path for path in (self.model, self.zones, *areas) if isinstance(path, Path)]
 
     def describe(self) -> dict[str, Any]:
-        """The summary's `settings`, as they read back from JSON. Files count by their content."""
+        """Return the summary's `settings`, in JSON's types. A file is given by its digest."""
         values = asdict(self.settings) | asdict(self.output)
         return {name: "inf" if value == math.inf else value for name, value in values.items()} | {
             "outputs": list(self.output.outputs),

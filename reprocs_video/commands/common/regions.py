@@ -1,4 +1,4 @@
-"""The parts of the picture: `--region`, `--ignore` and `--zones`."""
+"""Read the parts of the picture that a recipe names: `--region`, `--ignore` and `--zones`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,22 @@ from reprocs_video.analysis.scale import parse_scale
 from reprocs_video.analysis.zones import Zones, is_scaled_copy
 from reprocs_video.commands.common.recipe import Recipe, parse_area
 from reprocs_video.errors import ReprocsError
+from reprocs_video.results.model_file import load_model
 from reprocs_video.results.zones_file import read_zones
 from reprocs_video.video import read_picture
 
 _WHITE = 224  # the least level in every channel; JPEG's white passes, and most scenery does not
+
+
+def check_files(recipe: Recipe) -> None:
+    """Refuse an unreadable model, zones file or picture of an area, before any video is opened."""
+    if recipe.model:
+        load_model(recipe.model)
+    if recipe.zones:
+        read_zones(recipe.zones)
+    for area in map(parse_area, (*recipe.regions, *recipe.ignores)):
+        if isinstance(area, Path):
+            read_picture(area)
 
 
 def load_zones(recipe: Recipe, size: tuple[int, int]) -> Zones:
@@ -25,16 +37,16 @@ def load_zones(recipe: Recipe, size: tuple[int, int]) -> Zones:
 def build_region(recipe: Recipe, zones: Zones) -> NDArray[np.bool_] | None:
     """Return (height, width), true inside any region and outside every ignored area.
 
-    With no regions the whole picture is one; with no areas at all, return None.
+    Without `--region`, the whole picture is the region. Return None if nothing is left out.
     """
     size, ignored = zones.size, zones.ignored()
     if not recipe.regions and not recipe.ignores and ignored is None:
         return None
     counted = np.full(size[::-1], not recipe.regions)
     for text in recipe.regions:
-        counted |= _draw(text, size)
+        counted |= _area_mask(text, size)
     for text in recipe.ignores:
-        counted &= ~_draw(text, size)
+        counted &= ~_area_mask(text, size)
     if not counted.any():
         raise ReprocsError("--region and --ignore leave nothing to watch; white means chosen")
     if ignored is not None:
@@ -44,10 +56,10 @@ def build_region(recipe: Recipe, zones: Zones) -> NDArray[np.bool_] | None:
     return counted
 
 
-def _draw(text: str, size: tuple[int, int]) -> NDArray[np.bool_]:
+def _area_mask(text: str, size: tuple[int, int]) -> NDArray[np.bool_]:
     area = parse_area(text)
     if isinstance(area, Path):
-        return _read(area, size)
+        return _white_pixels(area, size)
     x, y, width, height = area
     if x >= size[0] or y >= size[1]:
         raise ReprocsError(f"area {text} lies outside the {size[0]}x{size[1]} picture; use x,y,w,h")
@@ -56,7 +68,7 @@ def _draw(text: str, size: tuple[int, int]) -> NDArray[np.bool_]:
     return chosen
 
 
-def _read(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
+def _white_pixels(path: Path, size: tuple[int, int]) -> NDArray[np.bool_]:
     pixels = read_picture(path)
     grey = pixels.min(axis=2)
     height, width = grey.shape

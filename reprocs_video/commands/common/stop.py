@@ -2,11 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-
-class Interrupted(KeyboardInterrupt):
-    """A run was stopped before it had anything to write."""
+from contextlib import ExitStack, contextmanager
 
 
 class Stop:
@@ -26,18 +22,12 @@ class Stop:
     @contextmanager
     def on_signals(self) -> Iterator["Stop"]:
         """Let Ctrl-C, SIGTERM and a closed terminal request the stop. For the main thread."""
-        names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-        before = {
-            number: signal.getsignal(number) for number in map(signal.Signals.__getitem__, names)
-        }
-        for number, handler in before.items():
-            if not (number.name == "SIGHUP" and handler == signal.SIG_IGN):  # as under nohup
-                signal.signal(number, self._handle)
-        try:
+        with ExitStack() as handlers:
+            for number in signal.Signals:
+                is_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+                if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and not is_nohup:
+                    handlers.callback(signal.signal, number, signal.signal(number, self._handle))
             yield self
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
     @contextmanager
     def waking(self, wake: Callable[[], None]) -> Iterator[None]:
@@ -50,20 +40,20 @@ class Stop:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """Mark work that can be abandoned: a signal ends it at once with `Interrupted`."""
+        """Mark work that can be abandoned: a signal ends it at once with `KeyboardInterrupt`."""
         self._interruptible = True
         try:
             if self.requested:
-                raise Interrupted
+                raise KeyboardInterrupt
             yield
         finally:
             self._interruptible = False
             if self.requested:  # a library may have swallowed the exception, or changed it
-                raise Interrupted
+                raise KeyboardInterrupt
 
     def _handle(self, number: int, _: object) -> None:
         if not self.requested:
             self.signal_number = number
             self.request()
         if self._interruptible:
-            raise Interrupted
+            raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 """Turn findings into the notices of `live`'s page, terminal and `--json`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reprocs_video.analysis.analyser import Clock
@@ -16,25 +16,25 @@ _CLOCK_FIELDS = {"time": "clock", "start": "start_clock", "end": "end_clock"}
 
 
 class Announcer:
-    """Calls `notify` as each event and visit starts and ends, and for each crossing."""
+    """Makes a notice as each event and visit starts and ends, and for each crossing."""
 
-    def __init__(self, notify: Callable[[Notice], None], clock_at: Clock) -> None:
-        self._notify, self._clock_at = notify, clock_at
+    def __init__(self, clock_at: Clock) -> None:
+        self._clock_at = clock_at
         self._event_count = 0
         self._event_segment: str | None = None
 
-    def announce(self, findings: Iterable[Finding], segment: str | None) -> None:
+    def notices(self, findings: Iterable[Finding], segment: str | None) -> Iterator[Notice]:
         """`segment` is the name of the folder that is being recorded."""
         for finding in findings:
             match finding:
                 case EventStart(event):
                     self._event_count, self._event_segment = self._event_count + 1, segment
-                    self._notify(self._event_notice("start", event))
+                    yield self._event_notice("start", event)
                 case EventEnd(event):
                     ending = {"end": round(event.end, 3), "end_clock": clock_text(event.end_clock)}
-                    self._notify(self._event_notice("end", event) | ending)
+                    yield self._event_notice("end", event) | ending
                 case Entrance() | Exit() | Crossing():
-                    self._notify(self._zone_notice(finding, segment))
+                    yield self._zone_notice(finding, segment)
 
     def _event_notice(self, kind: str, event: Event) -> Notice:
         return {

@@ -10,7 +10,7 @@ from reprocs_video.errors import SettingsError
 from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.settings import check_range
 
-_MIN_KEEP = 10**6
+_MIN_KEEP = 10**6  # bytes
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE)
 
 
@@ -18,7 +18,7 @@ _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?|\.\d+)\s*([kmgt])(i?)b?", re.IGNORECASE
 class LiveOptions(Recipe):
     """Times are seconds."""
 
-    duration: float = math.inf
+    duration: float | None = None
     out: Path | None = None
     """Nothing is recorded without it."""
     segment: float = 600.0
@@ -28,7 +28,8 @@ class LiveOptions(Recipe):
     """Identifies this camera's segments, where its address does not."""
 
     def __post_init__(self) -> None:
-        check_range("duration", self.duration, 0.001, math.inf)
+        if self.duration is not None:
+            check_range("duration", self.duration, 0.001, math.inf)
         check_range("segment", self.segment, 1, 86_400)
         if self.keep is not None and self.out is None:
             raise SettingsError("--keep bounds a recording; add --out DIR to make one")

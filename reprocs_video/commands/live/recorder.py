@@ -23,7 +23,8 @@ from reprocs_video.separation import Separation
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival
 
-_CHECK_SECONDS = 0.25
+TIME_DIGITS = 6  # times are compared to the microsecond, since they are sums of floats
+_CHECK_SECONDS = 0.25  # between measurements of the segment's size
 _MIN_SEGMENTS = 10  # a segment ends early at a tenth of --keep, so deleting one loses little
 _MAX_PENDING_CHORES = 2
 _MAX_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
@@ -33,13 +34,13 @@ _MAX_HEADROOM = 200e6  # bytes; for what the encoders write between two checks
 class _Segment:
     results: FolderWriter
     folder: Path
-    """Where it was made."""
+    """Where it was made. The user may have moved it since."""
     start: float
     """The run's time at its first frame."""
     least_delayed: Arrival
     """The frame that arrived with the least delay, and so dates the segment best."""
-    span: float = 0.0
-    size: int = 0
+    span: float = 0.0  # seconds from its first frame to its latest
+    size: int = 0  # bytes
 
 
 class Recorder:
@@ -83,7 +84,7 @@ class Recorder:
     def is_full(self, time: float) -> bool:
         """Whether the frame at `time` belongs in a new segment."""
         return self._segment is not None and (
-            round(time - self._segment.start, 6) >= self._options.segment
+            round(time - self._segment.start, TIME_DIGITS) >= self._options.segment
             or self._segment.size >= (self._options.keep or math.inf) / _MIN_SEGMENTS
             or self._segment.results.has_moved
         )
@@ -113,7 +114,7 @@ class Recorder:
         self._collect_chores(most_pending=_MAX_PENDING_CHORES)
         if self._retention and not self._chores and time.monotonic() > self._next_check:
             self._next_check = time.monotonic() + _CHECK_SECONDS
-            self._later(self._make_room, self._retention, self._segment)
+            self._add_chore(self._make_room, self._retention, self._segment)
 
     def add_findings(self, findings: list[Finding]) -> None:
         if self._segment:
@@ -125,12 +126,12 @@ class Recorder:
 
     def end(self, status: Status, plate: Frame | None, error: str | None = None) -> None:
         segment, self._segment = self._segment, None
-        self._later(self._close, segment, status, plate, error)
+        self._add_chore(self._close, segment, status, plate, error)
 
-    def _explain_retention(self, doubtful: int) -> None:
-        if doubtful:
+    def _explain_retention(self, unattributed: int) -> None:
+        if unattributed:
             self._tell(
-                f"--keep neither counts nor deletes {doubtful} of the earlier segments in "
+                f"--keep neither counts nor deletes {unattributed} of the earlier segments in "
                 f"{self._out}, which may be another camera's; delete those that you don't need"
             )
         if self._identity is None:
@@ -149,7 +150,7 @@ class Recorder:
                 raise
             self._tell(f"{segment.folder}: taken away before it was finished; recording goes on")
 
-    def _later(self, chore: Callable[..., None], *arguments: object) -> None:
+    def _add_chore(self, chore: Callable[..., None], *arguments: object) -> None:
         self._chores.append(self._housekeeper.submit(chore, *arguments))
 
     def _collect_chores(self, most_pending: int) -> None:
@@ -169,7 +170,7 @@ class Recorder:
         results.correct_source(start_clock=clock.isoformat(timespec="milliseconds"))
         if segment.span:  # the true frame rate, without dropped frames, is known only now
             rate = round((results.frames - 1) / segment.span, 3)
-            results.correct_source(frame_rate=rate, duration=round(results.end, 6))
+            results.correct_source(frame_rate=rate, duration=round(results.end, TIME_DIGITS))
         is_in_place = not results.has_moved
         with self._tolerating_removal(segment), ExitStack() as closing:
             closing.push(results)
@@ -180,4 +181,5 @@ class Recorder:
 
 
 def _headroom(retention: Retention) -> float:
+    """Return the bytes to keep free under the limit: enough for two segments."""
     return min(2 * retention.limit / _MIN_SEGMENTS, _MAX_HEADROOM)

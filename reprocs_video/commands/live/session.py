@@ -1,5 +1,6 @@
 """One live run: each fresh frame goes through the engine to the page, the disk and the events."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -10,20 +11,19 @@ import numpy as np
 
 from reprocs_video.analysis.findings import Crossing, Entrance, Exit, Finding, Visit
 from reprocs_video.commands.common.chain import Chain
+from reprocs_video.commands.common.regions import check_files
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.commands.live.announcer import Announcer, Notice
 from reprocs_video.commands.live.options import LiveOptions
-from reprocs_video.commands.live.preview.state import PreviewState, Readout, State
-from reprocs_video.commands.live.recorder import Recorder
+from reprocs_video.commands.live.preview import Preview, Readout, State
+from reprocs_video.commands.live.recorder import TIME_DIGITS, Recorder
 from reprocs_video.engine.separator import Separator
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Gap
-from reprocs_video.results.model_file import load_model
 from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
 from reprocs_video.results.writing.writer import with_finding
-from reprocs_video.results.zones_file import read_zones
 from reprocs_video.settings import Settings
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival, Feed, Outage
@@ -39,60 +39,53 @@ class Session:
 
     def __init__(
         self,
-        source: Camera,
+        camera: Camera,
         options: LiveOptions,
         *,
         tell: Callable[[str], None],
         announce: Callable[[Notice], None],
     ) -> None:
-        self._source, self._options, self._pass_on = source, options, announce
-        if options.model:
-            load_model(options.model)  # refuse a bad one before the camera is waited for
-        if options.zones:
-            read_zones(options.zones)
-        self._feed = Feed(source, tell)
-        self._recorder = Recorder(options.out, source, options, tell) if options.out else None
-        self._announcer = Announcer(self._announce, self._clock_at)
+        self._camera, self._options, self._announce = camera, options, announce
+        check_files(options)
+        self._feed = Feed(camera, tell)
+        self._recorder = Recorder(options.out, camera, options, tell) if options.out else None
+        self._announcer = Announcer(self._clock_at)
         self._dropped_earlier, self._is_time_up = 0, False
         self.readout = Readout(
-            source=source.name,
+            source=camera.name,
             sensitivity=options.settings.sensitivity,
             out=str(options.out.absolute()) if options.out else None,
             can_relearn=not (options.model and options.settings.freeze),
         )
-        self.preview = PreviewState(self.readout)
+        self.preview = Preview(self.readout)
 
     def run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
         """Watch until the source ends, the duration is over or a stop is requested."""
         try:
-            status = self._run(stop, on_first_frame)
+            with self._recorder or nullcontext(), single_threaded_maths():
+                with stop.interruptible():
+                    warm_up()
+                with self._feed:
+                    self._watch(stop, on_first_frame)
+                    damage = self._camera.damage
+                    status: Status = "partial" if damage else "complete"
+                    status = "interrupted" if stop.requested else status
+                    self._end_segment(status, damage)
         except Exception as error:
             cause = error if isinstance(error, ReprocsError) else "the terminal says why"
             self.preview.end("failed", f"The run failed: {cause}")
             raise
-        self.preview.end(*self._ending(stop))
+        self.preview.end(*self._ending_for_page(stop))
         return status
 
-    def _ending(self, stop: Stop) -> tuple[State, str]:
+    def _ending_for_page(self, stop: Stop) -> tuple[State, str]:
         if stop.requested:
             return "stopped", "The run was stopped, by Ctrl-C or by another program."
-        if damage := self._source.damage:
+        if damage := self._camera.damage:
             return "ended", f"The run has ended, and its source is not whole: {damage}."
         if self._is_time_up:
             return "ended", "The time given by --duration is over."
         return "ended", "The source has come to its end."
-
-    def _run(self, stop: Stop, on_first_frame: Callable[[], None]) -> Status:
-        with self._recorder or nullcontext(), single_threaded_maths():
-            with stop.interruptible():
-                warm_up()
-            with self._feed:
-                self._watch(stop, on_first_frame)
-                damage = self._source.damage
-                status: Status = "partial" if damage else "complete"
-                status = "interrupted" if stop.requested else status
-                self._end_segment(status, damage)
-        return status
 
     def _watch(self, stop: Stop, on_first_frame: Callable[[], None]) -> None:
         arrivals = self._arrivals(stop)
@@ -110,13 +103,13 @@ class Session:
 
     def _arrivals(self, stop: Stop) -> Iterator[Arrival]:
         """Yield the feed's frames, with a gap marked on the first after each outage."""
-        duration = self._options.duration
+        duration = self._options.duration or math.inf
         last: Arrival | None = None
         while not stop.requested and not self._feed.finished:
             arrival = self._feed.take(_POLL_SECONDS)
             self.readout.dropped = self._feed.dropped
             if arrival:
-                if round(arrival.frame.time, 6) >= duration:
+                if round(arrival.frame.time, TIME_DIGITS) >= duration:
                     self._is_time_up = True
                     return
                 if last and arrival.connection != last.connection:
@@ -124,7 +117,7 @@ class Session:
                 yield (last := arrival)
             elif last:
                 if outage := self._feed.outage:
-                    self._break_off()
+                    self._end_at_outage()
                     self._show_outage(outage)
                 if last.frame.time + last.age > duration + _POLL_SECONDS:
                     self._is_time_up = True
@@ -132,11 +125,11 @@ class Session:
 
     def _process(self, arrival: Arrival) -> None:
         if arrival.frame.gap:
-            self._break_off()
+            self._end_at_outage()
         self._latest = arrival
-        self._obey_page()
+        self._apply_page_requests()
         if self._recorder:
-            self._choose_segment(self._recorder, arrival)
+            self._rotate_segment(self._recorder, arrival)
         separation, findings, in_event = self._chain.step(arrival.frame)
         self._publish(findings)
         self._show_state(in_event)
@@ -146,19 +139,19 @@ class Session:
             self._recorder.write(separation, arrival, in_event)
 
     def _publish(self, findings: list[Finding]) -> None:
+        """Count the findings in the whole run's totals, record them and announce them."""
+        readout = self.readout
         for finding in findings:
             if isinstance(finding, Entrance | Exit | Crossing):
-                self._count(finding)
+                counted = Visit(*finding) if isinstance(finding, Exit) else finding
+                readout.totals = with_finding(readout.totals, counted, self._chain.setup.zones)
         try:
             if self._recorder:
                 self._recorder.add_findings(findings)
         finally:  # a full disk must not hide the end of an event from a listening script
-            self._announcer.announce(findings, self.readout.recording)
-
-    def _count(self, finding: Entrance | Exit | Crossing) -> None:
-        """Keep totals for the whole run. Each segment has only its own."""
-        counted = Visit(*finding) if isinstance(finding, Exit) else finding
-        self.readout.totals = with_finding(self.readout.totals, counted, self._chain.setup.zones)
+            for notice in self._announcer.notices(findings, readout.recording):
+                self.preview.list_notice(notice)
+                self._announce(notice)
 
     def _clock_at(self, time: float) -> datetime:
         return self._latest.clock_at(time)
@@ -175,7 +168,7 @@ class Session:
         wait = None if outage.next_try is None else max(0.0, outage.next_try - time.monotonic())
         self.readout.notice, self.readout.next_try, self.readout.state = outage.cause, wait, "lost"
 
-    def _choose_segment(self, recorder: Recorder, arrival: Arrival) -> None:
+    def _rotate_segment(self, recorder: Recorder, arrival: Arrival) -> None:
         if recorder.is_full(arrival.frame.time):
             recorder.add_findings(self._chain.analyser.cut())
             self._end_segment("complete")
@@ -185,48 +178,42 @@ class Session:
             folder = recorder.begin(arrival, self._frame_rate, setup._replace(settings=settings))
             self.readout.recording = folder.name
 
-    def _obey_page(self) -> None:
+    def _apply_page_requests(self) -> None:
         engine = self._chain.separator
         if self.readout.sensitivity != engine.settings.sensitivity:
             engine.settings = replace(engine.settings, sensitivity=self.readout.sensitivity)
-            self._note("the sensitivity was changed on the page during this segment")
+            self._warn("the sensitivity was changed on the page during this segment")
         if self.readout.relearning == "asked":
             self.readout.relearning = "learning"
             engine.relearn()
-            self._note("the background was learned again, on request, during this segment")
+            self._warn("the background was learned again, on request, during this segment")
 
-    def _break_off(self) -> None:
-        """End the segment, and all that is under way in it, because the camera was lost."""
+    def _end_at_outage(self) -> None:
+        """End the segment, and the events and tracks that are under way, as the camera is lost."""
         self._publish(self._chain.analyser.finish())
-        self._note(CAMERA_LOST)
+        self._warn(CAMERA_LOST)
         self._end_segment("complete")
 
     def _end_segment(self, status: Status, damage: str | None = None) -> None:
         if self._recorder is None or self._recorder.folder is None:
             return
         if dropped := self.readout.dropped - self._dropped_earlier:
-            self._note(f"dropped frames: {dropped}; the times of the others are true")
+            self._warn(f"dropped frames: {dropped}; the times of the others are true")
         self._dropped_earlier, self.readout.recording = self.readout.dropped, None
         self._recorder.end(status, self._chain.plate(), damage)
 
-    def _note(self, warning: str) -> None:
+    def _warn(self, warning: str) -> None:
         if self._recorder:
             self._recorder.warn(warning)
 
-    def _announce(self, notice: Notice) -> None:
-        if notice["event"] in ("start", "end"):
-            self.preview.list_event(notice)
-        elif notice["event"] == "crossing":
-            self.preview.list_crossing(notice)
-        self._pass_on(notice)
-
     @property
     def _frame_rate(self) -> float:
-        return self._source.frame_rate or self._options.settings.frame_rate
+        return self._camera.frame_rate or self._options.settings.frame_rate
 
 
 def warm_up() -> None:
     """Load or compile the engine's kernels now, while no frame is waiting for them."""
+    # Two boxes that cross a small, blocky scene reach every kernel.
     scene = np.random.default_rng(0).integers(60, 200, (8, 12, 3), np.uint8)
     scene = scene.repeat(8, axis=0).repeat(8, axis=1)
     # At half size, because a reduced picture needs kernels of its own.

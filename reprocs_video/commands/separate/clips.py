@@ -8,6 +8,7 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from av.video.frame import PictureType
@@ -25,7 +26,7 @@ from reprocs_video.separation import Separation
 from reprocs_video.video import Video
 from reprocs_video.video.encoding.codecs import colour_picture
 from reprocs_video.video.encoding.file import VideoFile
-from reprocs_video.video.info import TIME_TOLERANCE
+from reprocs_video.video.info import TIME_TOLERANCE, Span
 
 Boxes = list[tuple[int, int, int, int]]
 """Left, top, right and bottom of each."""
@@ -68,15 +69,11 @@ class Cutter:
         with writing_to(folder := clip_path(results.path, 1).parent):
             folder.mkdir(exist_ok=True)
         for number, event in enumerate(results.event_spans, 1):
-            span, path = (
-                clip_span(event, self._options.clip_margin),
-                clip_path(results.path, number),
-            )
-            video.seek(span.start, span.end)
+            if stop.requested:
+                return
+            path = clip_path(results.path, number)
             with _whole_or_absent(results.video_file(path, "clips"), path, stop) as clip:
-                for frame in video:
-                    if stop.requested:
-                        return
+                for frame in _excerpt(video, clip_span(event, self._options.clip_margin), stop):
                     clip.write(colour_picture(frame), frame.time)
 
     def _cut_reel(self, video: Video, stop: Stop) -> None:
@@ -88,10 +85,7 @@ class Cutter:
         change = next(changes, None)
         with _whole_or_absent(results.video_file(path, "reel", edits), path, stop) as reel:
             for span, place in edits.items():
-                video.seek(span.start, span.end)
-                for index, frame in enumerate(video):
-                    if stop.requested:
-                        return
+                for index, frame in enumerate(_excerpt(video, span, stop)):
                     while change and change[0] <= frame.time + TIME_TOLERANCE:
                         boxes, change = change[1], next(changes, None)
                     shown = boxes if frame.time < results.end - TIME_TOLERANCE else []
@@ -107,8 +101,16 @@ class Cutter:
                 yield pickle.load(self._spool)
 
 
+def _excerpt(video: Video, span: Span, stop: Stop) -> Iterator[Frame]:
+    """Yield the frames in `span`, until a stop is requested."""
+    if not stop.requested:
+        video.seek(span.start, span.end)
+        yield from takewhile(lambda _: not stop.requested, video)
+
+
 @contextmanager
 def _whole_or_absent(file: VideoFile, path: Path, stop: Stop) -> Iterator[VideoFile]:
+    """Close the file after the block, and delete it if a stop may have cut it short."""
     with closing(file):
         yield file
     if stop.requested:
@@ -124,9 +126,9 @@ def _marked(frame: Frame, boxes: Boxes, source: StoredInput) -> Frame:
         right, bottom = right + _BOX_MARGIN, bottom + _BOX_MARGIN
         corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
         canvas.lines([corners], MOVING, closed=True)
-    lines, file = [_hours(frame.time)], source.file_at(frame.time)
+    lines, file = [_timestamp(frame.time)], source.file_at(frame.time)
     if source.joined:
-        lines.append(f"{source.short_names[file.name]} {_hours(frame.time - file.offset)}")
+        lines.append(f"{source.short_names[file.name]} {_timestamp(frame.time - file.offset)}")
     if clock := source.clock_at(frame.time):
         lines.append(clock.strftime("%Y-%m-%d %H:%M:%S"))
     for row, line in enumerate(lines):
@@ -134,6 +136,7 @@ def _marked(frame: Frame, boxes: Boxes, source: StoredInput) -> Frame:
     return canvas.frame
 
 
-def _hours(time: float) -> str:
+def _timestamp(time: float) -> str:
+    """Return h:mm:ss.t, rounded down."""
     minutes, tenths = divmod(int(max(time, 0) * 10 + _ROUNDING), 600)
     return f"{minutes // 60}:{minutes % 60:02d}:{tenths / 10:04.1f}"

@@ -31,7 +31,7 @@ from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 from reprocs_video.video.joining.source import open_joined
 
-_MIN_DOUBTFUL_SHARE = 0.005
+_MIN_DOUBTFUL_SHARE = 0.005  # of the picture, for a warning
 
 
 class Progress(NamedTuple):
@@ -46,7 +46,7 @@ def run_job(
     """Write the job's result folder, and return its complete, partial or interrupted summary.
 
     A failure raises `ReprocsError`. The folder is not touched until the first frame has been
-    separated, so a stop before that raises `Interrupted`, a kind of `KeyboardInterrupt`.
+    separated, so a stop before that raises `KeyboardInterrupt`.
     """
     started, stop = time.time(), stop or Stop()
     report = progress or (lambda _: None)
@@ -61,8 +61,8 @@ def run_job(
             chain = Chain(job, (source.width, source.height), source.frame_rate, source.clock_at)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
-            frames = _primed(chain.run(video))
-        results = _writer(job, source, chain.setup, started)
+            frames = _with_first_ready(chain.run(video))
+        results = _make_writer(job, source, chain.setup, started)
         stack.enter_context(results)
         cutter = None
         if isinstance(results, FolderWriter) and set(FROM_INPUT) & set(job.output.outputs):
@@ -95,7 +95,7 @@ def _open_input(job: Job) -> Video:
 
 def _describe_input(job: Job, video: Video) -> StoredInput:
     info = video.info
-    source = _described(info, video.fingerprint if info.path else None)
+    source = _stored_input(info, video.fingerprint if info.path else None)
     if not source.files[0].path and (asked := [n for n in FROM_INPUT if n in job.output.outputs]):
         raise ReprocsError(
             f"{info.name}: {asked[0]} can't be cut from a pipe; save it to a file first"
@@ -103,7 +103,7 @@ def _describe_input(job: Job, video: Video) -> StoredInput:
     return replace(source, digest=digest(info.path)) if info.path and job.batch_folder else source
 
 
-def _described(info: VideoInfo, own_fingerprint: str | None) -> StoredInput:
+def _stored_input(info: VideoInfo, own_fingerprint: str | None) -> StoredInput:
     return StoredInput(
         name=info.name,
         path=str(Path(info.path).absolute()) if info.path else None,
@@ -117,12 +117,12 @@ def _described(info: VideoInfo, own_fingerprint: str | None) -> StoredInput:
         start_clock=info.start_clock.isoformat() if info.start_clock else None,
         fingerprint=own_fingerprint,
         content_id=content_id(info.path) if info.path else None,
-        joined=[_described(file, fingerprint(file.path)) for file in info.joined if file.path],
+        joined=[_stored_input(file, fingerprint(file.path)) for file in info.joined if file.path],
         offset=info.offset,
     )
 
 
-def _primed(frames: Iterator[Analysed]) -> Iterator[Analysed]:
+def _with_first_ready(frames: Iterator[Analysed]) -> Iterator[Analysed]:
     """Train and separate the first frame now, so that a failure there spares the old results."""
     first = iter(list(itertools.islice(frames, 1)))  # an iterator frees the frame once it is used
     return itertools.chain(first, frames)
@@ -138,7 +138,7 @@ def _check_model_target(job: Job, target: Path) -> None:
         raise ReprocsError(f"{target}: already exists; add --overwrite to replace it")
 
 
-def _writer(
+def _make_writer(
     job: Job, source: StoredInput, setup: Setup, started: float
 ) -> FolderWriter | StreamWriter:
     threads = encoder_threads(job.cores or count_cores())
@@ -169,6 +169,7 @@ def _finish(
     cutter: Cutter | None,
     stop: Stop,
 ) -> Summary:
+    """Add the last warnings, save the model, cut the clips, and close the result."""
     separator, whole, damage = chain.separator, not stop.requested, video.damage
     results.close_streams()
     results.warn(*video.warnings)

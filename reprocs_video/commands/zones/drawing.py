@@ -1,24 +1,26 @@
-"""The zones file that is being edited. Fields that the page does not show are kept."""
+"""Serve the zones file to the page that edits it. Fields that the page does not show are kept."""
 
 import base64
 import hashlib
 import json
 import os
+from http import HTTPStatus
+from importlib.resources import files
 from pathlib import Path, PureWindowsPath
 from threading import Lock
 from typing import Any
 
-import cv2
 import imageio.v3 as iio
-import numpy as np
 
 from reprocs_video.analysis.zones import Zones
+from reprocs_video.commands.common.server import Reply, Request
 from reprocs_video.commands.zones.entries import (
     Entry,
+    LoadedShape,
     PageShape,
-    StoredShape,
     entry_for,
-    stored_shape,
+    load_shape,
+    parse_shapes,
 )
 from reprocs_video.errors import ReprocsError
 from reprocs_video.files import check_writable, writing_to
@@ -30,6 +32,7 @@ from reprocs_video.results.zones_file import (
     write_document,
     zones_from,
 )
+from reprocs_video.video.convert import fitted
 from reprocs_video.video.info import check_size
 
 _LABELME_FIELDS: dict[str, Any] = {"version": "5.5.0", "flags": {}, "imageData": None}
@@ -44,7 +47,7 @@ def check_target(path: Path, size: tuple[int, int]) -> None:
         read_zones(path, size)
 
 
-def as_jpeg(scene: Bytes) -> bytes:
+def _as_jpeg(scene: Bytes) -> bytes:
     return iio.imwrite("<bytes>", scene, extension=".jpg", quality=_JPEG_QUALITY)
 
 
@@ -55,12 +58,29 @@ class Drawing:
     the scene. A revision is a hash of the file's content, and shows whether it was changed.
     """
 
+    folder = files(__package__) / "page"
+
     def __init__(self, path: Path, scene: Bytes) -> None:
         self.path, self._scene, self._size = path, scene, (scene.shape[1], scene.shape[0])
         self._blank = document_of(Zones(self._size))
-        self._originals: dict[str, StoredShape] = {}  # by shape id, as they were loaded
+        self._originals: dict[str, LoadedShape] = {}  # by shape id, as they were loaded
         self._last_valid: dict[str, Entry] = {}  # by shape id
         self._lock = Lock()
+        self.is_done = False
+
+    def answer(self, request: Request) -> Reply | None:
+        match request.method, request.route:
+            case "GET", "scene":
+                return Reply(HTTPStatus.OK, _as_jpeg(self._scene), "image/jpeg")
+            case "GET", "zones":
+                return Reply.of_json(self.load())
+            case "POST", "zones":
+                shapes = parse_shapes(request.body)
+                return Reply.of_json(self.save(shapes, request.query.get("revision", "")))
+            case "POST", "done":
+                self.is_done = True
+                return Reply()
+        return None
 
     def load(self) -> dict[str, Any]:
         """Return the file's name, its picture size, its shapes, and the revision for `save`."""
@@ -71,15 +91,15 @@ class Drawing:
             shapes = []
             for index, entry in enumerate(document["shapes"]):
                 shape_id = f"{revision[:_ID_CHARACTERS]}-{index}"
-                stored = stored_shape(shape_id, entry, zones.shapes[index])
-                self._originals[shape_id], self._last_valid[shape_id] = stored, stored.entry
-                shapes.append(stored.shape._asdict())
+                loaded = load_shape(shape_id, entry, zones.shapes[index])
+                self._originals[shape_id], self._last_valid[shape_id] = loaded, loaded.entry
+                shapes.append(loaded.shape._asdict())
         return {"file": self.path.name, "size": zones.size, "shapes": shapes, "revision": revision}
 
     def save(self, shapes: list[PageShape], revision: str) -> dict[str, Any]:
         """Replace the shapes of that revision. Return the new revision, and faults by shape id.
 
-        A shape with a fault is written as it last was valid, and the others are saved anyway.
+        A shape with a fault keeps its last valid form in the file. The others are saved anyway.
         """
         with self._lock:
             document = self._document()
@@ -124,8 +144,8 @@ class Drawing:
         if document["imageData"] or os.path.isfile(beside):  # noqa: PTH113 (it never raises)
             return document
         check_size(self.path.name, *size)
-        scene = np.asarray(cv2.resize(self._scene, size, interpolation=cv2.INTER_AREA), np.uint8)
-        return document | {"imageData": base64.b64encode(as_jpeg(scene)).decode()}
+        jpeg = _as_jpeg(fitted(self._scene, size))
+        return document | {"imageData": base64.b64encode(jpeg).decode()}
 
     def _document(self) -> Any:
         """Return the file's JSON. If it states no picture size, it gets the scene's."""

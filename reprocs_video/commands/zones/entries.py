@@ -1,9 +1,10 @@
-"""Converts between the shapes on the page and their entries in the zones file.
+"""Convert between the shapes on the page and their entries in the zones file.
 
 The file has one label for a shape, whose first word may set its role. The page has the role and
 the name apart, so that typing a name cannot change the role.
 """
 
+import json
 import re
 from typing import Any, NamedTuple
 
@@ -34,17 +35,17 @@ class PageShape(NamedTuple):
     """A line's names for its two directions, if it has any."""
 
 
-class StoredShape(NamedTuple):
+class LoadedShape(NamedTuple):
     """An entry of the file, and the shape that the page shows for it."""
 
     entry: Entry
     shape: PageShape
 
 
-def parse_page_shapes(items: Any) -> list[PageShape]:
-    """Check the JSON that the page has sent. `entry_for` checks the points."""
+def parse_shapes(body: bytes) -> list[PageShape]:
+    """Read the JSON that the page has sent. `entry_for` checks the points."""
     try:
-        shapes = [PageShape(**item) for item in items]
+        shapes = [PageShape(**item) for item in json.loads(body)]
     except TypeError as error:
         raise ValueError(f"each shape needs {', '.join(PageShape._fields)}") from error
     texts = (text for s in shapes for text in (s.id, s.role, s.name, s.kind, s.left, s.right))
@@ -53,7 +54,7 @@ def parse_page_shapes(items: Any) -> list[PageShape]:
     return shapes
 
 
-def stored_shape(shape_id: str, entry: Entry, shape: Shape) -> StoredShape:
+def load_shape(shape_id: str, entry: Entry, shape: Shape) -> LoadedShape:
     """Prepare an entry for the page. `shape` is what the zones reader made of that entry."""
     name = _FIRST_WORD.sub("", shape.label) if shape.role in _ROLES_IN_LABEL else shape.name
     is_upright = all(len(set(places)) == 2 for places in zip(*shape.points, strict=True))
@@ -63,13 +64,13 @@ def stored_shape(shape_id: str, entry: Entry, shape: Shape) -> StoredShape:
     # LabelMe needs these two, and a file that was typed by hand may lack them.
     needed = {"label": str(entry["label"]), "shape_type": entry.get("shape_type") or kind}
     shown = PageShape(shape_id, shape.role, name, kind, points, **shape.direction_names)
-    return StoredShape(entry | needed, shown)
+    return LoadedShape(entry | needed, shown)
 
 
-def entry_for(shape: PageShape, original: StoredShape | None, size: tuple[int, int]) -> Entry:
+def entry_for(shape: PageShape, original: LoadedShape | None, size: tuple[int, int]) -> Entry:
     """Return the shape's entry, which differs from the original only in what was edited.
 
-    Raise a `ValueError` with words for the shape's row if it can't be saved as it is.
+    Raise a `ValueError` if it cannot be saved. The page shows the message beside the shape.
     """
     if original and shape == original.shape:
         return original.entry

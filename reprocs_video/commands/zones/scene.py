@@ -1,4 +1,4 @@
-"""Gets the picture to draw on: the scene without its moving objects."""
+"""Get the picture to draw on: the scene without its moving objects."""
 
 from pathlib import Path
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from reprocs_video import Settings
-from reprocs_video.commands.batch import Batch
 from reprocs_video.commands.batch.earlier import changes_since, earlier_outcome
-from reprocs_video.commands.batch.task import run_task
+from reprocs_video.commands.batch.run import Batch
+from reprocs_video.commands.batch.workers import run_task
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.separate import Job, run_job
 from reprocs_video.results.outputs import OutputOptions

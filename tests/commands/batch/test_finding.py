@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from reprocs_video import ReprocsError
-from reprocs_video.commands.batch import Batch, Outcome
+from reprocs_video.commands.batch.outcome import Outcome
+from reprocs_video.commands.batch.run import Batch
 from reprocs_video.commands.separate import Job
 from reprocs_video.results.batch_table import write_table
 from reprocs_video.results.summary import StoredInput, Summary

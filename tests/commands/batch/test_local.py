@@ -7,7 +7,7 @@ import signal
 import numpy as np
 import pytest
 
-from reprocs_video.commands.batch import local
+from reprocs_video.commands.batch import workers
 from tests.commands.batch import tools
 from tests.commands.batch.tools import FRAMES, rows, statuses, write_clip
 from tests.staging import read_masks, read_summary
@@ -172,8 +172,8 @@ def test_a_mistake_in_the_options_stops_it_before_any_work(tree, out, cli, optio
 
 
 def test_no_more_workers_start_than_there_are_videos(tree, out, cli, monkeypatch):
-    started, worker = [], local._Worker
-    monkeypatch.setattr(local, "_Worker", lambda: started.append(1) or worker())
+    started, worker = [], workers._Worker
+    monkeypatch.setattr(workers, "_Worker", lambda: started.append(1) or worker())
 
     assert cli("batch", write_clip(tree / "cam.mp4"), "--out", out, "--jobs", 16).exit_code == 0
     assert len(started) == 1

@@ -4,9 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from reprocs_video.commands.common.pages.server import PageServer
-from reprocs_video.commands.live.preview.site import PreviewSite
-from reprocs_video.commands.live.preview.state import PreviewState, Readout
+from reprocs_video.commands.common.server import PageServer
+from reprocs_video.commands.live.preview import Preview, Readout
 from reprocs_video.results.segments import CAMERA_LOST
 from tests.commands.live.running import Live, segments
 from tests.staging import read_summary, visits, write_clip, write_zones
@@ -195,8 +194,8 @@ def test_the_end_of_the_duration_is_not_the_end_of_the_file(page, tmp_path):
 
 
 def test_the_page_is_told_of_a_failure(page):
-    preview = PreviewState(Readout("camera 0", 1.0))
-    with PageServer(PreviewSite(preview), 0) as server:
+    preview = Preview(Readout("camera 0", 1.0))
+    with PageServer(preview, 0) as server:
         page.open(server.url)
         wait_for_text(page, "#source", "camera 0")
         ends = page.evaluate("[sensitivity.min, sensitivity.max].map((end) => 10 ** end)")

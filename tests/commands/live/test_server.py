@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from reprocs_video.commands.common.pages.server import PageServer
-from reprocs_video.commands.live.preview import state as state_module
-from reprocs_video.commands.live.preview.site import PreviewSite
-from reprocs_video.commands.live.preview.state import PreviewState, Readout
+from reprocs_video.commands.common.server import PageServer
+from reprocs_video.commands.live import preview as preview_module
+from reprocs_video.commands.live.preview import Preview, Readout
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
 from tests.commands.live.running import request
@@ -34,8 +33,8 @@ def separation(size=(64, 48)):
 
 @pytest.fixture
 def server():
-    with PageServer(PreviewSite(PreviewState(Readout("camera 0", 1.0))), 0) as server:
-        server.site.preview.show(separation(), 0.0)
+    with PageServer(Preview(Readout("camera 0", 1.0)), 0) as server:
+        server.site.show(separation(), 0.0)
         yield server
 
 
@@ -57,7 +56,7 @@ def test_only_the_printed_address_shows_anything(server, route):
 def test_another_site_is_refused_even_with_the_token(server, header):
     assert request(server.url + "picture", **header).status == 403
     assert request(server.url + "relearn", "POST", **header).status == 403
-    assert server.site.preview.readout.relearning is None
+    assert server.site.readout.relearning is None
 
 
 def test_browsers_are_told_to_share_nothing(server):
@@ -74,7 +73,7 @@ def test_the_address_works_without_its_last_slash_and_through_a_tunnel(server):
 
 @pytest.mark.parametrize(("size", "shown"), [((65, 49), (65, 49)), ((1921, 1081), (960, 540))])
 def test_the_picture_stacks_input_background_and_foreground(server, size, shown):
-    server.site.preview.show(separation(size), 0.0)
+    server.site.show(separation(size), 0.0)
     response = request(server.url + "picture?after=1")
     stack = cv2.imdecode(np.frombuffer(response.body, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
     assert response.getheader("Frame") == "2"
@@ -98,15 +97,15 @@ def test_a_port_in_use_is_a_clear_error(server):
 
 def test_the_state_does_not_grow_over_hours(monkeypatch):
     preview, shown, clock = (
-        PreviewState(Readout("camera 0", 1.0)),
+        Preview(Readout("camera 0", 1.0)),
         separation(),
         SimpleNamespace(now=0),
     )
-    monkeypatch.setattr(state_module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(preview_module, "time", SimpleNamespace(monotonic=lambda: clock.now))
     tracemalloc.start()
     for clock.now in range(10_000):
         preview.show(shown, 0.0)
-        preview.list_event({"id": clock.now})
+        preview.list_notice({"event": "start", "id": clock.now})
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert used < 200_000

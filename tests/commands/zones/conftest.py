@@ -1,7 +1,7 @@
 import pytest
 
-from reprocs_video.commands.common.pages.server import PageServer
-from reprocs_video.commands.zones.site import ZonesSite
+from reprocs_video.commands.common.server import PageServer
+from reprocs_video.commands.zones.drawing import Drawing
 from tests import staging
 from tests.commands.zones.editing import open_editor
 
@@ -13,7 +13,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def server(path):
-    with PageServer(ZonesSite(path, staging.scenery()), 0) as server:
+    with PageServer(Drawing(path, staging.scenery()), 0) as server:
         yield server
 
 

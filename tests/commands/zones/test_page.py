@@ -289,8 +289,8 @@ def test_a_row_that_is_not_saved_holds_back_no_other(editor, path):
 def test_a_saved_file_has_the_picture_that_labelme_needs(server, path, fields):
     path.parent.mkdir()
     path.write_text(json.dumps({"shapes": []} | fields))
-    revision = server.site.drawing.load()["revision"]
-    server.site.drawing.save([], revision)
+    revision = server.site.load()["revision"]
+    server.site.save([], revision)
     stored = json.loads(path.read_text())
     picture = iio.imread(base64.b64decode(stored["imageData"]))
     assert picture.shape == (stored["imageHeight"], stored["imageWidth"], 3)

@@ -1,7 +1,11 @@
-"""Serves a page to this computer alone, and only to whoever has its address."""
+"""Serve a command's page to this computer alone, and only to whoever has its address.
+
+`static/` has the files that all pages share.
+"""
 
 import json
 import secrets
+import subprocess
 import sys
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -16,7 +20,9 @@ from urllib.parse import parse_qsl
 from reprocs_video.errors import ReprocsError
 
 _LOOPBACK = "127.0.0.1"
+_TOKEN_BYTES = 24
 _MAX_BODY_BYTES = 4 << 20
+_POLL_SECONDS = 0.1  # the longest that shutting down waits
 _KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -39,7 +45,7 @@ class Request(NamedTuple):
 class Reply(NamedTuple):
     status: HTTPStatus = HTTPStatus.NO_CONTENT
     body: bytes = b""
-    kind: str = "text/plain"
+    content_type: str = "text/plain"
     headers: Mapping[str, str] = {}
 
     @classmethod
@@ -57,7 +63,7 @@ class Site(Protocol):
         """Holds `index.html`, and the files that it loads."""
 
     def answer(self, request: Request) -> Reply | None:
-        """None for an unknown route. A `ValueError` or `ReprocsError` is sent to the page."""
+        """Return None for an unknown route. The page is sent any ValueError or ReprocsError."""
 
 
 class PageServer(ThreadingTCPServer):
@@ -70,7 +76,7 @@ class PageServer(ThreadingTCPServer):
         self.site = site
         folders = files(__package__) / "static", site.folder
         self.files = {file.name: file for folder in folders for file in folder.iterdir()}
-        self.token = secrets.token_urlsafe(24)
+        self.token = secrets.token_urlsafe(_TOKEN_BYTES)
         try:
             super().__init__((_LOOPBACK, port), _Handler)
         except OSError as error:
@@ -82,8 +88,22 @@ class PageServer(ThreadingTCPServer):
     def url(self) -> str:
         return f"http://{_LOOPBACK}:{self.server_address[1]}/{self.token}/"
 
+    def open_in_browser(self) -> None:
+        """Open the page from a process that is detached from our terminal.
+
+        Otherwise a browser could print into `--json`, read the piped video, or die with our Ctrl-C.
+        """
+        opener = subprocess.Popen(
+            [sys.executable, "-I", "-m", "webbrowser", "-t", self.url],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        Thread(target=opener.wait, daemon=True).start()
+
     def __enter__(self) -> Self:
-        Thread(target=self.serve_forever, args=(0.1,), name="page server", daemon=True).start()
+        Thread(target=self.serve_forever, args=[_POLL_SECONDS], name="server", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -139,17 +159,15 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command == "GET" and (file := self.server.files.get(route)):
             kind = _KINDS.get(route.rpartition(".")[2], "text/plain")
             return Reply(HTTPStatus.OK, file.read_bytes(), f"{kind}; charset=utf-8")
-        length = int(self.headers.get("Content-Length", 0))
-        if not 0 <= length <= _MAX_BODY_BYTES:
+        size = int(self.headers.get("Content-Length", 0))
+        if not 0 <= size <= _MAX_BODY_BYTES:
             return Reply.refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "That is too much to take.")
-        request = Request(self.command, route, query, self.rfile.read(length))
-        return self.server.site.answer(request) or Reply.refusal(
-            HTTPStatus.NOT_FOUND, "No such page."
-        )
+        reply = self.server.site.answer(Request(self.command, route, query, self.rfile.read(size)))
+        return reply or Reply.refusal(HTTPStatus.NOT_FOUND, "No such page.")
 
     def _send(self, reply: Reply) -> None:
         self.send_response(reply.status)
-        content = {"Content-Type": reply.kind, "Content-Length": str(len(reply.body))}
+        content = {"Content-Type": reply.content_type, "Content-Length": str(len(reply.body))}
         for name, value in {**_HEADERS, **reply.headers, **content}.items():
             self.send_header(name, value)
         if self.close_connection:

@@ -1,29 +1,91 @@
-"""Run jobs in local processes.
+"""Run a batch's jobs: the task that every worker does, and workers in local processes."""
 
-The standard pools fail every pending task when one process dies, or hang. Here each worker has
-its own pipe and one job at a time, so a crash names its file and costs no other.
-"""
-
+import math
 import signal
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from reprocs_video.commands.batch.outcome import Advance, Outcome, Updates
-from reprocs_video.commands.batch.task import record_crash, run_task
+from reprocs_video.commands.batch.earlier import earlier_outcome
+from reprocs_video.commands.batch.outcome import Outcome
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import count_cores
-from reprocs_video.commands.separate import Job, Progress
+from reprocs_video.commands.separate import Job, Progress, run_job
+from reprocs_video.errors import ReprocsError
+from reprocs_video.results.lock import FolderLock
+from reprocs_video.results.summary import Summary
 
 _TICK_SECONDS = 0.2  # between reports of progress, and between checks for a stop
 
 
+class Advance(NamedTuple):
+    """How far an unfinished input has come, from 0 to 1."""
+
+    folder: Path
+    share: float
+    is_compiling: bool
+    """Whether the worker must compile the engine. Only it can tell without loading numba."""
+
+
+Updates = Generator[Outcome | Advance, None, None]
+
+
+class Workers(Protocol):
+    def run(self, jobs: Sequence[Job], stop: Stop) -> Updates:
+        """Yield an outcome for each job as it ends. After a stop, some have none."""
+
+
+def run_task(job: Job, progress: Callable[[Progress], None], stop: Stop) -> Outcome:
+    """Separate the input unless that is done. Safe to repeat after a crash; never raises."""
+    try:
+        if outcome := earlier_outcome(job):
+            return outcome
+        job = replace(job, overwrite=Summary.find(job.out) is not None)  # never the user's files
+        return Outcome.of(job, run_job(job, progress=progress, stop=stop))
+    except KeyboardInterrupt:
+        return Outcome(Path(job.input), job.out, "interrupted")
+    except ReprocsError as error:
+        return Outcome.failed(job, str(error))
+    except Exception as error:  # whatever it is, it costs only this input
+        return Outcome.failed(job, f"{job.input}: {error!r}")
+
+
+def record_crash(job: Job, how: str) -> Outcome:
+    """Return the outcome of a job whose worker died, and mark its running summary as failed."""
+    cause = f"{job.input}: its worker crashed ({how}); run again, with fewer jobs if memory ran out"
+    summary = Summary.find(job.out)
+    if summary and summary.status == "running":
+        with suppress(ReprocsError), FolderLock(job.out):
+            replace(summary, status="failed", error=cause).write(job.out)
+    return Outcome.failed(job, cause)
+
+
+def throttled(report: Callable[[Progress], None], seconds: float) -> Callable[[Progress], None]:
+    """Return a callback that passes on the first report, and then at most one in `seconds`."""
+    due = 0.0
+
+    def report_if_due(progress: Progress) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + seconds
+            report(progress)
+
+    return report_if_due
+
+
 @dataclass(frozen=True)
 class LocalWorkers:
+    """Processes that each have their own pipe and one job at a time, so a crash costs one file.
+
+    The standard pools fail every pending task when one process dies, or hang.
+    """
+
     processes: int
 
     def run(self, jobs: Sequence[Job], stop: Stop) -> Updates:
@@ -90,7 +152,7 @@ class _Worker:
         return update
 
     def dismiss(self) -> None:
-        """Have it close the outputs of its job, if any, and exit."""
+        """Ask the process to close the outputs of its job, if it has one, and to exit."""
         if not self._dismissed:
             self._dismissed = True
             with suppress(OSError):
@@ -108,17 +170,14 @@ def _serve(pipe: Connection) -> None:
 
 
 def _work(job: Job, pipe: Connection) -> Outcome:
-    stop, due = Stop(), 0.0
-
     def report(progress: Progress) -> None:
-        nonlocal due
-        if time.monotonic() < due:
-            return
-        due = time.monotonic() + _TICK_SECONDS
+        from reprocs_video.engine.kernels import are_cached  # the job has loaded it by now
+
         if pipe.poll():  # a dismissal, or the end of a pipe whose batch was killed
             stop.request()
-        elif progress.expected_frames:
-            pipe.send(Advance(job.out, min(1.0, progress.frames / progress.expected_frames)))
+            return
+        share = min(1.0, progress.frames / (progress.expected_frames or math.inf))
+        pipe.send(Advance(job.out, share, is_compiling=not (progress.frames or are_cached())))
 
-    with stop.on_signals():
-        return run_task(job, report, stop)
+    with Stop().on_signals() as stop:
+        return run_task(job, throttled(report, _TICK_SECONDS), stop)

@@ -1,1 +1,0 @@
-"""The page that shows a live run."""
