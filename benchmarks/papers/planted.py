@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.papers.figure import print_table
-from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
-from reprocs_video.commands.hotspots.run import run_hotspots
+from reprocs_video.commands.hotspots.run import IGNORE, PICTURE, run_hotspots
 from reprocs_video.frame import Bytes
 from reprocs_video.video import open_video, read_picture
 

@@ -52,7 +52,7 @@ def command(source: str, out: Path, quiet: bool, as_json: bool, **values: Any) -
 
 
 def _say_hotspots(hotspots: list["Hotspot"], out: Path) -> None:
-    from reprocs_video.commands.hotspots.output import IGNORE, PICTURE
+    from reprocs_video.commands.hotspots.run import IGNORE, PICTURE
 
     if not hotspots:
         say("Found no hotspots: no small place keeps changing, so there is nothing to ignore.")

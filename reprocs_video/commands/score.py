@@ -26,7 +26,7 @@ _GREY_OF_LUMA = ((np.arange(256) - BLACK) * 255 / (WHITE - BLACK)).round().clip(
 
 @dataclass(frozen=True)
 class Score:
-    """Counts of scored pixels. Scores add up, and a ratio of nothing to nothing is None."""
+    """Counts of scored pixels. Scores can be added. A ratio that would be 0 / 0 is None."""
 
     true_positives: int = 0
     false_positives: int = 0
@@ -81,16 +81,17 @@ def score_masks(masks: Path, truth: Path) -> Score:
                 f"{masks} is {_size(found)} but {truth} is {_size(true)}; they must be one size"
             )
         region, scored = _region(truth, true), _scored_frames(truth)
-        # Whether white is 1 or 255 is known only at the end, so both are scored.
-        totals = {whites: Score() for whites in product((1, 255), repeat=2)}
+        # In either input, foreground may be 1 or 255. Score each guess until a frame refutes it.
+        totals = dict.fromkeys(product((1, 255), repeat=2), Score())
         for number, frames in enumerate(_frame_pairs(found, true), 1):
             mask, labels = _grey(frames[0], found), _grey(frames[1], true)
-            for whites in list(totals):
-                if mask.max() > whites[0] or labels.max() > whites[1]:
-                    del totals[whites]
+            for guess in list(totals):
+                mask_white, truth_white = guess
+                if mask.max() > mask_white or labels.max() > truth_white:
+                    del totals[guess]
                 elif scored is None or number in scored:
-                    truth_levels = labels * np.uint8(255 // whites[1])
-                    totals[whites] += Score.of(mask > whites[0] // 2, truth_levels, region)
+                    truth_levels = labels * np.uint8(255 // truth_white)
+                    totals[guess] += Score.of(mask > mask_white // 2, truth_levels, region)
     total = totals[min(totals)]
     if not total.frames:
         raise ReprocsError(f"{truth}: no pixel is scored; 255 is foreground and 0 is background")

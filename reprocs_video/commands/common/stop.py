@@ -5,6 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 
+class Interrupted(KeyboardInterrupt):
+    """A run was stopped before it had anything to write.
+
+    A plain `KeyboardInterrupt` inside `exec`, which imports use, can force the exit code to 130.
+    """
+
+
 class Stop:
     """A request to stop, from any thread or from a signal."""
 
@@ -40,20 +47,20 @@ class Stop:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """Mark work that can be abandoned: a signal ends it at once with `KeyboardInterrupt`."""
+        """Mark work that can be abandoned: a signal ends it at once with `Interrupted`."""
         self._interruptible = True
         try:
             if self.requested:
-                raise KeyboardInterrupt
+                raise Interrupted
             yield
         finally:
             self._interruptible = False
             if self.requested:  # a library may have swallowed the exception, or changed it
-                raise KeyboardInterrupt
+                raise Interrupted
 
     def _handle(self, number: int, _: object) -> None:
         if not self.requested:
             self.signal_number = number
             self.request()
         if self._interruptible:
-            raise KeyboardInterrupt
+            raise Interrupted

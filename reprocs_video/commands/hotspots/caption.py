@@ -4,31 +4,33 @@ import numpy as np
 from scipy import ndimage
 
 from reprocs_video.algorithms.vectors import Reals
-from reprocs_video.commands.hotspots.changes import Changes, Window
+from reprocs_video.commands.hotspots.changes import HIGH, Changes, Window
 from reprocs_video.commands.hotspots.patches import widen
 
+_MEDIAN_SAMPLES = 20  # of which the usual picture is the median
 _SPACE = 1.5  # the widest gap within a line, in heights of the text
-_PADDING = 4  # the most that a plate reaches beyond its text, likewise
-_FLAT = 10  # grey levels by which a plate may vary
+_PADDING = 4  # the most that a banner reaches beyond its text, in heights of the text
+_FLAT = 10  # grey levels by which a banner may vary
 _EDGE = 0.45  # of the digits' contrast; a smaller step is no edge of a letter
-_STROKE = 0.4  # of the line's height, that a stroke runs through
-_PLATE_FILL = 0.9  # of its bounding box
+_STROKE = 0.4  # the least height of a stroke, relative to the line's
+_BANNER_FILL = 0.9  # of its bounding box
 
 
 def caption_around(digits: Window, changes: Changes) -> Window:
-    """Return the box around the line of text that holds `digits`, with any plate behind it."""
+    """Return the box around the line of text that holds `digits`, with any banner behind it."""
     luma = changes.samples.pictures[..., 0]
-    usual = np.median(luma[:: len(luma) // 20 + 1], axis=0)
-    darkest, brightest = np.percentile(luma[:, *digits], [3, 97], axis=0)
+    usual = np.median(luma[:: len(luma) // _MEDIAN_SAMPLES + 1], axis=0)
+    darkest, brightest = np.percentile(luma[:, *digits], [100 - HIGH, HIGH], axis=0)
     swing = brightest - darkest
     inked = swing >= swing.max() / 2  # the rest is leaves or coding noise beside the digits
     first, last = np.flatnonzero(inked.any(axis=1))[[0, -1]] + digits[0].start
     rows = slice(int(first), int(last) + 1)
     line = rows, _columns_of_line((rows, digits[1]), usual, float(np.median(swing[inked])))
-    return _plate_behind(line, usual) or widen(line, (rows.stop - rows.start) // 4, usual.shape)
+    return _banner_behind(line, usual) or widen(line, (rows.stop - rows.start) // 4, usual.shape)
 
 
 def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
+    """Follow upright strokes to the left and right of the digits, up to a gap that is too wide."""
     rows, columns = digits
     height = rows.stop - rows.start
     edges = np.pad(np.abs(usual[:, 2:] - usual[:, :-2]) > _EDGE * contrast, ((0, 0), (1, 1)))
@@ -47,18 +49,17 @@ def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
     return slice(left, right)
 
 
-def _plate_behind(line: Window, usual: Reals) -> Window | None:
+def _banner_behind(line: Window, usual: Reals) -> Window | None:
     """Return the flat rectangle that the line is written on, if one fits it closely."""
-    frame = np.zeros(usual.shape, bool)
-    frame[widen(line, 2, usual.shape)] = True
-    frame[widen(line, 1, usual.shape)] = False
-    flat = np.abs(usual - np.median(usual[frame])) < _FLAT
+    border = np.zeros(usual.shape, bool)
+    border[widen(line, 2, usual.shape)] = True
+    border[widen(line, 1, usual.shape)] = False
+    flat = np.abs(usual - np.median(usual[border])) < _FLAT
     flat[line] = True
     labels, _ = ndimage.label(ndimage.binary_opening(flat, np.ones((2, 2))))
     patch = labels == labels[line[0].start, line[1].start]
     box = ndimage.find_objects(patch.view(np.uint8))[0]
     height = line[0].stop - line[0].start
     fits = patch[widen(line, _PADDING * height, usual.shape)].sum() == patch.sum()
-    return (
-        box if fits and patch[box].mean() > _PLATE_FILL and len(patch[box]) > height + 2 else None
-    )
+    is_taller = len(patch[box]) > height + 2  # by more than a pixel above and below
+    return box if fits and is_taller and patch[box].mean() > _BANNER_FILL else None

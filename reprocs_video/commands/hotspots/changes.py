@@ -15,10 +15,11 @@ Mask = NDArray[np.bool_]
 Shorts = NDArray[np.int16]
 
 LEVELS = (6, 12, 24, 48, 96)  # sizes of change, in grey levels; each is twice the one before
-_STRETCHES = 8
+_MIN_STRETCHES, _MAX_STRETCHES, _PAIRS_PER_STRETCH = 3, 8, 16
 _TICK = 1.0  # seconds; the least gap within a pair, so that a clock has moved on
 _MAX_LAG = 12  # samples; more would mostly measure the daylight
 _SCENE_CUT = 48  # a pair in which half the picture changes this much spans a cut or a dropout
+HIGH = 97  # the percentile that stands in for a maximum, since it ignores outliers
 _LARGE = 0.4  # of the largest changes
 _SAMPLED_PAIRS = 32
 _QUIET = 0.05  # a stretch in which a smaller share of pairs changes counts as quiet
@@ -43,32 +44,33 @@ class Changes:
         return before, after
 
 
-def are_large(sizes: Reals) -> Mask:
-    """Which changes are large beside the largest. In many pairs, a lamp has not switched."""
-    return sizes >= _LARGE * np.percentile(sizes, 97)
+def _are_large(sizes: Reals) -> Mask:
+    """Mark the pairs that did change. Many pairs find a lamp in the same state twice."""
+    return sizes >= _LARGE * np.percentile(sizes, HIGH)
 
 
 def keeps_changing(sizes: Reals) -> bool:
     """Whether large changes occur in all stretches of the video, or all but one."""
-    stretches = np.array_split(are_large(sizes), min(max(len(sizes) // 16, 3), _STRETCHES))
-    return sum(stretch.mean() < _QUIET for stretch in stretches) <= 1
+    count = np.clip(len(sizes) // _PAIRS_PER_STRETCH, _MIN_STRETCHES, _MAX_STRETCHES)
+    return sum(part.mean() < _QUIET for part in np.array_split(_are_large(sizes), count)) <= 1
 
 
 def has_one_pattern(differences: Shorts) -> bool:
-    """Whether most of the differences are one picture, added or taken away in some amount."""
+    """Whether most of the differences are multiples of one picture, as a lamp's are."""
     rows = differences.reshape(len(differences), -1).astype(np.float32)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
     return bool(np.median(np.square(rows @ rows.T), axis=1).max() > _SAME_PATTERN)
 
 
 def largest_channel(values: Shorts) -> Shorts:
+    """Return the largest magnitude among Y, U and V, which are the last axis."""
     y, u, v = np.moveaxis(np.abs(values), -1, 0)
     return np.maximum(y, np.maximum(u, v))
 
 
 def sample_of_large(sizes: Reals) -> NDArray[np.intp]:
     """The indices of a few large changes, from all over the video."""
-    large = np.flatnonzero(are_large(sizes))
+    large = np.flatnonzero(_are_large(sizes))
     return large[:: len(large) // _SAMPLED_PAIRS + 1]
 
 

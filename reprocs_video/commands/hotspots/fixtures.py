@@ -9,7 +9,9 @@ from scipy.ndimage import binary_opening, maximum_filter
 
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import (
+    HIGH,
     Changes,
+    Mask,
     Shorts,
     has_one_pattern,
     keeps_changing,
@@ -28,17 +30,30 @@ from reprocs_video.frame import Floats
 
 Kind = Literal["light", "digits", "screen"]
 
-_PIXELS = 200
-_MIN_SWITCHES = 5  # more than a visitor makes who comes and returns
-_SWAY = 6  # pixels
-_TALLEST_TEXT = 0.12  # of the picture
-_MIN_CONTRAST, _MIN_TEXT_CONTRAST = 16, 60  # grey levels
+_SAMPLED_PIXELS, _SAMPLED_PAIRS = 200, 80
+# Any fixture
+_CONTRAST_PERCENTILE = 90  # among the patch's pixels
+_MIN_CONTRAST = 16  # grey levels
 _SMALL_SIDE = 5  # pixels; a smaller patch needs more contrast
-_CALM = 0.2  # of the contrast, that the change of the surroundings stays under
-_MIN_OVERLAP = 0.55  # of the parts that change in each third of the video
+_MAX_SURROUND_CHANGE, _MIN_CHANGE = 0.2, 1 / 3  # of the contrast
+_MAX_SHIFT = 6  # pixels
 # The least share of a fixture's change that a shift of the picture leaves unexplained. A whole
 # shift can swap a lamp for a wall of middle grey, which leaves only a quarter.
 _LEFT_BY_SUBPIXEL_SHIFT, _LEFT_BY_SHIFT, _LEFT_BY_SHIFT_OF_LIGHT = 0.92, 0.6, 0.2
+# Lights
+_MIN_SWITCHES = 5  # more than a visitor makes who comes and returns
+_UNDECIDED = 1 / 6  # of a light's range, on each side of the middle: neither on nor off
+# Digits and screens. A pixel is unusual while it is far from its median.
+_MIN_SIDE = 3  # pixels
+_FAR_PERCENTILE, _UNUSUAL = 98, 0.2  # the farthest distance, and the share of it that is unusual
+_MIN_UNUSUAL, _MIN_UNUSUAL_SAMPLES = 0.1, 0.85  # a share of the pixels, in a share of the samples
+_MIN_OVERLAP = 0.55  # of the parts that change in each third of the video
+_MIN_SCREEN_SIDE, _MAX_SCREEN_ASPECT = 6, 3  # a thinner strip is a lane between walls
+_MIN_SCREEN_FILL, _MIN_SCREEN_UNUSUAL, _MAX_TEXT_UNUSUAL = 0.8, 0.65, 0.7  # shares of the pixels
+_MAX_TEXT_HEIGHT = 0.12  # of the picture
+_MIN_TEXT_CONTRAST = 60  # grey levels
+_MAX_MIDTONES, _MAX_THICK_STROKES = 0.4, 0.3  # shares of the changing pixels
+_GRADUAL_STEP, _MAX_GRADUAL_STEPS = (0.2, 0.6), 0.08  # of the contrast; a share of the steps
 
 
 def classify(patch: Patch, changes: Changes) -> Kind | None:
@@ -58,7 +73,7 @@ class _Candidate:
     def __init__(self, patch: Patch, changes: Changes) -> None:
         self.patch, self.changes = patch, changes
         pixels = np.argwhere(patch.mask)
-        rows, columns = np.random.default_rng(0).permutation(pixels)[:_PIXELS].T
+        rows, columns = np.random.default_rng(0).permutation(pixels)[:_SAMPLED_PIXELS].T
         self.values = changes.samples.pictures[:, *patch.window][:, rows, columns].astype(np.int16)
         """(samples, pixels, YUV), for some of its pixels."""
 
@@ -70,18 +85,20 @@ class _Candidate:
 
     @cached_property
     def pairs(self) -> np.ndarray:
+        """The indices of some pairs in which the patch changed."""
         return sample_of_large(self.sizes)
 
     @cached_property
     def differences(self) -> Shorts:
-        """(pairs, pixels, YUV), for some pairs in which the patch changed."""
+        """(pairs, pixels, YUV), for those pairs."""
         earlier, later = self.changes.pairs[self.pairs].T
         return self.values[later] - self.values[earlier]
 
     @cached_property
     def contrast(self) -> float:
         """The usual change of the pixels that change most, in grey levels."""
-        return float(np.median(np.percentile(largest_channel(self.differences), 90, axis=1)))
+        sizes = largest_channel(self.differences)
+        return float(np.median(np.percentile(sizes, _CONTRAST_PERCENTILE, axis=1)))
 
     def stands_out(self) -> bool:
         """Whether the change is plain to see, and the surroundings usually keep still meanwhile."""
@@ -91,24 +108,24 @@ class _Candidate:
         before, after = self.changes.windows(window, self.pairs)
         usual = np.zeros(self.changes.shape, np.float32)
         usual[window] = median_of(largest_channel(after - before))
-        return busiest_side(self.patch, usual) < _CALM * self.contrast
+        return busiest_side(self.patch, usual) < _MAX_SURROUND_CHANGE * self.contrast
 
     def kind(self) -> Kind | None:
-        mask = self.patch.mask
         if self.patch.in_step:
             return "light" if has_one_pattern(self.differences) else None
-        if min(mask.shape) < 3:
+        short, long = sorted(self.patch.mask.shape)
+        if short < _MIN_SIDE:
             return None
         # A lane keeps returning to bare road. Screens and digits have no such usual picture.
         distances = largest_channel(self.values - median_of(self.values))
-        unusual = distances > np.percentile(distances, 98) / 5
-        if (unusual.mean(axis=1) > 0.1).mean() < 0.85:
+        unusual = distances > _UNUSUAL * np.percentile(distances, _FAR_PERCENTILE)
+        if (unusual.mean(axis=1) > _MIN_UNUSUAL).mean() < _MIN_UNUSUAL_SAMPLES:
             return None
-        if unusual.mean() < 0.7 and self._looks_like_digits():
+        if unusual.mean() < _MAX_TEXT_UNUSUAL and self._looks_like_digits():
             return "digits"
-        shaped = min(mask.shape) >= max(6, max(mask.shape) / 3)  # a strip is a lane between walls
-        filled = mask.sum() > 0.8 * convex_hull(mask).sum()
-        return "screen" if shaped and filled and unusual.mean() > 0.65 else None
+        is_wide = short >= max(_MIN_SCREEN_SIDE, long / _MAX_SCREEN_ASPECT)
+        is_filled = self.patch.mask.sum() > _MIN_SCREEN_FILL * convex_hull(self.patch.mask).sum()
+        return "screen" if is_wide and is_filled and unusual.mean() > _MIN_SCREEN_UNUSUAL else None
 
     def blinks(self) -> bool:
         """Whether it keeps switching on and off. A passing object does so only once."""
@@ -116,16 +133,13 @@ class _Candidate:
         pattern = steps[np.linalg.norm(steps, axis=1).argsort()[len(steps) // 2]]
         course = self.values.reshape(len(self.values), -1) @ pattern
         low, high = np.percentile(course, [1, 99])
-        is_clear = np.abs(course - (low + high) / 2) > (high - low) / 6
+        is_clear = np.abs(course - (low + high) / 2) > _UNDECIDED * (high - low)
         return int(np.diff(course[is_clear] > (low + high) / 2).sum()) >= _MIN_SWITCHES
 
     def stays_put(self) -> bool:
         """Whether the same parts change in each third of the video. A person drifts."""
         count = len(self.changes.pairs)
-        before, after = self.changes.windows(
-            self.patch.window, np.arange(0, count, count // 80 + 1)
-        )
-        changed = largest_channel(after - before) > self.contrast / 3
+        changed = self._changed_pixels(np.arange(0, count, count // _SAMPLED_PAIRS + 1))
         nearby = maximum_filter(changed, (1, 3, 3))  # each digit has strokes of its own
         rates = np.array([third.mean(axis=0) for third in np.array_split(nearby, 3)])
         return bool(rates.min(axis=0).sum() > _MIN_OVERLAP * rates.max(axis=0).sum())
@@ -133,32 +147,41 @@ class _Candidate:
     def _looks_like_digits(self) -> bool:
         """Whether it is small, has two contrasting levels, and changes abruptly in thin strokes."""
         height = len(self.patch.mask)
-        if height > _TALLEST_TEXT * self.changes.shape[0] or self.contrast < _MIN_TEXT_CONTRAST:
+        if (
+            height > _MAX_TEXT_HEIGHT * self.changes.shape[0]
+            or self.contrast < _MIN_TEXT_CONTRAST
+            or self._share_of_midtones() > _MAX_MIDTONES
+            or self._share_of_gradual_steps() > _MAX_GRADUAL_STEPS
+        ):
             return False
-        if self._share_between_extremes() > 0.4 or self._share_of_gradual_steps() > 0.08:
-            return False
-        before, after = self.changes.windows(self.patch.window, self.pairs)
-        changed = largest_channel(after - before) > self.contrast / 3
-        blot = np.ones((1, *[max(3, round(height / 3))] * 2), bool)
-        return bool(binary_opening(changed, blot).sum() < 0.3 * changed.sum())
+        changed, too_thick = self._changed_pixels(self.pairs), max(_MIN_SIDE, round(height / 3))
+        thick_strokes = binary_opening(changed, np.ones((1, too_thick, too_thick), bool))
+        return bool(thick_strokes.sum() < _MAX_THICK_STROKES * changed.sum())
+
+    def _changed_pixels(self, pairs: np.ndarray) -> Mask:
+        """Return (pairs, height, width) for the patch's window."""
+        before, after = self.changes.windows(self.patch.window, pairs)
+        return largest_channel(after - before) > _MIN_CHANGE * self.contrast
 
     def _share_of_gradual_steps(self) -> float:
         """The share of steps between samples that are of middling size. Digits make few."""
-        steps = np.percentile(largest_channel(np.diff(self.values, axis=0)), 97, axis=1)
-        return float(((steps > 0.2 * self.contrast) & (steps < 0.6 * self.contrast)).mean())
+        steps = np.percentile(largest_channel(np.diff(self.values, axis=0)), HIGH, axis=1)
+        least, most = np.multiply(_GRADUAL_STEP, self.contrast)
+        return float(((steps > least) & (steps < most)).mean())
 
-    def _share_between_extremes(self) -> float:
+    def _share_of_midtones(self) -> float:
+        """How often the pixels that change most are in the middle half of their range."""
         luma = self.values[..., 0]
-        low, high = np.percentile(luma, [3, 97], axis=0)
-        between = np.abs(luma - (low + high) / 2) < (high - low) / 4
-        return float(between[:, high - low >= (high - low).max() / 2].mean())
+        low, high = np.percentile(luma, [100 - HIGH, HIGH], axis=0)
+        is_midtone = np.abs(luma - (low + high) / 2) < (high - low) / 4
+        return float(is_midtone[:, high - low >= (high - low).max() / 2].mean())
 
     def sways(self, kind: Kind) -> bool:
         """Whether shifting the picture a little explains the change."""
         inner = widen(self.patch.window, 1, self.changes.shape)
-        outer = widen(inner, _SWAY, self.changes.shape)
-        looks = *self.changes.windows(inner, self.pairs), *self.changes.windows(outer, self.pairs)
-        pairs = zip(*(look.astype(np.float32) for look in looks), strict=True)
+        outer = widen(inner, _MAX_SHIFT, self.changes.shape)
+        views = *self.changes.windows(inner, self.pairs), *self.changes.windows(outer, self.pairs)
+        pairs = zip(*(view.astype(np.float32) for view in views), strict=True)
         slight, far = np.median([_unexplained(*pair) for pair in pairs], axis=0)
         least = _LEFT_BY_SHIFT_OF_LIGHT if kind == "light" else _LEFT_BY_SHIFT
         return bool(slight < _LEFT_BY_SUBPIXEL_SHIFT or far < least)
@@ -167,7 +190,7 @@ class _Candidate:
 def _unexplained(
     before: Floats, after: Floats, around_before: Floats, around_after: Floats
 ) -> tuple[float, float]:
-    """The share of a change that is left by the best shift: under a pixel, and of whole pixels."""
+    """Return the share of a change that the best subpixel shift leaves, and the best whole one."""
     change = (after - before).ravel()
     total = max(float(change @ change), 1.0)
     slopes = np.column_stack([g.ravel() for g in np.gradient(before + after, axis=(0, 1))])

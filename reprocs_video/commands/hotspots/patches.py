@@ -1,4 +1,4 @@
-"""Grow a seed into a patch whose change stops sharply at its edge.
+"""Find a few pixels that change together, and grow them into a patch with a sharp edge.
 
 Traffic has no such edge: a car that changes one stretch of a lane changes the next as well.
 """
@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from reprocs_video.algorithms.sparse_pca import deflated_sparse_pca, pair_directions
+from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import (
     LEVELS,
     Changes,
@@ -16,21 +19,36 @@ from reprocs_video.commands.hotspots.changes import (
     Shorts,
     Window,
     has_one_pattern,
+    keeps_changing,
     largest_channel,
     sample_of_large,
 )
-from reprocs_video.commands.hotspots.seeds import Seed
 from reprocs_video.frame import Floats
 
-_MAX_SIDE = 0.6  # of the picture's
-_MAX_AREA = 0.15
+# Seeds
+_TILE = 24  # pixels; in the whole picture, a clock's digits would be lost beside the traffic
+_COMPONENTS, _SPARSITY, _BLOCKS = 2, 12, 5  # of sparse ECA, in each tile
+_MIN_TILE_RATE = 0.05  # the share of pairs in which a tile's busiest pixel must change
+# Patches
+_MAX_SIDE, _MAX_AREA = 0.6, 0.15  # of the picture's
+_FIRST_REACH, _REACH_GROWTH = 8, 3  # the pixels around a seed that are searched, and their factor
 _GAP, _RING = 2, 3  # pixels: what blur and coding smear, and the quiet band beyond that
 SURROUND = _GAP + _RING
 _FRINGE = 0.15  # of the seed's change; a lamp's glow counts down to this
-_MIN_RATE = 0.08
+_MIN_RATE = 0.08  # the share of pairs in which a busy pixel must change
 _MIN_PIXELS, _MIN_FILL = 4, 0.35  # of a solid patch; the fill is its share of its box
 _RATE_SHARES = (0.25, 0.5, 0.8)  # of the seed's rate of change; each is tried as a threshold
-_CALM = 0.7  # of the rate of change inside a patch, that its surroundings stay under
+_MAX_SURROUND_RATE = 0.7  # relative to the rate of change inside the patch
+
+
+@dataclass(frozen=True, eq=False)
+class Seed:
+    """The pixels of one sparse component."""
+
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    course: Reals
+    """Each pair's difference along the component."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +66,44 @@ class Patch:
         return bool(self.mask.sum() >= _MIN_PIXELS and self.mask.mean() >= _MIN_FILL)
 
 
+def find_seeds(changes: Changes) -> Iterator[Seed]:
+    """Run sparse ECA on each tile in which anything changes often."""
+    height, width = changes.shape
+    for top in range(0, height, _TILE):
+        for left in range(0, width, _TILE):
+            tile = slice(top, top + _TILE), slice(left, left + _TILE)
+            if changes.rates[1][tile].max() >= _MIN_TILE_RATE:
+                yield from _seeds_in(tile, changes)
+
+
+def _seeds_in(tile: Window, changes: Changes) -> Iterator[Seed]:
+    """ECA gives all pairs one weight, so a frequent small change outranks a passing lorry."""
+    pictures = changes.samples.pictures[:, *tile]
+    vectors = pictures.reshape(len(pictures), -1)
+    # Shuffled, so that every block represents the whole video. Each component sees all pairs.
+    pairs = np.random.default_rng(0).permutation(changes.pairs)
+    directions = list(pair_directions(vectors[pairs.ravel()]))
+    basis = deflated_sparse_pca(
+        directions * _COMPONENTS,
+        _COMPONENTS,
+        sparsity=_SPARSITY,
+        block_size=len(pairs) // _BLOCKS,
+        blocks_each=_BLOCKS,
+    )
+    for component in basis.T:
+        support = np.flatnonzero(component)
+        rows, columns, _ = np.unravel_index(support, pictures.shape[1:])
+        values = vectors[:, support] @ component[support]
+        course = values[changes.pairs[:, 1]] - values[changes.pairs[:, 0]]
+        if course.any() and keeps_changing(np.abs(course)):
+            yield Seed(rows + tile[0].start, columns + tile[1].start, course)
+
+
 def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
     """Return the pixels that rise and fall with the seed."""
     pairs = sample_of_large(np.abs(seed.course))
     signs = np.sign(seed.course[pairs]).astype(np.int16)[:, None, None, None]
-    reach = 8
+    reach = _FIRST_REACH
     while True:
         window = widen(_box(seed.rows, seed.columns), reach, changes.shape)
         before, after = changes.windows(window, pairs)
@@ -64,13 +115,17 @@ def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
             return patch
         if not has_one_pattern((after - before)[:, following[window] > peak / 2]):
             return None  # it is no lamp, so a wider search would not help
-        reach *= 3
+        reach *= _REACH_GROWTH
 
 
 def _steady_part(differences: Shorts) -> Shorts:
-    """How far each pixel goes one way in most pairs. Leaves and passing traffic go either way."""
-    ranked, few = _sorted_by_pixel(differences), len(differences) // 4
-    return largest_channel(np.maximum(np.maximum(ranked[..., few], -ranked[..., -1 - few]), 0))
+    """Return the change that each pixel reaches, with one sign, in three quarters of the pairs.
+
+    It is near 0 for leaves and passing traffic, which go either way.
+    """
+    ranked, quarter = _sorted_by_pixel(differences), len(differences) // 4
+    rise, fall = ranked[..., quarter], -ranked[..., -1 - quarter]
+    return largest_channel(np.maximum(rise, fall).clip(0))
 
 
 def median_of(values: Shorts) -> Shorts:
@@ -95,7 +150,7 @@ def busy_patches(seed: Seed, changes: Changes) -> Iterator[Patch]:
             if patch is None or not patch.is_solid:
                 continue
             inside = rates[patch.window][patch.mask].mean()
-            if busiest_side(patch, changes.rates[level - 1]) < _CALM * inside:
+            if busiest_side(patch, changes.rates[level - 1]) < _MAX_SURROUND_RATE * inside:
                 yield patch
 
 
@@ -123,7 +178,7 @@ def _grow(seed: Seed, alike: Mask, in_step: bool) -> Patch | None:
     inside = alike[seed.rows, seed.columns]
     if inside.sum() < 2:
         return None
-    _, labels = cv2.connectedComponents(_dilate(alike, _GAP).view(np.uint8))  # joins strokes
+    _, labels = cv2.connectedComponents(dilate(alike, _GAP).view(np.uint8))  # joins strokes
     label = np.bincount(labels[seed.rows, seed.columns][inside]).argmax()
     pixels = alike & (labels == label)
     window = _box(*np.nonzero(pixels))
@@ -137,13 +192,13 @@ def busiest_side(patch: Patch, activity: Floats) -> float:
     window = widen(patch.window, SURROUND, activity.shape)
     inside = np.zeros(activity.shape, bool)
     inside[patch.window] = convex_hull(patch.mask)
-    ring = _dilate(inside[window], SURROUND) & ~_dilate(inside[window], _GAP)
+    ring = dilate(inside[window], SURROUND) & ~dilate(inside[window], _GAP)
     rows, columns = np.nonzero(ring)
     down, across = (
         (offsets + outer.start - (inner.start + inner.stop - 1) / 2) / (inner.stop - inner.start)
         for offsets, outer, inner in zip((rows, columns), window, patch.window, strict=True)
     )
-    sides = 2 * (down > across) + (down > -across)
+    sides = 2 * (down > across) + (down > -across)  # 0 to 3, parted by the box's diagonals
     totals = np.bincount(sides, activity[window][ring], minlength=4)
     return float((totals / np.maximum(np.bincount(sides, minlength=4), 1)).max())
 
@@ -154,5 +209,5 @@ def convex_hull(mask: Mask) -> Mask:
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull, 1) > 0
 
 
-def _dilate(mask: Mask, radius: int) -> Mask:
+def dilate(mask: Mask, radius: int) -> Mask:
     return cv2.dilate(mask.astype(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0

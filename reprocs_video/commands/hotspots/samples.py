@@ -15,10 +15,11 @@ from reprocs_video.sampling import reservoir
 from reprocs_video.video import Video
 
 COUNT = 320
-MAX_PIXELS = 640 * 360
+_MAX_PIXELS = 640 * 360
 BURSTS = 40
 BURST_FRAMES = 75
-LONG = 2 * BURSTS * BURST_FRAMES  # frames
+LONG = 2 * BURSTS * BURST_FRAMES  # a file with more frames is read in bursts
+_JITTER = 0.5  # of the time between bursts, so that they keep no period
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,24 +44,19 @@ class FrameSource:
         """Where and how the input is broken. Final once iteration has ended."""
 
     def __iter__(self) -> Iterator[Frame]:
-        for frame in self._frames():
+        video, info = self._video, self._video.info
+        is_long = video.seekable and (info.expected_frames or 0) > LONG
+        for frame in self._bursts(info.duration) if is_long and info.duration else video:
             self._on_frame()
             yield frame
-
-    def _frames(self) -> Iterator[Frame]:
-        video, info = self._video, self._video.info
-        if video.seekable and info.duration and (info.expected_frames or 0) > LONG:
-            yield (first := next(video))
-            yield from self._bursts(first.time, info.duration)
-        else:
-            yield from video
         self.damage = video.damage or self.damage
 
-    def _bursts(self, first: float, duration: float) -> Iterator[Frame]:
-        places = np.arange(BURSTS) + np.random.default_rng(0).uniform(0, 0.5, BURSTS)
-        for start in first + duration * places / BURSTS:
+    def _bursts(self, duration: float) -> Iterator[Frame]:
+        yield (first := next(self._video))
+        places = np.arange(BURSTS) + np.random.default_rng(0).uniform(0, _JITTER, BURSTS)
+        for start in first.time + duration * places / BURSTS:
             try:
-                self._video.seek(start, first + duration)
+                self._video.seek(start, first.time + duration)
                 yield from islice(self._video, BURST_FRAMES)
             except ReprocsError:
                 self.damage = f"it has no readable frames from {start:.0f} s on"
@@ -88,6 +84,6 @@ def take_samples(frames: Iterable[Frame]) -> Samples:
 
 def _reduce(frame: Frame) -> Bytes:
     width, height = frame.size
-    factor = math.ceil(math.sqrt(width * height / MAX_PIXELS))
+    factor = math.ceil(math.sqrt(width * height / _MAX_PIXELS))
     size = max(width // factor, 1), max(height // factor, 1)
     return np.dstack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in frame.planes])

@@ -14,14 +14,16 @@ from reprocs_video.commands.hotspots.patches import (
     Patch,
     busy_patches,
     convex_hull,
+    dilate,
+    find_seeds,
     patch_in_step,
     widen,
 )
 from reprocs_video.commands.hotspots.samples import Samples
-from reprocs_video.commands.hotspots.seeds import find_seeds
 
 _MARGIN = 2  # pixels of the samples, for blur and coding noise
 _COURSE_PIXELS = 2000  # at most
+_MAX_OVERLAP = 0.5  # of a patch, with better ones
 _MIN_PAIRS = 16
 MIN_SAMPLES = 30
 
@@ -77,22 +79,22 @@ def _best(fixtures: Iterator[Fixture], changes: Changes) -> Iterator[Fixture]:
 
     taken = np.zeros(changes.shape, bool)
     for kind, patch in sorted(fixtures, key=score, reverse=True):
-        if taken[patch.window][patch.mask].mean() < 0.5:
+        if taken[patch.window][patch.mask].mean() < _MAX_OVERLAP:
             taken[patch.window] |= convex_hull(patch.mask)
             yield kind, patch
 
 
 def _cover(kind: Kind, patch: Patch, changes: Changes) -> tuple[Window, Mask]:
     """Return the pixels to ignore: the fixture, whole, and a margin."""
-    cover = np.zeros(changes.shape, np.uint8)
+    cover = np.zeros(changes.shape, bool)
     if kind == "digits":
         window = caption_around(patch.window, changes)
-        cover[window] = 1
+        cover[window] = True
     else:
         window = patch.window
         cover[window] = convex_hull(patch.mask)
     window = widen(window, _MARGIN, changes.shape)
-    return window, cv2.dilate(cover[window], np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) > 0
+    return window, dilate(cover[window], _MARGIN)
 
 
 def _describe(kind: Kind, pixels: Mask, samples: Samples) -> Hotspot:
@@ -105,11 +107,12 @@ def _describe(kind: Kind, pixels: Mask, samples: Samples) -> Hotspot:
 
 
 def _course(pixels: Mask, samples: Samples) -> Reals:
+    """Project the pixels on the first principal component of their steps between samples."""
     rows, columns = np.nonzero(pixels)
     step = len(rows) // _COURSE_PIXELS + 1
     values = samples.pictures[:, rows[::step], columns[::step]].reshape(len(samples.times), -1)
     centred = values - values.mean(axis=0)
     steps = np.diff(centred, axis=0)  # so that a clock's seconds outweigh its minutes
     pattern = steps.T @ np.linalg.eigh(steps @ steps.T).eigenvectors[:, -1]
-    brighter = 1 if pattern[::3].sum() >= 0 else -1
+    brighter = 1 if pattern[::3].sum() >= 0 else -1  # every third value is a Y
     return centred @ pattern * (brighter * np.abs(pattern).max() / (pattern @ pattern))

@@ -91,7 +91,7 @@ class Preview:
         self.readout.directions, self.readout.totals = zones.directions, zero_totals(zones)
         self._overlay = Overlay(zones.resized(_pane_size(zones.size)))
         if region is not None:
-            self._unwatched = fitted(region * np.uint8(255), _pane_size(zones.size)) <= 255 // 2
+            self._unwatched = fitted(region * np.uint8(255), _pane_size(zones.size)) <= 127
 
     def show(self, separation: Separation, delay: float) -> None:
         now = time.monotonic()

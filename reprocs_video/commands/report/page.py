@@ -4,15 +4,11 @@ import math
 import os
 import sys
 from bisect import bisect_right
-from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
 from reprocs_video.commands.report import timeline, wording
-from reprocs_video.commands.report.links import Links
-from reprocs_video.commands.report.overview import Overview
-from reprocs_video.commands.report.section import Allowance, Section
+from reprocs_video.commands.report.section import Allowance, Overview, Section
+from reprocs_video.commands.report.videos import Links
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.files import check_writable, replacing
 from reprocs_video.results.folder import REPORT_NAME, is_report, is_result
@@ -52,13 +48,13 @@ def _write(folder: Path, out: Path, budget: float) -> Path:
     if members is None:
         summary = Summary.read(folder)
         title, overview = _title(summary.input) or folder.resolve().name, None
-        sections = _sections(
-            [Member(title, folder, summary.status, summary=summary)], links, budget
-        )
+        only = Member(title, folder, summary.status, summary=summary)
+        sections = _sections([only], links, budget)
     else:
         sections = _sections(members.listed, links, budget)
-        title, overview = folder.resolve().name, Overview(members, sections, links.videos(folder))
-    page = _template().render(
+        title = folder.resolve().name
+        overview = Overview(members, sections, links.to_videos(folder))
+    page = _render(
         title=title,
         overview=overview,
         sections=sections,
@@ -85,7 +81,7 @@ def _title(source: StoredInput) -> str:
 
 
 def _sections(members: list[Member], links: Links, budget: float) -> list[Section]:
-    """Make one for each result, and share the page's limits among them."""
+    """Make a section for each result, and share the page's limits among them."""
     results = [(member, member.summary) for member in members if member.summary]
     ranked = sorted(results, key=lambda result: (result[0].is_stale, -result[1].events))
     is_limited = math.isfinite(budget)
@@ -102,14 +98,15 @@ def _sections(members: list[Member], links: Links, budget: float) -> list[Sectio
 
 
 def _fair_share(counts: list[int]) -> int:
-    """The most pictures that each result may have, at least one, for the page to stay in bounds."""
+    """Return the highest cap on each count that keeps their sum within the limit; at least 1."""
     shares = range(1, MAX_THUMBNAILS + 1)
     fitting = bisect_right(shares, MAX_THUMBNAILS, key=lambda n: sum(min(n, c) for c in counts))
     return max(1, fitting)
 
 
-@cache
-def _template() -> Template:
+def _render(**values: object) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # many runs write no report
+
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -126,4 +123,4 @@ def _template() -> Template:
         without_folders=wording.without_folders,
     )
     templates.globals.update(columns=timeline.COLUMNS, version=VERSION)
-    return templates.get_template("page.html")
+    return templates.get_template("page.html").render(values)

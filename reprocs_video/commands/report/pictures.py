@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.analysis.findings import TrackFigures, Waypoint
-from reprocs_video.commands.report.recordings import Recordings
+from reprocs_video.commands.report.videos import Videos
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.folder import thumbnail_path
@@ -23,7 +23,7 @@ from reprocs_video.video import open_video, read_picture
 from reprocs_video.video.convert import fitted
 
 _PLATE_SIDE, _PATHS_SIDE, _SMALL_PLATE_SIDE = 1280, 960, 288
-_FRAME_OVERHEAD = 100_000  # pixels that take as long to decode as any frame takes to hand over
+_FRAME_OVERHEAD = 100_000  # the fixed cost of a frame, in decoded pixels
 _FRAMES_PER_SEEK = 125  # decoded to reach a given time: half of a usual keyframe interval
 _FRAMES_PER_SAMPLE = 6  # decoded for each frame of `Video.preview`
 _HEAT_SHARE = 0.15  # of the decoding budget
@@ -33,10 +33,13 @@ _PATH_COLOURS = (
     *((255, 201, 60), (86, 200, 255), (255, 110, 150), (120, 230, 130)),
     *((200, 150, 255), (255, 145, 60), (80, 230, 215), (240, 240, 240)),
 )
-_SPOT = 0.3  # of a track's time; at half, its number often hides a counting line's labels
+_SPOT = 0.3  # how far along its path a track is numbered; halfway often hides a line's labels
 _SUBPIXEL_BITS = 4
 _PATH_WIDTH, _DOT_WIDTH = 2, 8
-_SCENE_BRIGHTNESS, _NO_SCENE = 0.7, 40
+_SCENE_BRIGHTNESS = 0.7  # behind the paths
+_NO_SCENE = 40  # the grey level behind them, if no picture of the scene is left
+_UNWATCHED_DIMMING = 3
+_JPEG_END = b"\xff\xd9"
 
 
 class Heat(NamedTuple):
@@ -56,12 +59,11 @@ class Painter:
     `budget` is how many pixels it may decode. A picture is None if there is nothing to make it of.
     """
 
-    def __init__(self, result: CheckedFolder, recordings: Recordings, budget: float) -> None:
-        self._result, self._recordings = result, recordings
+    def __init__(self, result: CheckedFolder, videos: Videos, budget: float) -> None:
+        self._result, self._videos = result, videos
         self._source = result.summary.input
-        self._affordable_frames = budget / (
-            self._source.width * self._source.height + _FRAME_OVERHEAD
-        )
+        frame_cost = self._source.width * self._source.height + _FRAME_OVERHEAD
+        self._affordable_frames = budget / frame_cost
 
     def plate(self) -> str | None:
         """The empty scene, darkened where it was not watched."""
@@ -72,8 +74,8 @@ class Painter:
             png = np.frombuffer(base64.b64decode(self._result.summary.watched or ""), np.uint8)
             watched = cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)
         if watched is not None:
-            counts = cv2.resize(watched, self._size(_PLATE_SIDE))[..., None] > 127
-            plate = np.where(counts, plate, plate // 3)
+            is_watched = cv2.resize(watched, self._size(_PLATE_SIDE))[..., None] > 127
+            plate = np.where(is_watched, plate, plate // _UNWATCHED_DIMMING)
         return _embedded(plate)
 
     def small_plate(self) -> str | None:
@@ -91,9 +93,7 @@ class Painter:
         scale, pixels = size[0] / self._source.width, np.full((*size[::-1], 3), _NO_SCENE, np.uint8)
         if (scene := self._scene_or_first_frame()) is not None:
             pixels[:] = _SCENE_BRIGHTNESS * fitted(scene, size)
-        spot_times = {
-            track.track: track.start + _SPOT * (track.end - track.start) for track in tracks
-        }
+        spot_times = {t.track: t.start + _SPOT * (t.end - t.start) for t in tracks}
         spots: dict[int, Waypoint] = {}
 
         def draw(before: Waypoint, after: Waypoint) -> None:
@@ -123,14 +123,14 @@ class Painter:
         plate = self._result.load("plate", read_picture)
         if plate is not None:
             return plate
-        return self._recordings.picture_in("background", self._result.summary.start)
+        return self._videos.picture_in("background", self._result.summary.start)
 
     def _scene_or_first_frame(self) -> Bytes | None:
         if self._scene is not None:
             return self._scene
         events = (self._result.events or {}).items()
         times = ((event.start, number) for number, event in events)
-        frame = self._recordings.frame(*next(times, (self._result.summary.start, None)))
+        frame = self._videos.frame(*next(times, (self._result.summary.start, None)))
         return frame.rgb() if frame else None
 
     def _size(self, side: int, max_scale: float = 1.0) -> tuple[int, int]:
@@ -141,7 +141,7 @@ class Painter:
     def _stored(self, kind: str, number: int) -> str | None:
         with suppress(OSError):
             jpeg = thumbnail_path(self._result.folder, kind, number).read_bytes()
-            return _address(jpeg) if jpeg.endswith(b"\xff\xd9") else None  # a whole JPEG's end
+            return _address(jpeg) if jpeg.endswith(_JPEG_END) else None  # else it is cut
         return None
 
     def _decoded(
@@ -150,7 +150,7 @@ class Painter:
         if self._affordable_frames <= 0:
             return None
         self._affordable_frames -= min(_FRAMES_PER_SEEK, self._result.frames or math.inf)
-        frame = self._recordings.frame(time, event)
+        frame = self._videos.frame(time, event)
         return _address(as_jpeg(view(frame))) if frame else None
 
     def _heat_from_masks(self, path: Path) -> Heat | None:
@@ -179,6 +179,7 @@ def path_colour(track: int) -> tuple[int, int, int]:
 
 
 def _subpixels(point: Waypoint, scale: float) -> tuple[int, int]:
+    """Return the point in the scaled picture, in the fixed point that `cv2.line` takes."""
     x, y = (min(max((v + 0.5) * scale - 0.5, 0), _PATHS_SIDE) for v in (point.x, point.y))
     return round(x * 2**_SUBPIXEL_BITS), round(y * 2**_SUBPIXEL_BITS)
 

@@ -14,23 +14,24 @@ from reprocs_video.results.tables import Activity
 Values = NDArray[np.float64]
 
 COLUMNS = 900  # however long the footage
+_MIN_SECONDS = 0.1  # that the axis spans
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 _LONG_STEP = 10_800  # longer steps are multiples of three hours
 _MAX_TICKS, _MAX_BINS = 8, 40
-_PLOT_TOPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+_ACTIVITY_TOPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
-class ActivityPlot(NamedTuple):
+class Plot(NamedTuple):
     path: str
     top: float
-    """The foreground fraction at the top of the plot."""
+    """The value at its top edge."""
 
 
 class Timeline:
     """Divides the footage into `COLUMNS` equal parts, and computes a value for each."""
 
     def __init__(self, start: float, end: float) -> None:
-        self._start, self._length = start, max(end - start, 0.1)
+        self._start, self._length = start, max(end - start, _MIN_SECONDS)
         self._edges = np.linspace(start, start + self._length, COLUMNS + 1)
         self.bin_seconds = self._step(_MAX_BINS)
 
@@ -44,21 +45,25 @@ class Timeline:
             for n in numbers
         ]
 
+    def activity_plot(self, activity: Activity, gaps: ArrayLike) -> Plot:
+        top = next(top for top in _ACTIVITY_TOPS if top >= activity.foreground.max())
+        return Plot(svg_path(self.peaks(activity, gaps), top, floor=1), top)
+
     def peaks(self, activity: Activity, gaps: ArrayLike) -> Values:
         """Each column's highest foreground fraction, or NaN where it has no frames."""
         shown = np.searchsorted(activity.times, self._edges[:-1], "right") - 1
         values = activity.foreground[shown.clip(0)]
-        values[self.overlap(gaps) > 0.5] = np.nan
+        values[self.overlap(gaps) > 1 / 2] = np.nan  # mostly within a gap
         np.fmax.at(values, self._columns(activity.times), activity.foreground)
         return values
 
-    def touched(self, spans: Iterable[tuple[float, float]]) -> Values:
-        """1 in each column that a (start, end) span touches, however short the span is."""
+    def bars(self, spans: Iterable[tuple[float, float]]) -> str:
+        """Return a path that fills every column that a (start, end) span touches at all."""
         values = np.zeros(COLUMNS)
         for span in spans:
             first, last = self._columns(span)
             values[first : last + 1] = 1
-        return values
+        return svg_path(values)
 
     def overlap(self, spans: ArrayLike) -> Values:
         """The mean number of (start, end) spans that are under way in each column."""
@@ -84,13 +89,9 @@ class Timeline:
         return np.asarray(passed * edges - np.append(0, moments.cumsum())[passed])
 
     def _step(self, most: int) -> float:
+        """Return the shortest round duration that cuts the footage into at most `most` parts."""
         least = self._length / most
         return next((s for s in _STEPS if s >= least), _LONG_STEP * math.ceil(least / _LONG_STEP))
-
-
-def activity_plot(activity: Activity, gaps: ArrayLike, timeline: Timeline) -> ActivityPlot:
-    top = next(top for top in _PLOT_TOPS if top >= activity.foreground.max())
-    return ActivityPlot(svg_path(timeline.peaks(activity, gaps), top, floor=1), top)
 
 
 def svg_path(values: Values, top: float = 1.0, floor: float = 0.0) -> str:

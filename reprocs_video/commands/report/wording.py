@@ -20,9 +20,10 @@ def timecode(seconds: float, tenths: bool = True) -> str:
 
 
 def length(seconds: float) -> str:
-    if seconds < 59.95:
+    """Return a duration in the one or two units that suit it."""
+    if round(seconds, 1) < 60:
         return f"{seconds:.1f} s"
-    if seconds < 3599.5:
+    if round(seconds) < 3600:
         return "{} min {} s".format(*divmod(round(seconds), 60))
     return "{} h {} min".format(*divmod(round(seconds / 60), 60))
 
@@ -38,7 +39,7 @@ def wall_clock(clock: datetime) -> str:
 def without_folders(message: str, names: Mapping[str, str]) -> str:
     """Shorten each path in a message to its file's name, since folders can name people.
 
-    `names` has the inputs' paths, which are found whatever characters they hold, and their names.
+    `names` has the short name of each input's path. Those are replaced first, as plain text.
     """
     for source in sorted(names, key=len, reverse=True):
         message = message.replace(source, names[source])

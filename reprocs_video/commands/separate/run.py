@@ -46,7 +46,7 @@ def run_job(
     """Write the job's result folder, and return its complete, partial or interrupted summary.
 
     A failure raises `ReprocsError`. The folder is not touched until the first frame has been
-    separated, so a stop before that raises `KeyboardInterrupt`.
+    separated, so a stop before that raises `Interrupted`, a kind of `KeyboardInterrupt`.
     """
     started, stop = time.time(), stop or Stop()
     report = progress or (lambda _: None)

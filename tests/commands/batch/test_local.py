@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -177,3 +179,24 @@ def test_no_more_workers_start_than_there_are_videos(tree, out, cli, monkeypatch
 
     assert cli("batch", write_clip(tree / "cam.mp4"), "--out", out, "--jobs", 16).exit_code == 0
     assert len(started) == 1
+
+
+def test_only_the_workers_load_numba(tree, out):
+    code = (
+        "import atexit, sys; from reprocs_video.cli import main; "
+        "atexit.register(lambda: print('numba' in sys.modules)); main()"
+    )
+    command = [sys.executable, "-c", code, "batch", write_clip(tree / "cam.mp4"), "--out", out]
+
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "False\n"
+
+
+@pytest.mark.parametrize(("is_compiling", "times"), [(True, 1), (False, 0)])
+def test_compiling_is_announced_once(tree, out, cli, monkeypatch, is_compiling, times):
+    def begin(_, jobs, stop):
+        yield from (workers.Advance(job.out, 0.0, is_compiling) for job in jobs)
+
+    monkeypatch.setattr(workers.LocalWorkers, "run", begin)
+    clips = [write_clip(tree / name) for name in ("a.mp4", "b.mp4")]
+
+    assert cli("batch", *clips, "--out", out).stderr.count("Compiling") == times

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from reprocs_video.commands.hotspots.output import ignore_picture
+from reprocs_video.commands.hotspots.run import ignore_picture
 from reprocs_video.commands.hotspots.samples import COUNT, take_samples
 from reprocs_video.commands.hotspots.search import find_hotspots
 from reprocs_video.frame import Frame

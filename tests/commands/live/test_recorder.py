@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 from dataclasses import replace
@@ -6,6 +7,7 @@ from datetime import datetime
 import av
 import pytest
 
+from reprocs_video.cli.live import _say_notice
 from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.commands.live.session import Session
@@ -18,7 +20,7 @@ from reprocs_video.video.cameras.feed import Arrival, Feed
 from tests.commands.live.running import segments
 from tests.staging import read_summary, read_table, write_zones
 from tests.tools import posix_only
-from tests.video.cameras.stand_ins import RATE, Scene
+from tests.video.cameras.stand_ins import HEIGHT, RATE, WIDTH, Scene
 
 
 class Lossless(Feed):
@@ -126,6 +128,23 @@ def test_visits_and_crossings_are_announced_once_and_shared_out_among_segments(r
     assert parts == pytest.approx([stay["start"], 3, 0, stay["end"] - 3], abs=0.002)
     (row,) = read_table(tmp_path / "out" / crossing["segment"] / "crossings.csv")
     assert row["direction"] == crossing["direction"]
+
+
+def test_every_kind_of_notice_has_its_words(record, tmp_path, capsys):
+    area = "all", "rectangle", [[0, 0], [WIDTH, HEIGHT]]
+    line = "gate", "line", [[WIDTH / 2, HEIGHT], [WIDTH / 2, 0]]
+    zones = write_zones(tmp_path / "zones.json", area, line, size=(WIDTH, HEIGHT))
+
+    for notice in record(Play(5, visit), zones=zones, out=None):
+        _say_notice(notice)
+
+    assert sorted(re.sub(r"\d+", "N", capsys.readouterr().err).splitlines()) == [
+        "Event N ended after N.N s",
+        "Event N started at N-N-N N:N:N",
+        "Track N crossed gate to the right",
+        "Track N entered all",
+        "Track N left all after N.N s",
+    ]
 
 
 def test_duration_counts_footage(record, tmp_path):

@@ -1,24 +1,27 @@
-"""Find the videos that show a moment of a result, and read frames from them."""
+"""Find the videos that show a moment of a result, to read a frame from them or link to them."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Frame
 from reprocs_video.results.excerpts import clip_span, reel_edits
-from reprocs_video.results.folder import clip_path
-from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.results.folder import REPORT_NAME, clip_path, is_report
+from reprocs_video.results.outputs import FILE_NAMES, VIDEOS
 from reprocs_video.results.reading.result import CheckedFolder
 from reprocs_video.video import open_video
 from reprocs_video.video.info import Span
 
 _ROUNDING = 0.002  # seconds; Matroska keeps milliseconds
+_BROWSER_FORMATS = (".mp4", ".m4v", ".mov", ".webm", ".mkv")
 
 
 class Moment(NamedTuple):
@@ -29,7 +32,13 @@ class Moment(NamedTuple):
     """In that video."""
 
 
-class Recordings:
+class Link(NamedTuple):
+    address: str
+    output: str
+    """As in `Moment`."""
+
+
+class Videos:
     """A result's videos, and its input if that is still in place. Times are the source's."""
 
     def __init__(self, result: CheckedFolder) -> None:
@@ -40,7 +49,7 @@ class Recordings:
         self._is_in_place = cache(lambda path: files[path].was_read_from(Path(path)))
 
     def moments(self, time: float, event: int | None = None) -> Iterator[Moment]:
-        """Yield the videos that show `time`, real footage first. `event` allows its clip."""
+        """Yield the videos that show `time`, the best first. Give `event` to include its clip."""
         for moment in self._candidates(time, event):
             if moment.path.exists() and moment.path.name not in self._result.problems:
                 yield moment
@@ -54,7 +63,7 @@ class Recordings:
         return None
 
     def picture_in(self, output: str, time: float) -> Bytes | None:
-        """Read an output that has a frame for each of the input's."""
+        """Return the RGB at `time` of an output that is as long as the input, such as the mask."""
         return self._read(self._in_output(output, time))
 
     def _candidates(self, time: float, event: int | None) -> Iterator[Moment]:
@@ -90,5 +99,47 @@ class Recordings:
         return None
 
     def _on_scene(self, objects: Bytes, time: float) -> Bytes:
+        """Put the foreground back on the background, to approach the input's picture."""
         mask, scene = self.picture_in("mask", time), self.picture_in("background", time)
         return objects if mask is None or scene is None else np.where(mask > 127, objects, scene)
+
+
+class Links:
+    """Relative links, for a page in or beside `top`. From elsewhere they would reveal folders."""
+
+    def __init__(self, page: Path, top: Path) -> None:
+        self._base, self._top = page.parent.resolve(), top
+        self.are_possible = self._base in (top.resolve(), top.resolve().parent)
+
+    def to_event(self, videos: Videos, event: int, start: float) -> Link | None:
+        """Link to an event in the best video that a browser can play."""
+        for output, path, time in videos.moments(start, event):
+            link = self._to_input(path) if output == "input" else self._to(path)
+            if link:
+                return Link(link if output == "clips" else f"{link}#t={max(0, time):.2f}", output)
+        return None
+
+    def to_videos(self, folder: Path) -> dict[str, str]:
+        """Link to each video in a result's or a batch's folder, by its name."""
+        links = {FILE_NAMES[o]: self._to(folder / FILE_NAMES[o]) for o in ("reel", *VIDEOS)}
+        return {name: link for name, link in links.items() if link}
+
+    def to_report(self, folder: Path) -> str | None:
+        return self._to(folder / REPORT_NAME) if is_report(folder / REPORT_NAME) else None
+
+    def _to(self, file: Path) -> str | None:
+        return self._relative(self._top.resolve() / file.relative_to(self._top))
+
+    def _to_input(self, file: Path) -> str | None:
+        """None if the link would spell out an absolute path or a user's name."""
+        file = file.resolve()
+        shared = next(filter(self._base.is_relative_to, file.parents), None)
+        homes = Path(os.path.expanduser("~")).parent  # noqa: PTH111 (it never raises)
+        if shared in (None, Path(file.anchor), homes):
+            return None
+        return self._relative(file) if file.suffix.lower() in _BROWSER_FORMATS else None
+
+    def _relative(self, file: Path) -> str | None:
+        if not (self.are_possible and file.is_file()):
+            return None
+        return quote(os.fsencode(Path(os.path.relpath(file, self._base)).as_posix()))
