@@ -2,11 +2,14 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 
 class Interrupted(KeyboardInterrupt):
-    """A run was stopped before it had anything to write."""
+    """A run was stopped before it had anything to write.
+
+    A plain `KeyboardInterrupt` inside `exec`, which imports use, can force the exit code to 130.
+    """
 
 
 class Stop:
@@ -26,18 +29,12 @@ class Stop:
     @contextmanager
     def on_signals(self) -> Iterator["Stop"]:
         """Let Ctrl-C, SIGTERM and a closed terminal request the stop. For the main thread."""
-        names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-        before = {
-            number: signal.getsignal(number) for number in map(signal.Signals.__getitem__, names)
-        }
-        for number, handler in before.items():
-            if not (number.name == "SIGHUP" and handler == signal.SIG_IGN):  # as under nohup
-                signal.signal(number, self._handle)
-        try:
+        with ExitStack() as handlers:
+            for number in signal.Signals:
+                is_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+                if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and not is_nohup:
+                    handlers.callback(signal.signal, number, signal.signal(number, self._handle))
             yield self
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
     @contextmanager
     def waking(self, wake: Callable[[], None]) -> Iterator[None]:

@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from reprocs_video.commands.batch import local
+from reprocs_video.commands.batch import workers
 from tests.commands.batch import tools
 from tests.commands.batch.tools import FRAMES, rows, statuses, write_clip
 from tests.staging import read_masks, read_summary
@@ -172,8 +174,29 @@ def test_a_mistake_in_the_options_stops_it_before_any_work(tree, out, cli, optio
 
 
 def test_no_more_workers_start_than_there_are_videos(tree, out, cli, monkeypatch):
-    started, worker = [], local._Worker
-    monkeypatch.setattr(local, "_Worker", lambda: started.append(1) or worker())
+    started, worker = [], workers._Worker
+    monkeypatch.setattr(workers, "_Worker", lambda: started.append(1) or worker())
 
     assert cli("batch", write_clip(tree / "cam.mp4"), "--out", out, "--jobs", 16).exit_code == 0
     assert len(started) == 1
+
+
+def test_only_the_workers_load_numba(tree, out):
+    code = (
+        "import atexit, sys; from reprocs_video.cli import main; "
+        "atexit.register(lambda: print('numba' in sys.modules)); main()"
+    )
+    command = [sys.executable, "-c", code, "batch", write_clip(tree / "cam.mp4"), "--out", out]
+
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "False\n"
+
+
+@pytest.mark.parametrize(("is_compiling", "times"), [(True, 1), (False, 0)])
+def test_compiling_is_announced_once(tree, out, cli, monkeypatch, is_compiling, times):
+    def begin(_, jobs, stop):
+        yield from (workers.Advance(job.out, 0.0, is_compiling) for job in jobs)
+
+    monkeypatch.setattr(workers.LocalWorkers, "run", begin)
+    clips = [write_clip(tree / name) for name in ("a.mp4", "b.mp4")]
+
+    assert cli("batch", *clips, "--out", out).stderr.count("Compiling") == times
