@@ -19,6 +19,7 @@ from reprocs_video.engine.stages.alignment import (
 )
 from reprocs_video.engine.stages.components import MARGIN, Region
 from reprocs_video.engine.step import Split
+from reprocs_video.engine.tracking.track import Track
 from reprocs_video.frame import Bytes, Floats, Frame
 
 FAINT_LEVEL = -1.5  # noise units from ω
@@ -31,6 +32,7 @@ class Patch(NamedTuple):
     region: Region
     box: Floats
     """Of its body, as in a `Detection`."""
+    component: int
     is_whole: bool
     moving: bool
 
@@ -83,10 +85,7 @@ class Cutout:
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose, fit = scene.grid, split.camera.pose, split.fit
-    patches = [
-        Patch(t.number, t.host, t.detection.region, t.detection.box, t.detection.is_whole, t.moving)
-        for t in split.tracks.seen
-    ]
+    patches = [patch_of(track) for track in split.tracks.seen]
     if not is_home(pose):
         moved = (
             p._replace(region=_moved(p.region, pose, grid), box=_moved_box(p.box, pose))
@@ -96,6 +95,12 @@ def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     planes = fit.background, above(split.support.sizes, FAINT_LEVEL), scene.detail
     displacement = in_pixels(pose @ scene.displacement, grid)
     return Cutout(frame, grid, pose, displacement, patches, scene.ripples, *planes)
+
+
+def patch_of(track: Track) -> Patch:
+    found = track.detection
+    facts = found.region, found.box, found.component, found.is_whole
+    return Patch(track.number, track.host, *facts, track.moving)
 
 
 def _moved_box(box: Floats, pose: Plane) -> Floats:

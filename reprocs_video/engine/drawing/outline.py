@@ -1,6 +1,5 @@
 """Draws the mask at the input's size, and measures each subject in it."""
 
-from collections import defaultdict
 from functools import reduce
 from typing import NamedTuple
 
@@ -25,14 +24,10 @@ class Outlines(NamedTuple):
 def outline(
     cutout: Cutout, subjects: dict[int, int], region: Plane | None, min_size: int
 ) -> Outlines:
-    """Draw the tracks in `subjects`, with the parts that they host. Work grows with their area."""
-    parts = defaultdict(list)
-    for patch in sorted(cutout.patches, key=lambda patch: patch.track not in subjects):
-        if number := subjects.get(patch.track) or subjects.get(patch.host):
-            parts[number].append(patch)
+    """Draw the tracks in `subjects`, with their parts. Work grows with their area."""
     mask = np.zeros(cutout.frame.y.shape, np.uint8)
     blobs, shapes = [], []
-    for number, (patch, *others) in parts.items():
+    for number, (patch, *others) in _by_subject(cutout.patches, subjects).items():
         cells = reduce(Region.joined, (other.region for other in others), patch.region)
         pixels = cutout.grid.pixels_of(cells.box)
         if not mask[pixels].size:  # it is in a tiny picture's padding
@@ -46,6 +41,17 @@ def outline(
             body = _measure_body(drawn, pixels, patch, cutout.grid)
             blobs.append(Blob(*body, area, patch.moving, number, cutout.camera_shift(*body[4:])))
     return Outlines(mask, tuple(blobs), tuple(shapes))
+
+
+def _by_subject(patches: list[Patch], subjects: dict[int, int]) -> dict[int, list[Patch]]:
+    """Each subject's own patch, followed by those that it hosts or touches."""
+    parts = {subjects[patch.track]: [patch] for patch in patches if patch.track in subjects}
+    touched = {patch.component: number for number, (patch,) in parts.items()}
+    for patch in (patch for patch in patches if patch.track not in subjects):
+        host = subjects.get(patch.host, 0)
+        if number := host if host in parts else touched.get(patch.component):
+            parts[number].append(patch)
+    return parts
 
 
 def _measure_body(

@@ -21,6 +21,7 @@ ABSENT = -4.0  # the logit under which a subject is no more absent
 SURE_LOGITS = 10.0  # that count as one unit of evidence
 COUNT_WEIGHT = 0.35  # of the log ratio of the samples that show each appearance
 MAX_ODDS = 2.0  # of that ratio: a subject may rest for nearly all of the time
+RETURN_WEIGHT = 1.0  # of the evidence that an appearance both precedes and follows the other
 OUTLINE_WEIGHT = 1.0  # of the log ratio of a region's outline in the two pictures
 MIN_OUTLINE = 0.25  # that evidence, from which one picture alone may claim a region
 
@@ -57,7 +58,7 @@ def _claims(rival: Fit, pictures: Bytes, seen: Plane, min_outline: float) -> Ite
             to_rival, to_model = _distances(region, rival, pictures, seen)
             witnesses = to_rival < NEARER * to_model
             if witnesses.sum() >= MIN_WITNESSES:
-                yield _Claim(region, witnesses, outline + COUNT_WEIGHT * _odds(to_rival, to_model))
+                yield _Claim(region, witnesses, outline + _sample_evidence(to_rival, to_model))
 
 
 def outline_evidence(fit: Fit, region: Region) -> float:
@@ -102,12 +103,15 @@ def _distances(region: Region, rival: Fit, pictures: Bytes, seen: Plane) -> Floa
     return np.where(seen[box][..., inside].mean(1) > 0.5, distances, np.inf)
 
 
-def _odds(to_rival: Floats, to_model: Floats) -> float:
-    """The log ratio of the samples that match each closely. A blur of passers-by has none."""
-    nearest = np.sort(np.minimum(to_rival, to_model))[:MIN_WITNESSES]
-    reach = REACH * nearest[-1] + 1
-    for_rival, for_model = (
-        np.count_nonzero(own < np.minimum(reach, other))
-        for own, other in ((to_rival, to_model), (to_model, to_rival))
-    )
-    return min(max(math.log((for_rival + 0.5) / (for_model + 0.5)), -MAX_ODDS), MAX_ODDS)
+def _sample_evidence(to_rival: Floats, to_model: Floats) -> float:
+    """Above 0 if the samples that closely match one of the two appearances favour the rival.
+
+    The commoner is likelier to be the background. So is one that the first and the last of them
+    both show, since a subject that leaves does not come back to just the same pose.
+    """
+    nearest = np.minimum(to_rival, to_model)
+    is_close = nearest < REACH * np.sort(nearest)[:MIN_WITNESSES][-1] + 1
+    votes = np.sign(to_model[is_close] - to_rival[is_close])
+    log_odds = math.log((np.sum(votes > 0) + 0.5) / (np.sum(votes < 0) + 0.5))
+    returns = (votes[0] + votes[-1]) / 2 if np.ptp(votes) else 0
+    return float(COUNT_WEIGHT * np.clip(log_odds, -MAX_ODDS, MAX_ODDS) + RETURN_WEIGHT * returns)
