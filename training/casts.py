@@ -25,7 +25,7 @@ def street(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
         size = between(random, 55, 130)
         feet = random.normal(SIDE / 2, 12, 2) - (sun * size / 2).clip(-35, 35)
         return [draw_subject(random, ground, sun, size, shapes.person, feet - (0, size / 2))]
-    usual, subjects = between(random, 9, 90), []
+    usual, subjects = between(random, 9, 110), []
     for _ in range(random.integers(1, 5)):
         shape = random.choice([shapes.person, shapes.vehicle, shapes.animal], p=[0.58, 0.35, 0.07])
         size = usual * random.uniform(0.7, 1.3)

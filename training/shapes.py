@@ -232,15 +232,16 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
             [(back, -half, up), (front, -half, up), (front, half, up), (back, half, up)]
         )
 
-    def box(low: Planes, high: Planes, is_cabin: bool) -> None:
+    def box(low: Planes, high: Planes, is_cabin: bool, part: int = MAIN) -> None:
         faces = [np.array([low[i - 1], low[i], high[i], high[i - 1]]) for i in range(4)]
         for face in sorted(faces, key=lambda face: (face.mean(0) @ view)[1]):
-            pen.polygon(face @ view, MAIN, random.uniform(0.45, 1))
+            pen.polygon(face @ view, part, random.uniform(0.45 if part == MAIN else 0.7, 1))
             middle = face.mean(0)
             if is_cabin:
                 pen.polygon(
                     (middle + 0.82 * (face - middle)) @ view, GLASS, random.uniform(0.6, 1.3)
                 )
+            if is_cabin or part != MAIN:
                 continue
             if has_dark_skirt:  # which is easily taken for the shadow below it
                 pen.polygon(np.vstack([face[:2], (face[1::-1] + face[2:]) / 2]) @ view, DARK)
@@ -248,7 +249,7 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
                 pen.polygon((middle + 0.5 * (face - middle)) @ view, DARK)
                 for corner in face[2:]:
                     pen.oval((middle + 0.7 * (corner - middle)) @ view, (0.035, 0.02), BRIGHT)
-        pen.polygon(high @ view, MAIN, random.uniform(0.85, 1.1))
+        pen.polygon(high @ view, part, random.uniform(0.85, 1.1))
 
     back, front = random.uniform((-0.5, 0.15), (-0.25, 0.4))
     sill, waist = ring(-0.5, 0.5, wide, 0.06), ring(-0.5, 0.5, wide, belt)
@@ -262,6 +263,12 @@ def vehicle(pen: Pen, random: Random, sun: Planes) -> Planes:
     for hub in hubs[2:] if abs(along[0]) > 0.7 else []:
         pen.oval(hub, tyre, DARK)
         pen.oval(hub, np.multiply(tyre, 0.5), ODD)
+    if chance(random, 0.25):  # a lorry, whose pale, plain side is easily taken for light
+        roof = ring(-0.5, front - 0.1, wide, random.uniform(0.35, 0.6))
+        box(ring(-0.5, front - 0.1, wide, belt), roof, is_cabin=False, part=BRIGHT)
+        for _ in range(random.choice([0, 2, 6])):
+            mark = random.normal((-0.1, 0, 0.75 * roof[0, 2]), (0.08, 0.05, 0.04), (3, 3))
+            pen.stroke(mark @ view, between(random, 0.004, 0.03), ODD)
     corners = np.vstack([sill, waist, roof])
     fallen = corners[:, :2] @ view[:2] + corners[:, 2:] * sun
     return cv2.convexHull(np.float32(pen.at(fallen)))[:, 0]
