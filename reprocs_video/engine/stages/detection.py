@@ -49,7 +49,7 @@ class Detection(NamedTuple):
         return box_of(self.place, self.size)
 
     def joined(self, piece: "Detection") -> "Detection":
-        place, size = _place_and_size(enclosing(np.array([self.box, piece.box])))
+        place, size = _place_and_size(enclosing(np.array([self.box, piece.region.bounds], F)))
         return self._replace(
             region=self.region.joined(piece.region),
             place=place,
@@ -120,6 +120,14 @@ def _place_and_size(box: Floats) -> tuple[complex, complex]:
     left, top, right, bottom = box.tolist()
     size = complex(max(right - left, 1), max(bottom - top, 1))
     return complex(left + right, top + bottom) / 2, size
+
+
+def containment(box: Floats, others: Floats) -> Floats:
+    """For each of `others`, the share of it or of `box`, whichever is smaller, that both hold."""
+    shared = (np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])).clip(0)
+    return shared.prod(1) / np.minimum(
+        (others[:, 2:] - others[:, :2]).prod(1), (box[2:] - box[:2]).prod()
+    )
 
 
 def enclosing(boxes: Floats) -> Floats:

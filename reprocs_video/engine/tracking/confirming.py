@@ -4,7 +4,10 @@ A track is *tentative* until it proves to be large and sure, to go somewhere, or
 waves do none of these. Snowflakes go somewhere, but all of them go down.
 """
 
+import numpy as np
+
 from reprocs_video.engine.clock import Tick
+from reprocs_video.engine.stages.detection import containment
 from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
 
 TRIAL = 1.0  # seconds for which a track that goes nowhere must last
@@ -12,8 +15,12 @@ MIN_JOURNEY = 0.3  # seconds for which a speck that goes somewhere must last
 STRAIGHT = 0.6  # its range over its path's length, at least
 SURE_MASS = 600.0  # summed logits from which a detection on its own is a subject at once
 MIN_PEAK = 2.5  # the logit that a smaller one must reach, on average
-MIN_FILL = 0.25  # that a detection which touches a subject must have, to be another
+PARTING = 0.3  # seconds for which a part of a subject must look like another, to become one
+MAX_DOUBT = 2 * PARTING
+WEAK_FILL, SURE_FILL = 0.2, 0.45  # of its box, at which it looks not at all and fully like one
 SCRAP = 0.25  # share of a subject's area, under which a thing beside it is a part of it
+SCRAP_REACH = 0.5  # times the subject's side, within which it is beside it
+SCRAP_SPEED = 1.5  # times that side in a second, by which their velocities may differ
 TAIL_TIP = 0.08  # the same for a thing that is only near it,
 TAIL_REACH = 2.0  # within this many times its side
 MAX_FLAKE = 9.0  # cells to a side
@@ -29,16 +36,49 @@ def proven(seen: tuple[Track, ...], tick: Tick) -> list[Track]:
         flakes.clear()
     subjects = {track.number: track for track in seen if track.is_subject}
     tentative = (t for t in seen if not t.is_subject and t.number not in flakes)
-    found = [track for track in tentative if _is_proven(track, subjects.get(track.host), tick)]
+    found = [track for track in tentative if _is_proven(track, tick)]
     found = [track for track in found if not any(_dwarfs(s, track) for s in subjects.values())]
     return sorted(found, key=lambda track: -track.detection.mass)
 
 
-def _is_proven(track: Track, host: Track | None, tick: Tick) -> bool:
+def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> list[Track]:
+    """Give each the nearest subject that it touches, lies within, or is a scrap beside."""
+    if not (tentative and subjects):
+        return [_doubted(track, None, tick) for track in tentative]
+    places, extents, velocities = np.array([(t.place, t.extent, t.velocity) for t in subjects]).T
+    sides, areas, components = np.array(
+        [(t.side, t.area, t.detection.component) for t in subjects]
+    ).T
+
+    def host_of(track: Track) -> Track | None:
+        keeps_pace = abs(track.velocity - velocities) < SCRAP_SPEED * sides
+        reach = SCRAP_REACH * sides * (keeps_pace & (track.area < SCRAP * areas))
+        apart = track.place - places
+        gaps = np.maximum(abs(apart.real) - extents.real / 2, abs(apart.imag) - extents.imag / 2)
+        gaps[(gaps >= reach) & (components != track.detection.component)] = np.inf
+        return subjects[gaps.argmin()] if gaps.min() < np.inf else None
+
+    return [_doubted(track, host_of(track), tick) for track in tentative]
+
+
+def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:
+    """Doubt falls while it is away from any host, or fills a box of its own. Else it rises."""
+    if host is None:
+        doubt = max(track.doubt - tick.elapsed, 0)
+        return track._replace(host=track.host if doubt else 0, doubt=doubt)
+    found = track.detection
+    inside = containment(found.box, host.detection.box[None]).item()
+    likeness = min((found.fill - WEAK_FILL) / (SURE_FILL - WEAK_FILL), 1) - inside
+    if found.area < SCRAP * host.area:
+        likeness = -1
+    doubt = track.doubt if track.host else PARTING
+    return track._replace(host=host.number, doubt=min(doubt - likeness * tick.elapsed, MAX_DOUBT))
+
+
+def _is_proven(track: Track, tick: Tick) -> bool:
     lasted, is_sure = tick.time + tick.elapsed - track.first_seen, track.mean_peak >= MIN_PEAK
-    if host:
-        is_whole = track.detection.fill >= MIN_FILL and track.area >= SCRAP * host.area
-        return is_sure and is_whole and lasted >= TRIAL
+    if track.doubt > 0:
+        return False
     is_straight = track.range >= max(MIN_TRAVEL, STRAIGHT * track.path_length)
     is_speck = lasted < MIN_JOURNEY and track.detection.mass < SURE_MASS / 2
     has_travelled = is_straight and track.sightings > 3 and not is_speck

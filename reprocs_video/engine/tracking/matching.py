@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from reprocs_video.engine.grid import Plane
-from reprocs_video.engine.stages.detection import Detection
+from reprocs_video.engine.stages.detection import Detection, box_of, containment
 from reprocs_video.engine.tracking.track import Track
 
 # How far from its predicted place a subject may plausibly be.
@@ -19,6 +19,10 @@ SIZE_WEIGHT, AREA_WEIGHT = 0.4, 0.75  # of the logarithms of their ratios
 WEAK_COST, SURE_FILL = 1.3, 0.3  # the cost of a box that nothing fills, which falls to 0 there
 MAX_COST = 3.6
 
+MAX_HIDDEN = 0.3  # seconds for which a subject's predicted box is trusted on its own
+MIN_CONTAINED = 0.5  # share of the smaller of two boxes that must lie in the other
+MIN_SHRINKAGE, MAX_SWELLING = 0.03, 3.0  # times its area: less is noise, and more is another thing
+
 
 def match(tracks: list[Track], detections: list[Detection], time: float) -> dict[int, int]:
     """For the index of each track that is continued, the index of its detection."""
@@ -27,6 +31,26 @@ def match(tracks: list[Track], detections: list[Detection], time: float) -> dict
     costs = _costs(tracks, detections, time).clip(max=MAX_COST)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < MAX_COST}
+
+
+def match_by_overlap(
+    tracks: list[Track], detections: list[Detection], time: float
+) -> dict[int, int]:
+    """Like `match`, for what that leaves: each track gets the largest detection at its place.
+
+    Size and colour mislead where a subject is partly hidden, or has run into another.
+    """
+    if not (tracks and detections):
+        return {}
+    boxes, areas = np.array([d.box for d in detections]), np.array([d.area for d in detections])
+    pairs = {}
+    for row, track in enumerate(tracks):
+        is_there = containment(box_of(track.predicted(time), track.size), boxes) > MIN_CONTAINED
+        fits = is_there & (areas > MIN_SHRINKAGE * track.area) & (areas < MAX_SWELLING * track.area)
+        if time - track.last_seen <= MAX_HIDDEN and fits.any():
+            pairs[row] = column = int((fits * areas).argmax())
+            areas[column] = 0
+    return pairs
 
 
 def _costs(tracks: list[Track], detections: list[Detection], time: float) -> Plane:

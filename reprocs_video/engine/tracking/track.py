@@ -44,7 +44,8 @@ class Track(NamedTuple):
     """Seconds for which it was seen on its own, less those that it has since spent in another."""
     host: int = 0
     """The subject that a tentative track may be a part of."""
-    hosted_at: float = -math.inf
+    doubt: float = 0.0
+    """Seconds for which it must yet look like a subject of its own, to be more than that part."""
 
     @property
     def is_subject(self) -> bool:
@@ -88,8 +89,9 @@ def continued(track: Track, detection: Detection, tick: Tick, is_shared: bool = 
     trust = 0 if is_shared else 1
     size = track.size + weight(SIZE_MEMORY) * (detection.size - track.size)
     extent = track.extent + rate(elapsed, EXTENT_MEMORY) * (size - track.extent)
-    if detection.is_whole:
-        extent = complex(max(extent.real, size.real), max(extent.imag, size.imag))
+    # Pieces that were joined to it must not make room for more pieces.
+    bound, limit = (max, size) if detection.is_whole else (min, track.extent)
+    extent = complex(bound(extent.real, limit.real), bound(extent.imag, limit.imag))
     unlike, surprise = detection.appearance - track.appearance, step / elapsed - track.velocity
     apart_for = track.apart_for + (-tick.elapsed if is_shared or track.host else tick.elapsed)
     track = track._replace(
