@@ -9,7 +9,7 @@ from reprocs_video.engine.tracking.confirming import proven, with_hosts
 from reprocs_video.engine.tracking.matching import match, match_by_overlap
 from reprocs_video.engine.tracking.occlusion import shared_out, with_pieces
 from reprocs_video.engine.tracking.population import Population
-from reprocs_video.engine.tracking.track import Track, Tracks, begun, continued
+from reprocs_video.engine.tracking.track import Track, Tracks, begun, continued, continued_in_group
 
 TENTATIVE_PATIENCE = 0.15  # seconds for which a tentative track may go unseen
 MAX_COASTING = 1.0  # seconds for which an unseen subject is sought on its way
@@ -46,9 +46,9 @@ def _continued_subjects(
     pairs = match(subjects, detections, tick.time)
     parts = shared_out(subjects, detections, pairs, tick.time, population.is_closed)
     seen = [
-        continued(subjects[row], part, tick, is_shared=True) for row, (_, part) in parts.items()
+        continued_in_group(subjects[row], s.part, tick, s.is_hidden) for row, s in parts.items()
     ]
-    divided = {column for column, _ in parts.values()}
+    divided = {share.column for share in parts.values()}
     alone = [(subjects[row], detections[c]) for row, c in pairs.items() if c not in divided]
     missing = _without(subjects, [*pairs, *parts])
     loose = _without(detections, [*pairs.values(), *divided])

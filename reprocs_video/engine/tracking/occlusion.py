@@ -1,6 +1,7 @@
 """Mends detections by what the tracks expect: one subject in pieces, or several in one piece."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,15 @@ MAX_GROWTH = 1.15  # times a subject's extent and area, that its pieces may add 
 MIN_COVER = 0.6  # share of a subject's predicted box that a detection must cover, to hold it
 PASSING = 2.0  # times its side in a second, at which a subject passes another
 BETTER_FIT = 0.05  # IoU by which several subjects must explain a detection better than one
+MAX_HIDDEN_SHARE = 0.5  # of a subject's area that a group may lack, and still show it
+
+
+class Share(NamedTuple):
+    column: int
+    """The index of the detection."""
+    part: Detection
+    is_hidden: bool
+    """The detection would be about as large without this subject."""
 
 
 def with_pieces(
@@ -44,10 +54,10 @@ def shared_out(
     pairs: dict[int, int],
     time: float,
     is_closed: bool,
-) -> dict[int, tuple[int, Detection]]:
+) -> dict[int, Share]:
     """Seek the subjects that are not in `pairs` within the detections that cover their places.
 
-    For the index of each subject that shares a detection, returns that one's index and its part.
+    Returns a share for the index of each subject that shares a detection.
     """
     missing = [row for row in range(len(subjects)) if row not in pairs]
     if not (missing and detections):
@@ -68,11 +78,13 @@ def shared_out(
         rows, span = [first, *others], spans[column]
         alone = overlap(boxes[rows[0]], span) if column in owners else 0
         if len(rows) > 1 and overlap(enclosing(boxes[rows]), span) > alone + BETTER_FIT:
+            hidden_area = sum(subjects[row].area for row in rows) - detections[column].area
             for index, part in detections[column].divided(boxes[rows]):
-                parts[rows[index]] = column, part
+                is_hidden = hidden_area > MAX_HIDDEN_SHARE * subjects[rows[index]].area
+                parts[rows[index]] = Share(column, part, is_hidden)
     return parts
 
 
 def _is_distinct(track: Track, other: Track) -> bool:
-    """It may be a piece of the other, so it is kept apart only as long as it was seen apart."""
+    """A hidden subject may have become a part of the other, as a driver does of a car."""
     return track.apart_for > 0 or abs(track.velocity - other.velocity) > PASSING * track.side

@@ -14,6 +14,7 @@ EDGE_PATIENCE = 0.3  # seconds after which one that was lost at the edge has lef
 MAX_OVERLAP = 0.1  # seconds for which a newcomer and the subject that it is may both be seen
 MAX_FIXTURE, MIN_DRIFT = 7.0, 3.0  # cells: a speck that drifts less is a clock's digit or a lamp
 MAX_DETOUR = 1.6  # the cost from which a newcomer is not a lost subject
+MAX_SPEEDUP = 2.0  # times its speed, at which it may have gone on unseen
 MIN_SIDE_RATIO = 0.5  # of a subject's side, under which a newcomer is too small to be it
 OUTRANKING = 4.0  # times a subject's mass, at which a newcomer takes its number
 MIN_ARM = 0.25  # share of the picture's side, from which a thing at its edge may be an arm
@@ -101,8 +102,8 @@ def _is_at_edge(track: Track, shape: tuple[int, ...]) -> bool:
 def _detour(newcomer: Track, lost: Track) -> float:
     """About 1 if `newcomer` began just where `lost` could be, had it gone on or stopped."""
     hidden_for = min(newcomer.first_seen - lost.last_seen, TRACK_PATIENCE)
-    way, offset = lost.velocity * hidden_for, newcomer.origin - lost.place
-    share = min(max((offset / way).real, 0), 2) if way else 0  # it seemed to slow as it was hidden
+    way, offset = lost.course * hidden_for, newcomer.origin - lost.place
+    share = min(max((offset / way).real, 0), MAX_SPEEDUP) if way else 0
     miss = abs(offset - share * way) / (MIN_TRAVEL + lost.side + abs(share * way) / 4)
     unlike = float(np.abs(newcomer.appearance - lost.appearance).mean()) / APPEARANCE_ERROR
     return miss + unlike + abs(math.log(newcomer.side / lost.side))

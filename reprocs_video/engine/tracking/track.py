@@ -15,7 +15,9 @@ MOVING_SHARE = 0.01  # of an object's cells, that must have changed for it to st
 BOLD_SHARE = 0.1  # the same, for one stir alone to count as motion
 STIR_MEMORY = 0.15  # seconds for which a stir counts as motion
 STIR_INTERVAL = 0.5  # seconds within which a second slight stir makes motion
-VELOCITY_MEMORY, SIZE_MEMORY, AREA_MEMORY, EXTENT_MEMORY, APPEARANCE_MEMORY = 0.25, 0.3, 1, 1.5, 2
+# The seconds over which each of a track's figures is averaged.
+VELOCITY_MEMORY, COURSE_MEMORY = 0.25, 1.0
+SIZE_MEMORY, AREA_MEMORY, EXTENT_MEMORY, APPEARANCE_MEMORY = 0.3, 1.0, 1.5, 2.0
 MAX_APART = 10.0  # seconds
 
 
@@ -34,6 +36,8 @@ class Track(NamedTuple):
     appearance: Floats
     mean_peak: float
     velocity: complex = 0j
+    course: complex = 0j
+    """Its velocity over a longer time, which a shrinking box does not mislead."""
     path_length: float = 0.0
     range: float = 0.0
     """The farthest that it has been from its origin."""
@@ -41,7 +45,7 @@ class Track(NamedTuple):
     stirred_at: float = -math.inf
     moving: bool = False
     apart_for: float = 0.0
-    """Seconds for which it was seen on its own, less those that it has since spent in another."""
+    """Seconds for which it was seen on its own, less those that it was since hidden by another."""
     host: int = 0
     """The subject that a tentative track may be a part of."""
     doubt: float = 0.0
@@ -79,37 +83,44 @@ def begun(number: int, detection: Detection, tick: Tick) -> Track:
     return _with_motion(Track(number, detection, time, time, place, place, *means), tick)
 
 
-def continued(track: Track, detection: Detection, tick: Tick, is_shared: bool = False) -> Track:
-    """A detection that `is_shared` with another subject tells little but the place."""
+def continued(track: Track, detection: Detection, tick: Tick) -> Track:
     elapsed, step = max(tick.time - track.last_seen, 1e-3), detection.place - track.place
 
     def weight(memory: float, count: int = track.sightings + 1) -> float:
         return max(1 - math.exp(-elapsed / memory), 1 / count)
 
-    trust = 0 if is_shared else 1
     size = track.size + weight(SIZE_MEMORY) * (detection.size - track.size)
     extent = track.extent + rate(elapsed, EXTENT_MEMORY) * (size - track.extent)
     # Pieces that were joined to it must not make room for more pieces.
     bound, limit = (max, size) if detection.is_whole else (min, track.extent)
     extent = complex(bound(extent.real, limit.real), bound(extent.imag, limit.imag))
     unlike, surprise = detection.appearance - track.appearance, step / elapsed - track.velocity
-    apart_for = track.apart_for + (-tick.elapsed if is_shared or track.host else tick.elapsed)
+    apart_for = track.apart_for + (-tick.elapsed if track.host else tick.elapsed)
     track = track._replace(
         detection=detection,
         last_seen=tick.time,
         place=detection.place,
         size=size,
         extent=extent,
-        area=track.area + trust * weight(AREA_MEMORY) * (detection.area - track.area),
-        appearance=track.appearance + trust * weight(APPEARANCE_MEMORY) * unlike,
+        area=track.area + weight(AREA_MEMORY) * (detection.area - track.area),
+        appearance=track.appearance + weight(APPEARANCE_MEMORY) * unlike,
         mean_peak=track.mean_peak + weight(SIZE_MEMORY) * (detection.peak - track.mean_peak),
         velocity=track.velocity + weight(VELOCITY_MEMORY, track.sightings) * surprise,
+        course=track.course
+        + weight(COURSE_MEMORY, track.sightings) * (step / elapsed - track.course),
         path_length=track.path_length + abs(step),
         range=max(track.range, abs(detection.place - track.origin)),
         sightings=track.sightings + 1,
         apart_for=min(max(apart_for, 0), MAX_APART),
     )
     return _with_motion(track, tick)
+
+
+def continued_in_group(track: Track, part: Detection, tick: Tick, is_hidden: bool) -> Track:
+    """Its `part` of a shared detection tells nothing but its place."""
+    apart_for = max(track.apart_for - tick.elapsed * is_hidden, 0)
+    kept = continued(track, part, tick)
+    return kept._replace(area=track.area, appearance=track.appearance, apart_for=apart_for)
 
 
 def _with_motion(track: Track, tick: Tick) -> Track:

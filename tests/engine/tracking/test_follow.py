@@ -120,6 +120,32 @@ def test_one_that_has_just_appeared_keeps_its_identity_past_an_oncoming_one():
     assert set(found[22:]) == {(2, 1), (1, 2)} and found[-1] == (1, 2)
 
 
+def test_a_queue_keeps_its_numbers_for_longer_than_it_took_to_form():
+    def car(place, frame):
+        arriving = min(2 * frame - 30 * place + 70, 150 - 16 * place)
+        return spot(arriving + max(2 * (frame - 250 - 8 * place), 0), side=16)
+
+    found = identities(*([car(place, frame) for place in range(3)] for frame in range(285)))
+
+    assert len(found[10]) == 3 and set(found[10:]) == {found[10]}
+
+
+def test_one_who_vanishes_into_a_larger_subject_does_not_ride_along():
+    def frame(index):
+        driver = spot(min(40 + index, 105), 55, 8)
+        return [spot(100 + max(index - 200, 0), 45, 30), *[driver] * (index < 200)]
+
+    found = identities(*map(frame, range(240)))
+
+    assert len(found[40]) == 2 and found[-1] == found[40][1:]
+
+
+def test_a_subject_that_is_suddenly_half_hidden_is_no_new_one():
+    frames = [[spot(20 + i, side=40 if i < 20 else 16)] for i in range(40)]
+
+    assert set(identities(*frames)) == {(1,)}
+
+
 def test_neighbours_stay_apart():
     frames = [[fish(30 + 2 * i, 50), fish(31 + 2 * i, 61)] for i in range(50)]
 
