@@ -76,7 +76,7 @@ class Separator:
         executor: Executor | None = None,
     ) -> None:
         self.settings = settings or Settings()
-        self._model, self._executor = model, executor or InThisThread()
+        self._model, self._executor = model, InThisThread() if executor is None else executor
         self._region = None if region is None else np.array(region, bool)
         self._arrays = ArrayConverter()
         self._numbers = Numbers()

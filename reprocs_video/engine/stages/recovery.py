@@ -23,6 +23,7 @@ RIDGES = (3e3, 0.3, 3e4, 60.0)  # on a unit of gain, offset, shading and a learn
 MIN_CLEAR = 0.02  # share of the cells that must be in view, or the last light is kept
 MIN_UNCHANGED = 0.05  # share of the cells that vouches for the last light
 MAX_SPOILED = 0.01  # share of those that a new fit may fail to explain
+USUAL_SPREADS = 2.0  # of its own noise, within which a restless cell is still explained
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
 F = np.float32
@@ -103,10 +104,12 @@ def recover(
     target = flat(picture).take(cells, 1) - flat(mean).take(cells, 1)
     coefficients, steps = fit_coefficients(target, basis, clear, start, max_steps)
     if start is not None:
-        # Light changes all that it falls on. If the fit spoils cells that have not changed, then it
-        # has followed a large object instead.
-        unchanged = clear & _explained(target, basis, start)
-        spoiled = unchanged & ~_explained(target, basis, coefficients)
+        # Light changes all that it falls on. A fit that spoils cells which have not changed has
+        # followed a large object or its shadow instead.
+        spreads = np.sqrt(flat(noise).take(cells, 1)[[0, 1, 1]])
+        tolerance = np.maximum(np.array(PENALTIES, F)[:, None], USUAL_SPREADS * spreads)
+        unchanged = clear & _explained(target, basis, start, tolerance)
+        spoiled = unchanged & ~_explained(target, basis, coefficients, tolerance)
         if _share(unchanged) > MIN_UNCHANGED and _share(spoiled) > MAX_SPOILED * _share(unchanged):
             clear = unchanged
             coefficients, steps = fit_coefficients(target, basis, clear, start, max_steps)
@@ -173,9 +176,9 @@ def with_rank(coefficients: list[Plane], rank: int) -> list[Plane]:
     return [np.append(coefficients[0][:_FIXED], np.zeros(rank)), *coefficients[1:]]
 
 
-def _explained(target: Floats, basis: Basis, coefficients: list[Plane]) -> Plane:
+def _explained(target: Floats, basis: Basis, coefficients: list[Plane], tolerance: Floats) -> Plane:
     fitted = [c.astype(F) @ p.basis for c, p in zip(coefficients, basis.projectors, strict=True)]
-    return np.asarray((np.abs(target - fitted) < np.array(PENALTIES, F)[:, None]).all(0))
+    return np.asarray((np.abs(target - fitted) < tolerance).all(0))
 
 
 def _share(chosen: Plane) -> float:
