@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Plane, grown
+from reprocs_video.engine.grid import Plane, above, grown
 from reprocs_video.frame import Bytes, Floats
 
 POINTS = 80  # along the longer side, at which samples are compared
@@ -14,6 +14,7 @@ INTERVAL = 0.06  # share of the samples that must lie between its recurrences
 REACH, MIN_REACH = 2.0, 8.0  # a sample agrees within this many times their scatter, plus this
 SWAY, SWAY_LEVEL = 6, 4  # cells by which leaves swing, and grey levels by which they may change
 MIN_SWAYED = 0.15  # share of the samples in which they must have swung
+BERTH, MAX_FOREIGN = 61, 0.06  # cells around them, and the share of those that may hold other colours
 UNSEEN = 255.0  # grey levels of distance to a patch that a sample does not show
 
 
@@ -31,8 +32,14 @@ def swaying(pictures: Bytes, mean: Bytes, differing: Plane) -> Plane:
     low = np.array([~grown(~plane, SWAY) for plane in mean], np.int16) - SWAY_LEVEL
     high = np.array([grown(plane, SWAY) for plane in mean], np.int16) + SWAY_LEVEL
     foreign = (((picture < low) | (picture > high)).any(0) for picture in pictures)
-    swayed = differing & np.array([grown(cells.view(np.uint8), SWAY) == 0 for cells in foreign])
+    swayed = differing & ~np.array([_near_a_subject(cells) for cells in foreign])
     return swayed & (swayed.sum(0, dtype=np.uint8) > MIN_SWAYED * len(pictures))
+
+
+def _near_a_subject(foreign: Plane) -> Plane:
+    """Parts of a large subject match the colours nearby by chance, so it gets a wide berth."""
+    marks = above(foreign, 0)
+    return (grown(marks, SWAY) > 0) | (cv2.blur(marks, (BERTH, BERTH)) > 255 * MAX_FOREIGN)
 
 
 def _thumbnail(picture: Bytes) -> Floats:
