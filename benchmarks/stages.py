@@ -23,6 +23,7 @@ from sample_clips import troubles
 from sample_clips.staging import Clip
 
 STAGED_SECONDS = 12
+LONG_SCENES = "cdnet-"  # which would take two thirds of the time
 
 
 def _no(*_: object) -> bool:
@@ -54,10 +55,12 @@ STAGES: dict[str, dict[str, object]] = {
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},
     "cutting off peaks": {"learning.directions.without_peaks": np.float32},
     "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
+    "light that spoils nothing": {"stages.recovery.MAX_SPOILED": 1},
     "lamps": {"learning.light._is_light": _no},
     "steadiest appearance": {"learning.training.steadiest_appearance": lambda _, seen: seen.copy()},
     "contests": {"learning.training._Learner.challenge": _no_contest},
     "outlines in contests": {"learning.contest.OUTLINE_WEIGHT": 0},
+    "returning appearances": {"learning.contest.RETURN_WEIGHT": 0},
     "swaying": {"learning.training.swaying": lambda *given: np.zeros_like(given[2])},
     "later rounds": {"learning.training.MAX_ROUNDS": 1},
     "contrast": {"learning.noise.MIN_CONTRAST": 1},
@@ -67,6 +70,7 @@ STAGES: dict[str, dict[str, object]] = {
     "hysteresis": {"step.persisting": _first},
     "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
     "absorbing ghosts": {"update._ghosts": lambda *_: []},
+    "undoing mistaken updates": {"update._is_as_learned": _no},
     "absorbing clutter": {"update._may_be_scenery": _no},
 }
 
@@ -76,7 +80,8 @@ def score_without(stage: str, footage: Path) -> tuple[dict[str, float], dict[str
     with ExitStack() as stack:
         for name, stand_in in STAGES[stage].items():
             stack.enter_context(patch(f"reprocs_video.engine.{name}", stand_in))
-        real = {scene.name: from_file(scene) for scene in find_scenes(footage)}
+        scenes = (s for s in find_scenes(footage) if not s.name.startswith(LONG_SCENES))
+        real = {scene.name: from_file(scene) for scene in scenes}
         clips = {draw.__name__: Clip(draw, STAGED_SECONDS) for draw in troubles.ALL}
         return real, {name: clip.score(True, troubles.ONSET) for name, clip in clips.items()}
 
