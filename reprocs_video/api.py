@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from reprocs_video.cli.separate import parse_job
+from reprocs_video.commands.common.threads import count_cores, network_thread
 from reprocs_video.commands.separate import run_job
 from reprocs_video.engine.separator import Separator
 from reprocs_video.errors import ReprocsError, SettingsError
@@ -40,7 +41,7 @@ def separate(
     Given the path of a damaged file, it yields every readable frame and then raises.
     """
     if not isinstance(frames, str | os.PathLike):
-        return Separator(settings).run(frames)
+        return _separator(settings).run(frames)
     # The default must not overrule the rate that a stack has recorded.
     fps = settings.frame_rate if settings and settings.frame_rate != Settings.frame_rate else None
     return _separate_file(open_video(os.fspath(frames), fps=fps), settings)
@@ -60,8 +61,12 @@ def _flags(name: str, value: Any) -> list[str]:
     return [text for item in value for text in _flags(name, item)]
 
 
+def _separator(settings: Settings | None) -> Separator:
+    return Separator(settings, executor=network_thread(count_cores()))
+
+
 def _separate_file(video: Video, settings: Settings | None) -> Iterator[Separation]:
     with video:
-        yield from Separator(settings).run(video)
+        yield from _separator(settings).run(video)
     if video.damage:
         raise ReprocsError(f"{video.info.name}: {video.damage}; every readable frame was given")

@@ -1,11 +1,13 @@
 """The time and memory of whole commands, on two cores unless a row says otherwise."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.accuracy.runs import separated
 from benchmarks.speed.bench import FULL_HD, LARGE_SCENE, SMALL_SCENES, Bench
 from benchmarks.speed.timing import Row, alternate, ratio, run, run_separate
 from benchmarks.tools import COMMAND, FFMPEG, derived
@@ -15,6 +17,15 @@ SMALL_MEGABYTES = 500
 SIZES = {(640, 360): None, (1280, 720): None, FULL_HD: 1000, (3840, 2160): 2000}
 SIZE_FRAMES = 150
 QUIET_CLIP, LOOPS = "bicycle.mp4", 12
+SEARCHES = {"": 2.5, "--max-rate 6": 1.3}  # our options, and the most times decoding for each
+TUNED_SCANS = "-df 4", "-df 4 -fs 4"
+DECODE = """
+import av, sys
+with av.open(sys.argv[1]) as clip:
+    clip.streams.video[0].thread_type = "AUTO"
+    for _ in clip.decode(video=0):
+        pass
+"""
 LENGTH_FRAMES = 600
 BATCH_CLIPS, BATCH_FRAMES = 40, 150
 STARTUP_ROUNDS = 5
@@ -24,18 +35,34 @@ def command(bench: Bench) -> Iterator[Row]:
     clip = bench.clip(LARGE_SCENE, size=FULL_HD)
     transcode = partial(run, *FFMPEG, "-i", clip, "-preset", "veryfast", "out.mp4")
     ours, ffmpeg = alternate([partial(run_separate, clip), transcode], bench.rounds)
-    yield ratio("Default outputs against one ffmpeg transcode, 1080p", ours, ffmpeg, at_most=1.7)
+    yield ratio("Default outputs against one ffmpeg transcode, 1080p", ours, ffmpeg, at_most=1.6)
     yield Row("Peak memory, 1080p, whole clip", ours.megabytes, "MB", at_most=SIZES[FULL_HD])
+
+
+def cores(bench: Bench) -> Iterator[Row]:
+    line = [*COMMAND, "separate", bench.clip(SMALL_SCENES[0]), "--out", "out", "--quiet"]
+    rivals = [partial(run, *line, "--outputs", "tracks", cores=count) for count in (1, 2)]
+    one, two = alternate(rivals, bench.rounds)
+    yield ratio("Speed of two cores against one, `--outputs tracks`", one, two, at_least=1.5)
 
 
 def events(bench: Bench) -> Iterator[Row]:
     clip = derived(bench.clips / QUIET_CLIP, "-c", "copy", before=["-stream_loop", str(LOOPS - 1)])
-    search = partial(run_separate, clip, "--outputs", "events")
-    decode = partial(run, *FFMPEG, "-i", clip, "-f", "null", "-")
-    scan = partial(run, bench.dvr_scan, "--input", clip, "--scan-only", "--quiet")
-    (peer,), (ours, ffmpeg) = alternate([scan], 1), alternate([search, decode], bench.rounds)
-    yield ratio("`--outputs events` against decoding alone, 1080p", ours, ffmpeg, at_most=1.8)
-    yield ratio("DVR-Scan against decoding alone, 1080p", peer, ffmpeg)
+    scan = [bench.dvr_scan, "--input", clip, "--scan-only", "--quiet"]
+    rivals = [
+        partial(run, sys.executable, "-c", DECODE, clip),
+        *(partial(run_separate, clip, "--outputs", "events", *o.split()) for o in SEARCHES),
+        *(partial(run, *scan, *options.split()) for options in TUNED_SCANS),
+    ]
+    decoding, *costs = alternate(rivals, bench.rounds)
+    for (options, most), cost in zip(SEARCHES.items(), costs, strict=False):
+        with separated(clip, *options.split(), outputs="events") as result:
+            label = (
+                f"`--outputs events {options}` against decoding, {result.summary['events']} found"
+            )
+        yield ratio(label, cost, decoding, at_most=most)
+    for options, cost in zip(TUNED_SCANS, costs[len(SEARCHES) :], strict=True):
+        yield ratio(f"DVR-Scan `{options}` against decoding", cost, decoding)
 
 
 def length(bench: Bench) -> Iterator[Row]:

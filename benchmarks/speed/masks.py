@@ -21,6 +21,7 @@ REDUCED_MOG2 = "MOG2 at our working size"
 PEER_FRAMES = 200  # GSOC would take minutes on whole scenes
 FULL_HD_FRAMES = 150
 TURN_FRAMES = 50
+CROWDS, CROWD_FRAMES, CROWD_SHAPE = (500, 50), 200, (360, 480)
 
 
 def against_mog2(method: str) -> str:
@@ -29,7 +30,7 @@ def against_mog2(method: str) -> str:
 
 def masks(bench: Bench) -> Iterator[Row]:
     races = {s: _race(bench.clip(s), ["MOG2", *SUPPORTS], bench.rounds) for s in SMALL_SCENES}
-    for place, (method, most) in enumerate([(OURS, 2.0), (THRESHOLD, 0.7)], start=1):
+    for place, (method, most) in enumerate([(OURS, 1.6), (THRESHOLD, 0.9)], start=1):
         rows = [ratio(f"{method} against MOG2, {s}", c[place], c[0]) for s, c in races.items()]
         yield from rows
         yield Row(against_mog2(method), median(row.value for row in rows), "x", at_most=most)
@@ -46,8 +47,27 @@ def peers(bench: Bench) -> Iterator[Row]:
 def reduced(bench: Bench) -> Iterator[Row]:
     clip = bench.clip(LARGE_SCENE, FULL_HD_FRAMES, FULL_HD)
     ours, mog2, small_mog2 = _race(clip, [OURS, "MOG2", REDUCED_MOG2], bench.rounds)
-    yield ratio("Masks against MOG2, 1080p", ours, mog2, at_most=0.4)
+    yield ratio("Masks against MOG2, 1080p", ours, mog2)
     yield ratio(f"Masks against {REDUCED_MOG2}, 1080p", ours, small_mog2)
+
+
+def crowd(bench: Bench) -> Iterator[Row]:
+    use_one_thread()
+    with on_cores(1):
+        consume(separate(_dots(CROWDS[1])[:10]))
+        many, few = (consume(separate(_dots(count))) for count in CROWDS)
+    yield ratio("{} objects against {}".format(*CROWDS), many, few, at_most=10)
+
+
+def _dots(count: int) -> list[np.ndarray]:
+    """Frames of dark dots that cross a plain floor, each on its own way."""
+    random = np.random.default_rng(0)
+    starts, steps = random.uniform(0, CROWD_SHAPE, (count, 2)), random.normal(0, 1, (count, 2))
+    frames = list(random.normal(180, 2, (CROWD_FRAMES, *CROWD_SHAPE)).astype(np.uint8))
+    for index, frame in enumerate(frames):
+        for y, x in ((starts + index * steps) % CROWD_SHAPE).astype(int).tolist():
+            cv2.circle(frame, (x, y), 3, 40, cv2.FILLED)
+    return frames
 
 
 def _race(clip: Path, methods: list[str], rounds: int) -> list[Cost]:

@@ -10,6 +10,8 @@ MEASURES = {
         masks.masks,
         masks.peers,
         masks.reduced,
+        masks.crowd,
+        commands.cores,
         commands.command,
         commands.events,
         commands.length,

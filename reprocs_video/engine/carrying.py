@@ -9,7 +9,7 @@ from reprocs_video.engine.learning.training import Previous
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import (
     HOME,
-    Camera,
+    CameraMotion,
     distance,
     find_corners,
     moved_place,
@@ -38,10 +38,12 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     directions = warped(scene.subspace.directions.reshape(-1, *shape), pose)
     scene.subspace = Subspace(flat(directions), settings, scene.subspace.changes)
     scene.basis = Basis.of(scene.mean, scene.subspace.directions)
-    scene.camera = Camera(find_corners(scene.mean[0], scene.noise[0]), moved_at=scene.tick.time)
+    scene.camera = CameraMotion(
+        find_corners(scene.mean[0], scene.noise[0]), moved_at=scene.tick.time
+    )
 
 
-def legacy_of(scene: Scene, picture: Bytes) -> Previous:
+def as_previous(scene: Scene, picture: Bytes) -> Previous:
     """What `scene` passes to the learner, in the view of the camera's latest `picture`."""
     pose, roaming = scene.camera.pose, (t for t in scene.tracks.seen if t.is_subject and t.roams)
     spared = mask_of((track.detection.region for track in roaming), scene.grid.shape, MARGIN)
@@ -49,7 +51,7 @@ def legacy_of(scene: Scene, picture: Bytes) -> Previous:
     return Previous(background, warped(spared[None], pose)[0] > 0)
 
 
-def succeed(scene: Scene, earlier: Scene) -> None:
+def take_over(scene: Scene, earlier: Scene) -> None:
     """Give a scene that was learned again the clock and the subjects of the `earlier` one."""
     _carry_subjects(scene, earlier)
     scene.tick, scene.camera = earlier.tick, scene.camera._replace(moved_at=earlier.camera.moved_at)

@@ -1,4 +1,7 @@
-"""Holds frames back until their tracks are decided: first frames count, and brief tracks don't."""
+"""Holds frames back until it is known which of their tracks are subjects.
+
+A subject is then masked from its very first frame, and a brief false track never shows.
+"""
 
 import math
 from collections import deque

@@ -9,7 +9,7 @@ from reprocs_video.engine.drawing.detail import FLAT
 from reprocs_video.engine.grid import Grid, Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.noise import contrast_of
-from reprocs_video.engine.stages.alignment import HOME, Camera, find_corners
+from reprocs_video.engine.stages.alignment import HOME, CameraMotion, find_corners
 from reprocs_video.engine.stages.recovery import Basis
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
@@ -31,11 +31,11 @@ class Scene:
     subspace: Subspace
     basis: Basis
     """P, made from `mean` and `subspace`."""
-    camera: Camera
+    camera: CameraMotion
     detail: Plane
     """The empty scene's fine texture, in pixels."""
     ripples: Plane
-    """A recent residual of water and leaves, whose smooth mean alone would show in a background."""
+    """A recent residual of water and leaves. It is drawn behind subjects, as the mean is smooth."""
 
     # What the last picture left.
     background: Bytes
@@ -44,7 +44,7 @@ class Scene:
     hidden: Plane
     """Where objects hid or shaded the scene: the support that the next recovery expects."""
     rest: Floats
-    """(2, h, w): the lasting look of each cell of an object, and for how long it has had it."""
+    """(2, h, w): the luma residual at which each cell of an object rests, and for how long."""
     coefficients: list[Plane] | None = None
     luma: Bytes | None = None
     clutter: Plane | None = None
@@ -75,7 +75,7 @@ def new_scene(
         contrast=contrast_of(mean[0], noise[0]),
         subspace=subspace,
         basis=Basis.of(mean, subspace.directions),
-        camera=Camera(find_corners(mean[0], noise[0])),
+        camera=CameraMotion(find_corners(mean[0], noise[0])),
         detail=detail,
         ripples=np.full(grid.shape, FLAT, np.uint8),
         background=as_bytes(mean),

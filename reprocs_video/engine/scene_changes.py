@@ -5,7 +5,7 @@ from collections import deque
 import cv2
 import numpy as np
 
-from reprocs_video.engine.carrying import legacy_of, succeed
+from reprocs_video.engine.carrying import as_previous, take_over
 from reprocs_video.engine.executor import Executor
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.passing import PassingLearner
@@ -142,7 +142,7 @@ class SceneChanges:
                 Window(self.grid, frame), self.scene is None, not moved, settings, self._executor
             )
         elif moved:
-            previous = legacy_of(moved, self.grid.reduce(frame))
+            previous = as_previous(moved, self.grid.reduce(frame))
             self._replace(relearn_ahead(footage, frame, self.grid, settings, previous))
         else:
             self._replace(scene := learn_ahead(footage, frame, self.grid, settings))
@@ -156,7 +156,7 @@ class SceneChanges:
 
     def _replace(self, scene: Scene) -> None:
         if self.scene:
-            succeed(scene, self.scene)
+            take_over(scene, self.scene)
         self.scene = scene
 
 

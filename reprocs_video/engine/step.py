@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import Camera, align, is_home
+from reprocs_video.engine.stages.alignment import CameraMotion, align, is_home
 from reprocs_video.engine.stages.attention import CLUTTER_PERIOD, busy_tiles
 from reprocs_video.engine.stages.detection import detect
 from reprocs_video.engine.stages.network import refine
@@ -26,11 +26,10 @@ class Recovered(NamedTuple):
     """One picture as m = l + s, in the scene's view, with the paper's own support."""
 
     tick: Tick
-    camera: Camera
+    camera: CameraMotion
     fit: Fit
     candidates: Support
-    busy: Plane
-    """The tiles that are worth the network's time."""
+    clutter: Plane | None
     previous: Bytes | None
     """The luma of the picture before."""
     directions: Floats
@@ -41,7 +40,7 @@ class Split(NamedTuple):
     """The same picture, once its subjects are known."""
 
     tick: Tick
-    camera: Camera
+    camera: CameraMotion
     fit: Fit
     support: Support
     tracks: Tracks
@@ -57,15 +56,17 @@ def recover_picture(scene: Scene, picture: Bytes, elapsed: float, settings: Sett
         scene.hidden, scene.coefficients, settings.solver_steps,
     )  # fmt: skip
     candidates = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
-    busy = busy_tiles(candidates.sizes, scene.clutter, tick)
-    return Recovered(tick, camera, fit, candidates, busy, scene.luma, scene.subspace.directions)
+    return Recovered(
+        tick, camera, fit, candidates, scene.clutter, scene.luma, scene.subspace.directions
+    )
 
 
 def segment(recovered: Recovered, settings: Settings) -> Support:
     """Decide which cells belong to subjects."""
-    _, _, fit, candidates, busy, previous, _ = recovered
+    tick, _, fit, candidates, clutter, previous, _ = recovered
     if settings.support == "threshold":
         return candidates
+    busy = busy_tiles(candidates.sizes, clutter, tick)
     return refine(candidates, busy, fit, previous, settings.sensitivity)
 
 

@@ -24,9 +24,11 @@ from reprocs_video.settings import Settings
 
 LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
 GHOST_PERIOD = 0.5  # seconds between searches for ghosts
-AS_LEARNED = 0.4  # share of its residual that a ghost keeps against the mean as it was learned
+AS_LEARNED = 0.4  # a ghost's residual against the first mean, over that against today's, at most
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
+LEAF_NOISE = 6.0  # the same for leaves
+MAX_SCENERY_MASS = 3 * SURE_MASS
 MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
@@ -49,7 +51,7 @@ def update(
     population: Population,
     learns: bool,
 ) -> None:
-    """It `learns` only outside objects and their shadows, so a resting one stays foreground."""
+    """Keep the subjects. If it `learns`, update the model outside them and their shadows."""
     _remember_subjects(scene, split)
     if not learns:
         return
@@ -89,20 +91,20 @@ def _remember_subjects(scene: Scene, split: Split) -> None:
 
 
 def _is_on_trial(track: Track) -> bool:
-    """It is young, or so sure that it can only be waiting for a number."""
+    """Whether a tentative track may yet be a subject: it is young, or the network is very sure."""
     return track.last_seen - track.first_seen < TRIAL or track.mean_peak > 2 * MIN_PEAK
 
 
 def _may_be_scenery(track: Track, scene: Scene) -> bool:
-    """An object that has faded, or that stays where it appeared among leaves, may be learned."""
-    if track.host or track.detection.mass > 3 * SURE_MASS:
+    """Whether the model may absorb a track: it has faded, or it only swings among leaves."""
+    if track.host or track.detection.mass > MAX_SCENERY_MASS:
         return False
     if track.mean_peak < MIN_PEAK and not track.moving:
         return True
     is_steady = 2 * track.range > track.path_length  # as a distant car is, though slow
     if is_steady or track.range > MIN_TRAVEL + MAX_SWING * track.side:
         return False
-    restless = scene.noise[0][track.detection.region.box] > (1.5 * RESTLESS_NOISE) ** 2
+    restless = scene.noise[0][track.detection.region.box] > LEAF_NOISE**2
     return bool(2 * np.count_nonzero(restless) > restless.size)
 
 
@@ -115,7 +117,7 @@ def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region
 
 
 def _ghosts(scene: Scene, split: Split) -> list[Region]:
-    """The tracks that are not on their way, and prove to be places that a subject has left."""
+    """The regions of tracks that stay in place, where the model and not the picture is wrong."""
     staying = [t.detection.region for t in split.tracks.seen if not (t.moving and t.roams)]
     suspects = [region for region in staying if outline_evidence(split.fit, region) > MIN_OUTLINE]
     evidence = network_evidence(split.fit, suspects)

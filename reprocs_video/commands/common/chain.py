@@ -6,7 +6,7 @@ else sees the findings.
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -31,7 +31,12 @@ class Chain:
     """Separates and analyses one source's frames. `setup` is what a writer needs to store them."""
 
     def __init__(
-        self, recipe: Recipe, size: tuple[int, int], frame_rate: float, clock_at: Clock
+        self,
+        recipe: Recipe,
+        size: tuple[int, int],
+        frame_rate: float,
+        clock_at: Clock,
+        executor: Executor | None,
     ) -> None:
         from reprocs_video.engine.separator import Separator  # numba takes a while to load
 
@@ -40,8 +45,7 @@ class Chain:
         if model is None:
             _check_memory(settings, size)
         region = build_region(recipe, zones)
-        learner = ThreadPoolExecutor(1, "learner")  # which starts only for a camera
-        self.separator = Separator(settings, model=model, region=region, executor=learner)
+        self.separator = Separator(settings, model=model, region=region, executor=executor)
         stillness = StillnessRule(output.still_speed, output.min_bout)
         self.analyser = Analyser(
             EventTracker(output.min_duration, output.merge_gap, frame_rate),

@@ -1,7 +1,8 @@
-"""Share the cores between the decoder, the engine and the encoders."""
+"""Share the cores between the decoder, the engine, the network and the encoders."""
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import cv2
@@ -15,6 +16,11 @@ def count_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def network_thread(cores: int) -> ThreadPoolExecutor | None:
+    """A thread for the network, if a core is there for it. It ends once it is dropped."""
+    return ThreadPoolExecutor(1, "network") if cores > 1 else None
 
 
 def encoder_threads(cores: int) -> int:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
@@ -91,7 +92,8 @@ class Session:
         arrivals = self._arrivals(stop)
         if (first := next(arrivals, None)) is None:
             return
-        self._chain = Chain(self._options, first.frame.size, self._frame_rate, self._clock_at)
+        size, learner = first.frame.size, ThreadPoolExecutor(1, "learner")
+        self._chain = Chain(self._options, size, self._frame_rate, self._clock_at, learner)
         self.preview.set_zones(self._chain.setup.zones, self._chain.setup.region)
         self._process(first)
         on_first_frame()

@@ -15,6 +15,7 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
     encoder_threads,
+    network_thread,
     single_threaded_maths,
 )
 from reprocs_video.commands.separate.clips import Cutter
@@ -58,7 +59,8 @@ def run_job(
         with stop.interruptible():
             video = stack.enter_context(_open_input(job))
             source = _describe_input(job, video)
-            chain = Chain(job, (source.width, source.height), source.frame_rate, source.clock_at)
+            size, executor = (source.width, source.height), network_thread(_cores(job))
+            chain = Chain(job, size, source.frame_rate, source.clock_at, executor)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())
             frames = _with_first_ready(chain.run(video))
@@ -85,6 +87,10 @@ def run_job(
         if isinstance(results, FolderWriter) and not is_same_file(results.path, job.out):
             raise ReprocsError(f"{job.out}: moved during the run; the result is in {results.path}")
         return summary
+
+
+def _cores(job: Job) -> int:
+    return job.cores or count_cores()
 
 
 def _open_input(job: Job) -> Video:
@@ -141,7 +147,7 @@ def _check_model_target(job: Job, target: Path) -> None:
 def _make_writer(
     job: Job, source: StoredInput, setup: Setup, started: float
 ) -> FolderWriter | StreamWriter:
-    threads = encoder_threads(job.cores or count_cores())
+    threads = encoder_threads(_cores(job))
     if job.to_stdout:
         return StreamWriter(source, setup, threads=threads, started=started)
     return FolderWriter(

@@ -11,10 +11,13 @@ PATCH = 5  # points to a side of a compared patch
 NEIGHBOURHOOD = 11  # points to a side, which vote on one appearance together
 REPEATS = 2  # times that an appearance must recur
 INTERVAL = 0.06  # share of the samples that must lie between its recurrences
-REACH, MIN_REACH = 2.0, 8.0  # a sample agrees within this many times their scatter, plus this
+REACH, MIN_REACH = 2.0, 8.0  # a sample has an appearance within REACH x its scatter + MIN_REACH
 SWAY, SWAY_LEVEL = 6, 4  # cells by which leaves swing, and grey levels by which they may change
 MIN_SWAYED = 0.15  # share of the samples in which they must have swung
-BERTH, MAX_FOREIGN = 61, 0.06  # cells around them, and the share of those that may hold other colours
+BERTH, MAX_FOREIGN = (
+    61,
+    0.06,
+)  # cells around them, and the share of those that may hold other colours
 UNSEEN = 255.0  # grey levels of distance to a patch that a sample does not show
 
 
@@ -25,9 +28,9 @@ def steadiest_appearance(pictures: Bytes, seen: Plane) -> Plane:
 
 
 def swaying(pictures: Bytes, mean: Bytes, differing: Plane) -> Plane:
-    """The `differing` cells that hold only what the mean has close by, in sample after sample.
+    """Find swaying leaves: `differing` cells that often have a colour which the mean has close by.
 
-    Leaves do that. The network can't tell them from subjects until their noise has been learned.
+    The network can't tell leaves from subjects until their noise has been learned.
     """
     low = np.array([~grown(~plane, SWAY) for plane in mean], np.int16) - SWAY_LEVEL
     high = np.array([grown(plane, SWAY) for plane in mean], np.int16) + SWAY_LEVEL

@@ -1,4 +1,9 @@
-"""Decides, place by place, which of two pictures of a scene shows it empty."""
+"""Decides, region by region, which of two pictures of a scene shows it empty.
+
+One is the model's background, and the other its *rival*. Where they differ, one of them holds a
+subject. Three kinds of evidence are added up: the network's verdict, which of the two has an
+outline around the region, and which the samples show. A sample that shows the rival is a *witness*.
+"""
 
 import math
 from collections.abc import Iterator
@@ -17,13 +22,13 @@ from reprocs_video.frame import Bytes, Floats
 MIN_WITNESSES = 2  # samples that must show the rival's appearance
 NEARER = 0.5  # a sample shows an appearance if it is this much nearer to it than to the other
 REACH = 2.0  # times the distance of the closest samples, within which one is a close match
-ABSENT = -4.0  # the logit under which a subject is no more absent
+ABSENT = -4.0  # lower logits count as this one, or a sure absence would outweigh all else
 SURE_LOGITS = 10.0  # that count as one unit of evidence
 COUNT_WEIGHT = 0.35  # of the log ratio of the samples that show each appearance
-MAX_ODDS = 2.0  # of that ratio: a subject may rest for nearly all of the time
+MAX_ODDS = 2.0  # at which that log ratio is capped, since a subject may rest nearly throughout
 RETURN_WEIGHT = 1.0  # of the evidence that an appearance both precedes and follows the other
 OUTLINE_WEIGHT = 1.0  # of the log ratio of a region's outline in the two pictures
-MIN_OUTLINE = 0.25  # that evidence, from which one picture alone may claim a region
+MIN_OUTLINE = 0.25  # that log ratio, which a single picture needs to replace the background
 
 
 class _Claim(NamedTuple):

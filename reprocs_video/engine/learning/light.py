@@ -9,19 +9,19 @@ from reprocs_video.engine.stages.network import judge
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import Bytes
 
-MIN_TRUST = 0.6  # a direction must stand this clear of the others
+MIN_TRUST = 0.6  # share of a direction that must be more than chance
 MAX_SUBJECT_SHARE = 0.6  # of its energy, that may lie on subjects
 
 
 def changing_light(pictures: Bytes, seen: Plane, rank: int) -> LowRank:
-    """The strong directions of the unmasked samples that are not subjects who come and go."""
+    """The strong principal directions of the samples, without those that subjects make."""
     model = masked_pca(pictures, seen, pictures[0].astype(np.float32), rank)
     strong = np.flatnonzero(model.trust > MIN_TRUST).tolist()
     return model.with_only([j for j in strong if _is_light(pictures, seen, model, j)])
 
 
 def _is_light(pictures: Bytes, seen: Plane, model: LowRank, index: int) -> bool:
-    """The network compares the samples at the two ends of a direction, both ways round."""
+    """Whether the network sees few subjects between the samples at the two ends of a direction."""
     weights = model.weights[:, index]
     order = np.argsort(weights)
     lowest, highest = pictures[order[[0, -1]]]

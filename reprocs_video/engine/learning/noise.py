@@ -17,7 +17,7 @@ from reprocs_video.frame import Bytes, Floats
 
 NOISE_MEMORY = 4.0  # seconds
 MEAN_MEMORY = 2.0  # seconds
-OUTLIER = 4.0  # noise units at which one frame's say in the noise is capped
+OUTLIER = 4.0  # noise units at which a residual is capped, before it updates the noise
 FULL_CONTRAST = 100.0  # grey levels across the sharpest edges of an ordinary scene
 MIN_CONTRAST = 0.25
 SHARPEST = 0.005  # the share of the cells that count as the sharpest edges
@@ -35,7 +35,7 @@ Cross = tuple[Plane, Plane, Plane, Plane, Plane]
 def contrast_of(luma: Plane, variance: Floats) -> float:
     """1 for an ordinary scene, and less in fog or dusk. Floors in grey levels are scaled by it.
 
-    Waves leave no edges in a mean `luma`, so its `variance` counts too.
+    It comes from the edges in the mean `luma`. Waves leave none, so their `variance` counts too.
     """
     edges = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, square(3))[::3, ::3]
     edges = np.maximum(edges, OUTLIER * np.sqrt(variance[::3, ::3]))
@@ -43,14 +43,15 @@ def contrast_of(luma: Plane, variance: Floats) -> float:
 
 
 def typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
-    """From the geometric mean, which the objects that are still in the samples barely raise."""
-    total = sum(map(np.log1p, _features_shown(pictures, mean, showing)), np.zeros_like(mean))
+    """The noise by its geometric mean, which unmasked subjects in the samples barely raise."""
+    logs = (np.log(features + 1) for features in _features_shown(pictures, mean, showing))
+    total = sum(logs, np.zeros_like(mean))
     typical = np.expm1(_pooled(total, showing).clip(max=math.log(255**2))) / _GEOMETRIC_MEANS
     return np.array([_without_lingerers(plane) for plane in typical])
 
 
 def _without_lingerers(noise: Floats) -> Plane:
-    """Leaves and water make wide noisy areas, or many spots close together. A subject makes one."""
+    """Remove lone noisy spots, which lingering subjects make. Leaves and water make wide areas."""
     joined = cv2.morphologyEx(noise, cv2.MORPH_CLOSE, square(GAP))
     return np.minimum(cv2.morphologyEx(joined, cv2.MORPH_OPEN, square(LINGERING)), noise)
 
@@ -65,7 +66,7 @@ def _features_shown(pictures: Bytes, mean: Floats, showing: Plane) -> Iterator[F
 
 
 def _pooled(total: Floats, showing: Plane) -> Floats:
-    """The mean over samples and neighbours. A cell that few show leans on the whole picture."""
+    """Average over samples and neighbours, and over the whole picture where samples are few."""
     freedom = cv2.blur(np.maximum(showing.sum(0, dtype=np.float32) - 1, 0), (5, 5))
     pooled = np.array([cv2.blur(plane, (5, 5)) for plane in total])
     usual = pooled.sum((1, 2), keepdims=True) / max(float(freedom.sum()), 1)
@@ -75,7 +76,7 @@ def _pooled(total: Floats, showing: Plane) -> Floats:
 def learn_mean_and_noise(
     mean: Floats, noise: Floats, residual: Floats, cover: Plane, span: float
 ) -> None:
-    """Move both toward the last picture, outside `cover`, as befits `span` seconds."""
+    """Update both running averages outside `cover`, by a picture that stands for `span` seconds."""
     rates = F(rate(span, MEAN_MEMORY)), F(rate(span, NOISE_MEMORY))
     _learn(flat(residual), cover.shape[1], flat(cover), *rates, flat(mean), flat(noise))
 

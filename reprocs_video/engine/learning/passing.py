@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reprocs_video.engine.carrying import legacy_of
+from reprocs_video.engine.carrying import as_previous
 from reprocs_video.engine.executor import Executor, Future
 from reprocs_video.engine.learning.window import BRIEF_SHARE, Window
 from reprocs_video.engine.scene import Scene
@@ -55,6 +55,6 @@ class PassingLearner:
     def _job(self, frame: Frame, scene: Scene | None) -> Callable[[], Scene]:
         window, previous = self.window, None
         if scene and not self.is_new:
-            previous = legacy_of(scene, scene.grid.reduce(frame))
+            previous = as_previous(scene, scene.grid.reduce(frame))
         order = window.latest_first(0 if self._deadlines else self._interval)
         return lambda: window.learn(window.samples(order), self._settings, previous)

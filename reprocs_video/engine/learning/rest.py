@@ -33,15 +33,16 @@ def has_rested(rest: Floats, region: Region, seconds: float) -> bool:
 
 @kernel
 def move_anchor(anchor: Floats, luma: Floats, floor: F) -> None:
-    """Only where a cell has changed, so that slow motion adds up until it shows."""
+    """Set `anchor` to `luma` only where that has changed, so that slow motion adds up."""
     for i in range(anchor.size):
         anchor[i] = luma[i] if has_changed(luma[i], anchor[i], floor) else anchor[i]
 
 
 @kernel
 def advance_rest(rest: Floats, luma: Floats, support: Bytes, floor: F, span: F) -> None:
-    looks, clocks = rest[0], rest[1]
+    """Run the clock of each cell of `support` forward if it is unchanged, and else back."""
+    levels, clocks = rest[0], rest[1]
     for i in range(luma.size):
-        clock = clocks[i] + (-F(SETBACK) * span if has_changed(luma[i], looks[i], floor) else span)
+        clock = clocks[i] + (-F(SETBACK) * span if has_changed(luma[i], levels[i], floor) else span)
         keeps = (support[i] > 0) & (clock > F(0))
-        looks[i], clocks[i] = looks[i] if keeps else luma[i], clock if keeps else F(0)
+        levels[i], clocks[i] = levels[i] if keeps else luma[i], clock if keeps else F(0)

@@ -18,7 +18,7 @@ SAME_TEXTURE = 0.7  # correlation
 BETTER_MATCH = 1.3  # times as many cells must match for a change of light to be believed
 SATURATED = 225  # level of the brightest of red, green and blue, in limited range
 OTHER_LIGHT = 1.8  # ratio of brightness at which day has become night
-WITNESSES = 6  # kept samples, besides the first, that a sample may share its view with
+COMPARED = 6  # recent samples, besides the first, with any of which one may share its view
 
 
 class Sample(NamedTuple):
@@ -32,14 +32,15 @@ class Sample(NamedTuple):
 
 
 def matched(pictures: list[Bytes]) -> list[Sample]:
+    """Those of `pictures` that show the scene of the first, aligned and relit to match it."""
     first, pose = pictures[0], alignment.HOME
     corners = alignment.find_corners(first[0])
     samples = [Sample(0, first, np.ones(first.shape[1:], bool), pose)]
     for index, picture in enumerate(pictures[1:], 1):
         picture, pose = _aligned(picture, first, corners, pose)
         # In a crowd, two samples may hide all that they have in common, so any of a few will do.
-        witnesses = [samples[0], *samples[:0:-1][:WITNESSES]]
-        known = any(same_view(witness.picture[0], picture[0]) for witness in witnesses)
+        others = [samples[0], *samples[:0:-1][:COMPARED]]
+        known = any(same_view(other.picture[0], picture[0]) for other in others)
         if not known or abs(alignment.zoom_of(pose, first.shape[1:]) - 1) > alignment.MAX_ZOOM:
             continue
         alike = _in_the_light_of(picture, first)
@@ -54,10 +55,10 @@ def _aligned(picture: Bytes, first: Bytes, corners: Floats, last: Plane) -> tupl
 
     On a plain floor the corners are those of the subjects, so the pose must also suit the edges.
     """
-    if not alignment.sits_still(first[0], picture[0], corners):
+    if not alignment.is_still(first[0], picture[0], corners):
         pose = alignment.find_pose(first[0], picture[0], corners, last)
         if alignment.has_turned(pose, first.shape[1:]) or not same_view(first[0], picture[0]):
-            pose = alignment.guess_pose(first[0], picture[0], pose)
+            pose = alignment.match_features(first[0], picture[0], pose)
         if not alignment.is_home(pose):
             moved = alignment.warped(picture, pose, to_model=True)
             if _edges_kept(moved[0], first[0]) > _edges_kept(picture[0], first[0]):
@@ -71,7 +72,7 @@ def _edges_kept(luma: Bytes, other: Bytes) -> int:
 
 
 def _in_the_light_of(picture: Bytes, target: Bytes) -> Bytes:
-    """`picture` itself, if the fit only chased the objects."""
+    """Relight `picture`, unless that makes it match no better: the fit then followed objects."""
     matching = _matching(picture, target)
     if matching * BETTER_MATCH > 1:
         return picture
@@ -92,7 +93,7 @@ def _matching(picture: Bytes, other: Bytes) -> float:
 
 
 def _burnt_out(picture: Bytes, alike: Bytes) -> Plane:
-    """Where a brighter light saturated the sensor, dimming does not bring the scene back."""
+    """The cells that a brighter light saturated, whose scenery no dimming can bring back."""
     if alike is picture:
         return np.zeros(picture.shape[1:], bool)
     brightest = picture[0] + np.maximum(1.4 * (picture[1:].max(0) - np.float32(NEUTRAL)), 0)

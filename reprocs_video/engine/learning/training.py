@@ -21,13 +21,13 @@ from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
 
 SAMPLES_PER_DIRECTION = 4  # fewer would teach the basis their noise
-RIVALS = 7  # samples that each challenge the first guess
+RIVALS = 7  # samples that are each compared with the first guess, in a contest
 MAX_ROUNDS = 3  # of masking and learning
-SETTLED_SHARE = 0.002  # of the cells, whose mean may still have moved in the last round
-SETTLED_LEVEL = 8.0  # grey levels by which they have moved
-NEARBY = 4  # cells, within which the highest noise is what a sample must stand out from
+# The rounds end once fewer than this share of the cells move by this many grey levels.
+SETTLED_SHARE, SETTLED_LEVEL = 0.002, 8.0
+NEARBY = 4  # cells: an outlier must exceed the highest noise within this distance
 SURE = 1.5  # the logit that some cell of a subject must reach, for it to be left out
-HAUNTED_SHARE = 0.15  # of the samples, that must still find a ghost for a place to be in doubt
+GHOST_SHARE = 0.15  # of the samples, that must still find a ghost for a place to be in doubt
 
 
 class Previous(NamedTuple):
@@ -53,19 +53,21 @@ def train(samples: list[Sample], settings: Settings, previous: Previous | None =
     """Guess the empty scene. Then mask the samples and learn from the rest, until that settles."""
     learner = _Learner(samples, settings, previous)
     for index in spread(range(len(samples)), RIVALS):
-        sample = np.where(learner.seen[index], learner.calm[index], as_bytes(learner.model.mean))
+        sample = np.where(learner.seen[index], learner.steady[index], as_bytes(learner.model.mean))
         learner.challenge(sample, MIN_OUTLINE)
     for _ in range(MAX_ROUNDS):
         before = learner.model.mean[0].copy()
-        covered, haunted = learner.mask()
+        covered, ghosts = learner.mask()
         clear = learner.seen & ~covered
-        dissent = learner.seen & _dissent(covered, haunted)
-        won = learner.challenge(masked_median(learner.calm, dissent, as_bytes(learner.model.mean)))
+        differing = learner.seen & _differing(covered, ghosts)
+        won = learner.challenge(
+            masked_median(learner.steady, differing, as_bytes(learner.model.mean))
+        )
         learner.learn(np.where(won, learner.showing, clear))
         moved = np.abs(learner.model.mean[0] - before) > SETTLED_LEVEL * learner.contrast
         if moved.mean() < SETTLED_SHARE:
             break
-    model, doubtful = learner.model, (haunted.mean(0) > HAUNTED_SHARE) & ~won
+    model, doubtful = learner.model, (ghosts.mean(0) > GHOST_SHARE) & ~won
     return Training(model.mean, model.directions, learner.noise, learner.showing, doubtful)
 
 
@@ -80,20 +82,20 @@ class _Learner:
         self.settings = settings
         self.rank = min(settings.rank, len(samples) // SAMPLES_PER_DIRECTION)
         light = changing_light(self.pictures, self.seen, self.rank)
-        self.calm = _less(self.pictures, light)
-        """The pictures without what the model's directions explain."""
-        self.showing = steadiest_appearance(self.calm, self.seen)
+        self.steady = _without_changes(self.pictures, light)
+        """The pictures without the changes that the model's directions explain, as of lamps."""
+        self.showing = steadiest_appearance(self.steady, self.seen)
         if previous is not None:
             self.seen &= ~previous.spared
             self.showing &= self.seen
-        hidden = self.calm[0] if previous is None else previous.background
-        self.model = light._replace(mean=masked_mean(self.calm, self.showing, hidden))
-        self.noise = typical_noise(self.calm, self.model.mean, self.showing)
+        hidden = self.steady[0] if previous is None else previous.background
+        self.model = light._replace(mean=masked_mean(self.steady, self.showing, hidden))
+        self.noise = typical_noise(self.steady, self.model.mean, self.showing)
         self.contrast = contrast_of(self.model.mean[0], self.noise[0])
 
     def mask(self) -> tuple[Plane, Plane]:
         """Where each sample has subjects or their shadows, and where it finds ghosts."""
-        covered, haunted = np.zeros((2, *self.seen.shape), bool)
+        covered, ghosts = np.zeros((2, *self.seen.shape), bool)
         background, sensitivity = as_bytes(self.model.mean), self.settings.sensitivity
         for index, change in enumerate(self.model.changes()):
             background[0] = as_bytes(self.model.mean[0] + change)
@@ -104,39 +106,42 @@ class _Learner:
             found = above(support.logits, 0)
             if support.verdict is not None:
                 found |= above(support.verdict.shade, 0)
-                haunted[index] = grown(above(support.verdict.ghost, 0), MARGIN)
+                ghosts[index] = grown(above(support.verdict.ghost, 0), MARGIN)
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
-        return covered, haunted
+        return covered, ghosts
 
     def challenge(self, rival: Bytes, min_outline: float = -np.inf) -> Plane:
         """Replace the mean by `rival` where that is emptier. Return where."""
         fit = Fit.against(rival, as_bytes(self.model.mean), self.noise, self.contrast)
-        won, showing = contest(fit, self.calm, self.seen, min_outline)
+        won, showing = contest(fit, self.steady, self.seen, min_outline)
         np.copyto(self.model.mean, rival, where=won)
         np.copyto(self.showing, showing, where=won)
         return won
 
     def learn(self, clear: Plane) -> None:
-        """Learn from the `clear` cells, but for those that stand out: masks miss some subjects."""
-        typical = typical_noise(self.calm, self.model.mean, clear)
+        """Fit the model to the `clear` cells. Outliers are left out, since masks miss things."""
+        typical = typical_noise(self.steady, self.model.mean, clear)
         nearby = np.array([grown(plane, NEARBY) for plane in typical])
         mean = as_bytes(self.model.mean)
-        for shown, cells, picture in zip(self.showing, clear, self.calm, strict=True):
+        for shown, cells, picture in zip(self.showing, clear, self.steady, strict=True):
             sizes = threshold(Fit.against(picture, mean, nearby, self.contrast), 1).sizes
             shown[:] = cells & (grown(above(sizes, 0), 2) == 0)
-        self.showing |= swaying(self.calm, mean, self.seen & ~self.showing)
+        self.showing |= swaying(self.steady, mean, self.seen & ~self.showing)
         self.model = masked_pca(self.pictures, self.showing, self.model.mean, self.rank)
-        self.calm = _less(self.pictures, self.model)
-        self.noise = mean_noise(self.calm, self.model.mean, self.showing)
+        self.steady = _without_changes(self.pictures, self.model)
+        self.noise = mean_noise(self.steady, self.model.mean, self.showing)
 
 
-def _dissent(covered: Plane, haunted: Plane) -> Plane:
-    """Where each sample may show the true background: it finds a ghost, or else it differs."""
-    return np.where(haunted.sum(0, dtype=np.uint8) >= MIN_WITNESSES, haunted, covered)
+def _differing(covered: Plane, ghosts: Plane) -> Plane:
+    """The cells in which each sample may show the true background, if the model is wrong there.
+
+    Where several samples find a ghost, those are the ones. Elsewhere, all that are masked.
+    """
+    return np.where(ghosts.sum(0, dtype=np.uint8) >= MIN_WITNESSES, ghosts, covered)
 
 
-def _less(pictures: Bytes, model: LowRank) -> Bytes:
-    calm = pictures.copy()
+def _without_changes(pictures: Bytes, model: LowRank) -> Bytes:
+    steady = pictures.copy()
     if len(model.directions):
-        calm[:, 0] = as_bytes(pictures[:, 0] - model.changes())
-    return calm
+        steady[:, 0] = as_bytes(pictures[:, 0] - model.changes())
+    return steady

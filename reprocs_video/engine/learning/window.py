@@ -63,7 +63,7 @@ class Window:
         return numbers
 
     def first_settled(self) -> int:
-        """The first that is well exposed: a camera that has just woken is too dark or bright."""
+        """The first frame that is well exposed. A camera that has just woken is often not."""
         later = min(int(np.searchsorted(self.times, self.times[0] + SETTLING)), len(self.times) - 1)
         settled = self._pictures[later]
         for index, picture in enumerate(self._pictures[:later]):
@@ -76,7 +76,7 @@ class Window:
     def learn(
         self, samples: list[Sample], settings: Settings, previous: Previous | None = None
     ) -> Scene:
-        """Each part of the detail comes from the first sample that shows it."""
+        """Train a scene. Each part of its detail comes from the first sample that shows it."""
         training = train(samples, settings, previous)
         detail = flat_detail(self._grid)
         wanted = np.ones(self._grid.shape, bool)

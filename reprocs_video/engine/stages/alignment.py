@@ -19,7 +19,7 @@ TILES = 9  # to a side: the best corner of each tile is tracked
 MIN_CORNER = 6.0  # squared grey levels a cell: the weaker slope of a corner worth tracking
 MIN_CORNERS, MIN_AGREEING = 8, 0.22  # the number, and the share, that must agree on a pose
 STILL_MISFIT = 0.17  # share of the texture around the corners that a still camera may miss
-MIN_TURN = 0.025  # share of the picture by which a camera must move for perspective to show
+MIN_TURN = 0.05  # share of the picture by which a camera must move for perspective to show
 MAX_STRETCH = 0.25  # by which a pose can scale or shear from one frame to the next
 MAX_FEATURES, MIN_MATCHES = 500, 25  # that are matched across a wide turn, and that must agree
 RIM = 3  # cells along the edge that are left behind when a picture is moved
@@ -29,7 +29,7 @@ MAX_DRIFT = 3.0  # cells of lasting offset, after which the scene moves to the n
 MAX_SHIFT, MAX_ZOOM = 0.12, 0.03  # shares of the picture at which it moves at once
 
 
-class Camera(NamedTuple):
+class CameraMotion(NamedTuple):
     corners: Floats
     pose: Plane = HOME
     resting_pose: Plane = HOME
@@ -38,7 +38,9 @@ class Camera(NamedTuple):
     moved_at: float = 0.0
 
 
-def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> tuple[Bytes, Camera]:
+def align(
+    picture: Bytes, camera: CameraMotion, background: Bytes, tick: Tick
+) -> tuple[Bytes, CameraMotion]:
     """Return `picture` as it would look from home, where `background` fills what it lacks.
 
     A still camera is tracked only when its corners fit worse than usual, and now and then.
@@ -53,7 +55,7 @@ def align(picture: Bytes, camera: Camera, background: Bytes, tick: Tick) -> tupl
     if is_suspect or tick.time - camera.moved_at < MEMORY:
         pose = find_pose(model, luma, camera.corners, pose)
     share = rate(tick.elapsed, MEMORY)
-    camera = Camera(
+    camera = CameraMotion(
         camera.corners,
         pose,
         camera.resting_pose + share * (pose - camera.resting_pose),
@@ -72,8 +74,8 @@ def has_turned(pose: Plane, shape: tuple[int, ...]) -> bool:
     return distance(pose, HOME, shape) >= MIN_TURN * max(shape)
 
 
-def has_left(camera: Camera, shape: tuple[int, ...]) -> bool:
-    """Whether the view has moved for good, rather than swaying around the scene's."""
+def has_left(camera: CameraMotion, shape: tuple[int, ...]) -> bool:
+    """Whether the view has moved for good, and does not just shake around home."""
     if is_home(camera.pose):
         return False
     sway = distance(camera.pose, camera.resting_pose, shape)
@@ -102,7 +104,7 @@ def find_corners(luma: Plane, noise: Plane | None = None) -> Floats:
 
 
 def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
-    """Return the pose that the corners agree on if it calms the whole picture, or else `last`."""
+    """Track the corners from the `last` pose. Return their pose if it fits better, or else that."""
     if len(corners) < MIN_CORNERS:
         return last
     guess = cv2.perspectiveTransform(corners[:, None], last)
@@ -137,8 +139,8 @@ def _poses_between(corners: Floats, found: Plane, shape: tuple[int, ...]) -> lis
     return [pose] if homography is None else [pose, homography]
 
 
-def guess_pose(model: Bytes, luma: Bytes, otherwise: Plane) -> Plane:
-    """A rough pose from matched features, for a camera that has turned too far to be tracked."""
+def match_features(model: Bytes, luma: Bytes, otherwise: Plane) -> Plane:
+    """Find the pose by ORB features, for a camera that has turned too far to track its corners."""
     orb = cv2.ORB.create(MAX_FEATURES, nlevels=2, edgeThreshold=15, patchSize=15)
     (points, marks), (others, other_marks) = (orb.detectAndCompute(p, None) for p in (model, luma))
     if min(len(points), len(others)) < MIN_MATCHES:
@@ -151,8 +153,8 @@ def guess_pose(model: Bytes, luma: Bytes, otherwise: Plane) -> Plane:
     return pose if pose is not None and agreeing.sum() >= MIN_MATCHES else otherwise
 
 
-def sits_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
-    """A quick look, which spares most pictures the tracking."""
+def is_still(model: Bytes, luma: Bytes, corners: Floats) -> bool:
+    """Whether the corners match without any move, which is far quicker than tracking them."""
     return len(corners) < MIN_CORNERS or _misfit(model, luma, corners, HOME) < STILL_MISFIT
 
 

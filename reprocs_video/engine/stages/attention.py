@@ -26,7 +26,7 @@ def busy_tiles(candidates: Plane, clutter: Plane | None = None, tick: Tick | Non
 
 
 def clutter_after(clutter: Plane | None, busy: Plane, logits: Plane, elapsed: float) -> Plane:
-    """Remember the tiles that were just judged, but none on a suspect's way."""
+    """Mark the tiles that were just judged as clutter, except near what may be a subject."""
     left = np.zeros(busy.shape, np.float32) if clutter is None else clutter - elapsed
     if cv2.hasNonZero(busy):
         left[grown(busy, 2) > 0] = CLUTTER_MEMORY

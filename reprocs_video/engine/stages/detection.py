@@ -14,9 +14,10 @@ from reprocs_video.engine.stages.support import Support
 from reprocs_video.engine.stages.votes import elect, overlap, owners
 from reprocs_video.frame import Bytes, Floats
 
+MIN_PEAK = 0.5  # the logit that a component must reach, to be worth following
 SAME_SUBJECT = 0.55  # the IoU from which two components have voted for one box
 BODY_MARGIN = 0.12  # of a box's size, around it, in which cells still count as its body
-PULL = 0.6  # share of the way from its expected place to its cells, that a part of one is put
+PULL = 0.6  # weight of its cells in the place of a group's member, against its predicted place
 CHROMA_WEIGHT = 3.0  # in an appearance, beside luma
 
 F = np.float32
@@ -25,15 +26,15 @@ F = np.float32
 class Detection(NamedTuple):
     region: Region
     place: complex
-    """The middle of its body's box, as x + iy. Hidden parts are inside that, and a tail is not."""
+    """The middle of its body's box, as x + iy. The box includes hidden parts, but no tail."""
     size: complex
     """The width + i height of that box."""
     fill: float
     """The share of the box that is filled by cells that voted for it: how sure the box is."""
     component: int
-    """Detections that touch have the same."""
+    """The number of its connected component, which detections that touch have in common."""
     is_whole: bool
-    """It is one component, and has that to itself."""
+    """Whether it is exactly one connected component."""
     area: int
     peak: float
     """Its highest logit."""
@@ -65,20 +66,26 @@ class Detection(NamedTuple):
         ((rows, columns), cells), bounds = self.region, np.array(self.region.bounds)
         inward = (bounds[:2] - boxes[:, :2]).clip(0) + (bounds[2:] - boxes[:, 2:]).clip(max=0)
         middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2 + inward, boxes[:, 2:] - boxes[:, :2]
-        points = np.mgrid[columns, rows].T + 0.5
-        owner = (((points[:, :, None] - middles) / sizes) ** 2).sum(3).argmin(2)
-        for index in np.unique(owner[cells > 0]).tolist():
-            own = points[(owner == index) & (cells > 0)]
-            middle, share = (
-                middles[index] + PULL * (own.mean(0) - middles[index]),
-                len(own) / self.area,
-            )
+        down, across = np.nonzero(cells)
+        x, y = across + F(columns.start + 0.5), down + F(rows.start + 0.5)
+        spans = zip(middles.tolist(), sizes.tolist(), strict=True)
+        nearest = np.argmin(
+            [((x - a) / w) ** 2 + ((y - b) / h) ** 2 for (a, b), (w, h) in spans], 0
+        )
+        owner = np.zeros(cells.shape, np.int16)
+        owner[down, across] = nearest
+        areas = np.bincount(nearest)
+        sums = np.column_stack([np.bincount(nearest, x), np.bincount(nearest, y)])
+        for index in np.flatnonzero(areas).tolist():
+            area = int(areas[index])
+            middle = middles[index] + PULL * (sums[index] / area - middles[index])
+            share = area / self.area
             part = self._replace(
                 region=self.region.part(owner == index),
                 place=complex(*middle),
                 size=complex(*sizes[index]),
                 is_whole=False,
-                area=len(own),
+                area=area,
                 mass=share * self.mass,
                 changed=round(share * self.changed),
             )
@@ -98,6 +105,7 @@ def detect(support: Support, fit: Fit, anchor: Floats | None) -> list[Detection]
     candidates = [
         candidate
         for number, component in enumerate(regions(above(support.logits, 0)))
+        if support.logits[component.box].max() > MIN_PEAK
         for candidate in _split(component, number, support)
     ]
     luma, floor = fit.residual[0], change_floor(fit)

@@ -106,7 +106,7 @@ def measure_cells(
     logits: Floats,
     shade: Bytes,
 ) -> None:
-    """|s| − ω in noise units, from luma, chroma and gradient. Capped, or bold edges spread."""
+    """|s| − ω in noise units, from luma, chroma and gradient. A cap keeps blurred edges thin."""
     up, left, y, right, down = cross(residual[0], width)
     u, v, brightness = residual[1, width:], residual[2, width:], lit[width:]
     levels, chromas, gradients = noise[0, width:], noise[1, width:], noise[2, width:]

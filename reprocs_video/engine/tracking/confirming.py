@@ -62,7 +62,7 @@ def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> lis
 
 
 def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:
-    """Doubt falls while it is away from any host, or fills a box of its own. Else it rises."""
+    """Lower its doubt while it is away from hosts or fills a box of its own, and else raise it."""
     if host is None:
         doubt = max(track.doubt - tick.elapsed, 0)
         return track._replace(host=track.host if doubt else 0, doubt=doubt)
@@ -86,7 +86,7 @@ def _is_proven(track: Track, tick: Tick) -> bool:
 
 
 def _dwarfs(subject: Track, track: Track) -> bool:
-    """The tip of a tail may show while the rest of it does not."""
+    """Whether `track` is tiny and near `subject`, as the tip of a faint tail is."""
     is_near = abs(subject.place - track.place) < TAIL_REACH * subject.side
     return is_near and track.area < TAIL_TIP * subject.area
 

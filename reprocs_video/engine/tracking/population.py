@@ -29,7 +29,7 @@ class Population(Protocol):
         """The seconds for which a subject that is unseen may come back."""
 
     def number_for(self, newcomer: Track, seen: list[Track], lost: list[Track]) -> int | None:
-        """A new number, or that of one of the subjects, which loses it. None to turn it away."""
+        """A new number, or one that it takes over from a subject. None if it gets no track."""
 
 
 class OpenScene:
@@ -83,7 +83,7 @@ class FixedCount:
         return min(unused or outranked, default=None)
 
     def _outranks(self, newcomer: Track, holder: Track) -> bool:
-        """The holder may be a speck, a mark on the floor, or an arm."""
+        """Whether `holder` is likely a speck, a mark on the floor or an arm, beside `newcomer`."""
         if newcomer.host or self._reaches_in(newcomer):
             return False
         margin = 1 if newcomer.roams and not holder.roams else OUTRANKING
@@ -100,7 +100,7 @@ def _is_at_edge(track: Track, shape: tuple[int, ...]) -> bool:
 
 
 def _detour(newcomer: Track, lost: Track) -> float:
-    """About 1 if `newcomer` began just where `lost` could be, had it gone on or stopped."""
+    """The cost of taking `newcomer` for `lost`, which went on or stopped. 1 is just plausible."""
     hidden_for = min(newcomer.first_seen - lost.last_seen, TRACK_PATIENCE)
     way, offset = lost.course * hidden_for, newcomer.origin - lost.place
     share = min(max((offset / way).real, 0), MAX_SPEEDUP) if way else 0

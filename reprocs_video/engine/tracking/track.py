@@ -124,7 +124,7 @@ def continued_in_group(track: Track, part: Detection, tick: Tick, is_hidden: boo
 
 
 def _with_motion(track: Track, tick: Tick) -> Track:
-    """One slight stir of a resting object, such as a keyframe gives, is no motion."""
+    """Set `moving`. One slight change of a resting object, as at a keyframe, does not count."""
     detection, calm_for = track.detection, tick.time - track.stirred_at
     if detection.changed < min(MOVING_SHARE * detection.area, math.sqrt(detection.area) / 2):
         return track._replace(moving=track.moving and calm_for < STIR_MEMORY)
