@@ -32,6 +32,15 @@ def small_lamp(time):
     return picture * (1 + 0.7 * pool * (time > ONSET - 0.7)), mask
 
 
+def floodlight(time, period=100):
+    """Half of a dark yard and a window are lit, for the first half of each `period`."""
+    is_window = (abs(ACROSS - 0.22) < 0.1) & (abs(DOWN - 0.17) < 0.09)
+    gain = np.where(is_window, 3.5, np.where(ACROSS > 0.5, 2.2, 1)) ** (
+        0 < since(time) % period < period / 2
+    )
+    return walker(0.45 * GROUND * gain[..., None], time)
+
+
 def banding(time, depth=0.14):
     """Mains flicker rolls through the picture, as bright as the faint walker."""
     mask = walker(GROUND, time)[1]
@@ -245,5 +254,5 @@ ALL = [
     cloud, saturating_lamp, small_lamp, banding, infrared, darkness, shake, knock, pan, zoom_in,
     zoom_out, cut, reconnect, water, trees, hard_shadow, soft_shadow, grey_video,
     plain_subject, sitter, crowd, late_banding, grain, outage, rain, snow, web, headlights, caller,
-    lorry, swarm, garbled,
+    lorry, swarm, garbled, floodlight,
 ]  # fmt: skip

@@ -21,6 +21,8 @@ from reprocs_video.engine.tracking.track import Track, Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
+ONSET_SECONDS = 0.5  # before a misfit is noticed, in which it may have made tracks
+
 
 def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings: Settings) -> None:
     """Move `scene` to the view of its last `picture`, which fills in what has come into view."""
@@ -45,10 +47,24 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
 
 def as_previous(scene: Scene, picture: Bytes) -> Previous:
     """What `scene` passes to the learner, in the view of the camera's latest `picture`."""
-    pose, roaming = scene.camera.pose, (t for t in scene.tracks.seen if t.is_subject and t.roams)
-    spared = mask_of((track.detection.region for track in roaming), scene.grid.shape, MARGIN)
+    pose, subjects = scene.camera.pose, (t for t in scene.tracks.seen if _is_spared(t, scene))
+    spared = mask_of((track.detection.region for track in subjects), scene.grid.shape, MARGIN)
     background = warped(scene.background, pose, beyond=picture)
     return Previous(background, warped(spared[None], pose)[0] > 0)
+
+
+def _is_spared(track: Track, scene: Scene) -> bool:
+    """A track that stays in place is trusted only if it began while the model still fitted."""
+    is_older = not scene.drift and track.first_seen < scene.misfit_since - ONSET_SECONDS
+    return track.is_subject and (track.roams or is_older)
+
+
+def keep_earlier_light(scene: Scene, earlier: Scene, settings: Settings) -> None:
+    """Add the way back to the `earlier` mean to P, so that a lamp's next switch is explained."""
+    change = flat(earlier.learned[:1] - scene.mean[:1]) / 2
+    directions = np.vstack([change, scene.subspace.directions, earlier.subspace.directions])
+    scene.subspace = Subspace(directions, settings)
+    scene.basis = Basis.of(scene.mean, scene.subspace.directions)
 
 
 def take_over(scene: Scene, earlier: Scene) -> None:
@@ -56,6 +72,7 @@ def take_over(scene: Scene, earlier: Scene) -> None:
     _carry_subjects(scene, earlier)
     scene.tick, scene.camera = earlier.tick, scene.camera._replace(moved_at=earlier.camera.moved_at)
     scene.learned_at = scene.tick.time
+    scene.misfit_since += scene.tick.time
 
 
 def _carry_subjects(scene: Scene, earlier: Scene) -> None:

@@ -1,5 +1,6 @@
 """All that the engine knows of one view of one camera."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -58,6 +59,10 @@ class Scene:
     learned_at: float = 0.0
     drift: float = 0.0
     """The share of the picture by which the view has moved since it was learned."""
+    unexplained: float = 1.0
+    """The usual share of the cells that differ, and belong to no subject or shadow."""
+    misfit_since: float = math.inf
+    """When that share leapt up, as at a new lamp, or when the samples stopped matching."""
     doubtful: float = 0.0
     """The share of it where the mean seems to hold a subject."""
 

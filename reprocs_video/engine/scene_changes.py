@@ -5,11 +5,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from reprocs_video.engine.carrying import as_previous, take_over
+from reprocs_video.engine.carrying import as_previous, keep_earlier_light, take_over
 from reprocs_video.engine.executor import Executor
 from reprocs_video.engine.grid import Grid
 from reprocs_video.engine.learning.passing import PassingLearner
-from reprocs_video.engine.learning.window import Window, learn_ahead, relearn_ahead
+from reprocs_video.engine.learning.window import Window, learn_ahead, learn_briefly
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import has_left
@@ -24,6 +24,7 @@ COVERED_PATIENCE = 30.0  # the same where an object was seen to come and cover i
 POOR_FIT = 6.0  # grey levels by which the fit must miss before we ask if the view has changed
 MANY_CANDIDATES = 0.08  # share of the cells, from which we ask too
 MAX_DRIFT = 0.1  # share of the picture that a scene may move by before it is learned again
+SETTLING = 0.5  # seconds that a new light and the exposure are given
 RELEARNING_PERIOD = 1.0  # seconds: the least time between two learnings of one scene
 
 
@@ -90,13 +91,16 @@ class SceneChanges:
 
     @property
     def _must_relearn(self) -> bool:
-        return self.is_relearning_asked or self._has_drifted()
+        return self.is_relearning_asked or self._has_stopped_fitting()
 
-    def _has_drifted(self) -> bool:
-        """What came into view of a moving camera was taken with whatever stood in it."""
-        if (scene := self.scene) is None or self.passing or self.lost_for:
+    def _has_stopped_fitting(self) -> bool:
+        """Whether the camera has moved far, or the light has changed in a way that P lacks."""
+        scene = self.scene
+        if scene is None or self.passing or self.lost_for or self._settings.freeze:
             return False
-        return scene.drift > MAX_DRIFT and scene.tick.time - scene.learned_at >= RELEARNING_PERIOD
+        is_spoiled = scene.tick.time - scene.misfit_since > SETTLING
+        is_due = scene.tick.time - scene.learned_at >= RELEARNING_PERIOD
+        return is_due and (scene.drift > MAX_DRIFT or is_spoiled)
 
     def _recall(self, picture: Bytes) -> bool:
         """Go back to an earlier scene, if `picture` shows one."""
@@ -135,15 +139,16 @@ class SceneChanges:
 
     def _learn(self, frame: Frame, footage: Footage | None) -> None:
         """Learn from `frame` on. Any present scene stays in use until its successor is ready."""
-        settings, moved = self._settings, None if self.is_relearning_asked else self.scene
+        settings, unfit = self._settings, None if self.is_relearning_asked else self.scene
         self.is_relearning_asked = False
         if footage is None:
             self.passing = PassingLearner(
-                Window(self.grid, frame), self.scene is None, not moved, settings, self._executor
+                Window(self.grid, frame), self.scene is None, not unfit, settings, self._executor
             )
-        elif moved:
-            previous = as_previous(moved, self.grid.reduce(frame))
-            self._replace(relearn_ahead(footage, frame, self.grid, settings, previous))
+        elif unfit:
+            previous = as_previous(unfit, self.grid.reduce(frame))
+            learn = learn_briefly if unfit.drift else learn_ahead
+            self._replace(learn(footage, frame, self.grid, settings, previous))
         else:
             self._replace(scene := learn_ahead(footage, frame, self.grid, settings))
             self.doubtful = max(self.doubtful, scene.doubtful)
@@ -157,6 +162,10 @@ class SceneChanges:
     def _replace(self, scene: Scene) -> None:
         if self.scene:
             take_over(scene, self.scene)
+            if self.passing and self.passing.is_new:  # its samples reach across any misfit
+                scene.misfit_since = self.scene.misfit_since
+            elif not self.scene.drift:
+                keep_earlier_light(scene, self.scene, self._settings)
         self.scene = scene
 
 

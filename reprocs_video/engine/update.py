@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.carrying import move_to_the_camera
+from reprocs_video.engine.clock import rate
 from reprocs_video.engine.drawing.detail import FLAT, with_detail_of
 from reprocs_video.engine.grid import as_bytes, flat, grown
 from reprocs_video.engine.learning.contest import MIN_OUTLINE, network_evidence, outline_evidence
@@ -29,6 +30,8 @@ REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 LEAF_NOISE = 6.0  # the same for leaves
 MAX_SCENERY_MASS = 3 * SURE_MASS
+MISFIT_SHARE = 0.2  # of the cells, by which more than usual must be unexplained
+MISFIT_MEMORY = 1.0  # seconds
 MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
@@ -55,6 +58,7 @@ def update(
     _remember_subjects(scene, split)
     if not learns:
         return
+    _note_misfit(scene, split)
     scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) else []
     if split.tick.is_due(LEARNING_PERIOD):
         span = max(LEARNING_PERIOD, split.tick.elapsed)
@@ -88,6 +92,14 @@ def _remember_subjects(scene: Scene, split: Split) -> None:
     scene.objects = mask_of(objects, scene.grid.shape)
     cover = grown(scene.objects | mask_of(on_trial, scene.grid.shape), MARGIN)
     scene.hidden = attached(cover, support.darker)
+
+
+def _note_misfit(scene: Scene, split: Split) -> None:
+    unexplained = (split.support.sizes[::4, ::4] > 0) & (scene.hidden[::4, ::4] == 0)
+    share = np.count_nonzero(unexplained) / unexplained.size
+    if share > MISFIT_SHARE + scene.unexplained:
+        scene.misfit_since = min(scene.misfit_since, split.tick.time)
+    scene.unexplained += rate(split.tick.elapsed, MISFIT_MEMORY) * (share - scene.unexplained)
 
 
 def _is_on_trial(track: Track) -> bool:

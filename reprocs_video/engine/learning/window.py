@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -95,11 +96,14 @@ class Window:
         return scene
 
 
-def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) -> Scene:
+def learn_ahead(
+    footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous | None = None
+) -> Scene:
     """Learn the scene of `frame` from what follows it, up to where that scene ends."""
     seconds = settings.training_window
     if not footage.seekable:
         seconds = min(seconds, settings.lookahead)
+    ends_after = math.inf
     for _ in range(3):
         window = _sampled(footage, frame, grid, seconds, settings.training_frames)
         if settings.objects and footage.seekable and seconds == settings.training_window:
@@ -110,14 +114,14 @@ def learn_ahead(footage: Footage, frame: Frame, grid: Grid, settings: Settings) 
         others = set(range(samples[0].number, len(window.times))) - {s.number for s in samples}
         if len(samples) >= MIN_KEPT * (len(samples) + len(others)) or seconds <= MIN_WINDOW:
             break
-        seconds = max(window.times[min(others)] - frame.time, MIN_WINDOW)
-    return window.learn(samples, settings)
+        seconds = ends_after = max(window.times[min(others)] - frame.time, MIN_WINDOW)
+    return replace(window.learn(samples, settings, previous), misfit_since=ends_after)
 
 
-def relearn_ahead(
+def learn_briefly(
     footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous
 ) -> Scene:
-    """Learn the scene again from the few seconds that follow, in the view of `frame`."""
+    """Learn the scene of a camera that is moving, from the few seconds that follow `frame`."""
     count = math.ceil(BRIEF_SHARE * settings.training_frames)
     window = _sampled(footage, frame, grid, settings.lookahead, count)
     return window.learn(window.samples(range(len(window.times))), settings, previous)

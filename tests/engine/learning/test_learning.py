@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from reprocs_video import Separator
+from sample_clips import troubles
 from sample_clips.staging import BLUE, HEIGHT, WIDTH, Clip, paint, texture, walker
 
 GROUND = texture()
@@ -17,6 +18,35 @@ def test_a_lamp_with_a_hard_edge_is_no_object(stepped):
     results = map(Separator().step, clip) if stepped else clip.run()
 
     assert not any(result.blobs for result in results)
+
+
+def test_a_lamp_that_was_never_sampled_is_learned_and_then_switches_unseen():
+    def switched(time):
+        return troubles.floodlight(time, period=16)
+
+    separator = Separator()
+    results = [separator.step(frame) for frame in Clip(switched, 44)]
+
+    assert max((r.mask & ~switched(r.time)[1]).mean() for r in results[130:]) < 0.01
+
+
+def test_a_resting_subject_outlasts_the_learning_of_a_new_lamp():
+    def draw(time):
+        lit = 0.45 * GROUND * np.where(np.arange(WIDTH) < 90, 2.2, 1)[:, None] ** (time > 10)
+        return paint(lit, 130 if time > 6 else -50, 60)
+
+    clip = Clip(draw, 16)
+
+    assert clip.f_measure(list(clip.run(piped=True)), since=12) > 0.9
+
+
+def test_slow_walkers_are_found_while_the_camera_pans_to_and_fro():
+    def draw(time):
+        picture, mask = paint(troubles.WIDE_GROUND, 215 + 4 * time, 170)
+        view = np.s_[110 : 110 + HEIGHT, round(150 + 45 * np.sin(0.8 * time)) :]
+        return picture[view][:, :WIDTH], mask[view][:, :WIDTH]
+
+    assert Clip(draw, 14).score() > 0.9
 
 
 def test_a_subject_in_fog_is_found():
