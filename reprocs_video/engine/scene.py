@@ -59,7 +59,7 @@ class Scene:
     learned_at: float = 0.0
     drift: float = 0.0
     """The share of the picture by which the view has moved since it was learned."""
-    unexplained: float = 1.0
+    unexplained: float | None = None
     """The usual share of the cells that differ, and belong to no subject or shadow."""
     misfit_since: float = math.inf
     """When that share leapt up, as at a new lamp, or when the samples stopped matching."""

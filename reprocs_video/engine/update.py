@@ -97,9 +97,10 @@ def _remember_subjects(scene: Scene, split: Split) -> None:
 def _note_misfit(scene: Scene, split: Split) -> None:
     unexplained = (split.support.sizes[::4, ::4] > 0) & (scene.hidden[::4, ::4] == 0)
     share = np.count_nonzero(unexplained) / unexplained.size
-    if share > MISFIT_SHARE + scene.unexplained:
+    usual = share if scene.unexplained is None else scene.unexplained
+    if share > usual + MISFIT_SHARE:
         scene.misfit_since = min(scene.misfit_since, split.tick.time)
-    scene.unexplained += rate(split.tick.elapsed, MISFIT_MEMORY) * (share - scene.unexplained)
+    scene.unexplained = usual + rate(split.tick.elapsed, MISFIT_MEMORY) * (share - usual)
 
 
 def _is_on_trial(track: Track) -> bool:
