@@ -5,6 +5,7 @@ The product has no such switches, so each stage is replaced here, while it is me
 
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
@@ -23,7 +24,7 @@ from sample_clips import troubles
 from sample_clips.staging import Clip
 
 STAGED_SECONDS = 12
-LONG_SCENES = "cdnet-"  # which would take two thirds of the time
+LONG_SCENES = "cdnet-"
 
 
 def _no(*_: object) -> bool:
@@ -53,7 +54,6 @@ STAGES: dict[str, dict[str, object]] = {
     "sparse recovery": {"stages.recovery.Projector.recover_sparse": _no_recovery},
     "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},
-    "cutting off peaks": {"learning.directions.without_peaks": np.float32},
     "light directions": {"stages.recovery.RIDGES": (1e15, 1e15, 1e15, RIDGES[3])},
     "light that spoils nothing": {"stages.recovery.MAX_SPOILED": 1},
     "lamps": {"learning.light._is_light": _no},
@@ -76,12 +76,14 @@ STAGES: dict[str, dict[str, object]] = {
 }
 
 
-def score_without(stage: str, footage: Path) -> tuple[dict[str, float], dict[str, float]]:
+def score_without(
+    stage: str, footage: Path, long: tuple[str, ...]
+) -> tuple[dict[str, float], dict[str, float]]:
     """The F-measures of the real scenes, from their files, and of the staged ones, as pipes."""
     with ExitStack() as stack:
         for name, stand_in in STAGES[stage].items():
             stack.enter_context(patch(f"reprocs_video.engine.{name}", stand_in))
-        scenes = (s for s in find_scenes(footage) if not s.name.startswith(LONG_SCENES))
+        scenes = (s for s in find_scenes(footage) if s.name in long or LONG_SCENES not in s.name)
         real = {scene.name: from_file(scene) for scene in scenes}
         clips = {draw.__name__: Clip(draw, STAGED_SECONDS) for draw in troubles.ALL}
         return real, {name: clip.score(True, troubles.ONSET) for name, clip in clips.items()}
@@ -96,12 +98,13 @@ def _worst(before: dict[str, float], after: dict[str, float]) -> str:
 @click.command()
 @footage_option
 @out_option
+@click.option("--long", multiple=True, help="A cdnet- scene to add. They are slow, so none is.")
 @click.argument("stages", nargs=-1, type=click.Choice(list(STAGES)[1:]))
-def main(footage: Path, out: Path, stages: tuple[str]) -> None:
+def main(footage: Path, out: Path, long: tuple[str, ...], stages: tuple[str]) -> None:
     """Switch off every stage in turn, or only STAGES."""
     names = ["nothing", *stages] if stages else list(STAGES)
     with ProcessPoolExecutor(2, get_context("spawn"), use_one_thread) as pool:
-        scores = list(pool.map(score_without, names, [footage] * len(names)))
+        scores = list(pool.map(partial(score_without, footage=footage, long=long), names))
     rows = [
         [name, f"{mean(real.values()):.3f}", *map(_worst, scores[0], (real, staged))]
         for name, (real, staged) in zip(names, scores, strict=True)

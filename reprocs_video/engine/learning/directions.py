@@ -11,14 +11,7 @@ from reprocs_video.settings import Settings
 BLOCK_SAMPLES = 6  # backgrounds taken from each block of α seconds
 NEW_DIRECTIONS = 2  # c: the most that one change adds
 MIN_SPREAD = 0.5  # grey levels over the picture: a weaker direction is not worth its cost
-PEAK = 4.0  # times its root mean square, at which a direction is cut off
 ABOVE_NOISE = 1.5  # times the energy that a direction of pure noise would keep in a block
-
-
-def without_peaks(basis: Plane) -> Floats:
-    """ReProCS needs a dense basis: a direction with a peak could explain an object away."""
-    most = np.float32(PEAK / np.sqrt(basis.shape[1]))
-    return np.asarray(basis.clip(-most, most), np.float32)
 
 
 class Subspace:
@@ -61,4 +54,4 @@ class Subspace:
 
     def _scaled(self) -> Floats:
         spreads = np.sqrt(self._tracker.variances).astype(np.float32)
-        return without_peaks(self._tracker.basis) * spreads[:, None]
+        return np.asarray(self._tracker.basis * spreads[:, None], np.float32)
