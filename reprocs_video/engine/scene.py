@@ -56,9 +56,11 @@ class Scene:
     tick: Tick = field(default_factory=Tick)
     displacement: Plane = field(default_factory=HOME.copy)
     """The pose of the scene's view in the camera's first one, which grows as the camera moves."""
-    learned_at: float = 0.0
+    moved: Plane = field(default_factory=HOME.copy)
+    """The same since the scene was learned."""
     drift: float = 0.0
-    """The share of the picture by which the view has moved since it was learned."""
+    """How far that is, as a share of the picture."""
+    learned_at: float = 0.0
     unexplained: float | None = None
     """The usual share of the cells that differ, and belong to no subject or shadow."""
     misfit_since: float = math.inf

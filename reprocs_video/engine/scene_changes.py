@@ -12,7 +12,6 @@ from reprocs_video.engine.learning.passing import PassingLearner
 from reprocs_video.engine.learning.window import Window, learn_ahead, learn_briefly
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import has_left
 from reprocs_video.engine.step import Recovered, is_idle, recover_picture
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
@@ -59,7 +58,7 @@ class SceneChanges:
         """Whether the next picture will find the scene in the same view, and not learned again."""
         if self.scene is None or self.passing or self.lost_for or self._must_relearn:
             return False
-        return not has_left(self.scene.camera, self.grid.shape)
+        return not self.scene.camera.has_left
 
     def recover(self, frame: Frame, elapsed: float, footage: Footage | None) -> Recovered | None:
         """Explain `frame` by its scene. None if it is blank or idle, or no scene is learned yet."""

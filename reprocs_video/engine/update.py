@@ -11,7 +11,7 @@ from reprocs_video.engine.learning.contest import MIN_OUTLINE, network_evidence,
 from reprocs_video.engine.learning.noise import contrast_of, learn_mean_and_noise
 from reprocs_video.engine.learning.rest import advance_rest, change_floor, has_rested, move_anchor
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import find_corners, has_left
+from reprocs_video.engine.stages.alignment import find_corners
 from reprocs_video.engine.stages.attention import clutter_after
 from reprocs_video.engine.stages.components import MARGIN, Region, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
@@ -72,7 +72,7 @@ def update(
         _track_subspace(scene, split)
     if split.tick.is_due(REFRESH_PERIOD):
         _refresh(scene, split, frame)
-    if has_left(split.camera, scene.grid.shape):
+    if split.camera.has_left:
         move_to_the_camera(scene, scene.grid.reduce(frame), split.fit.residual, settings)
 
 

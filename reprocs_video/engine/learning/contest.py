@@ -22,6 +22,7 @@ from reprocs_video.frame import Bytes, Floats
 MIN_WITNESSES = 2  # samples that must show the rival's appearance
 NEARER = 0.5  # a sample shows an appearance if it is this much nearer to it than to the other
 REACH = 2.0  # times the distance of the closest samples, within which one is a close match
+MAX_COMPARED = 1000  # cells of a region, on which the samples are compared
 ABSENT = -4.0  # lower logits count as this one, or a sure absence would outweigh all else
 SURE_LOGITS = 10.0  # that count as one unit of evidence
 COUNT_WEIGHT = 0.35  # of the log ratio of the samples that show each appearance
@@ -99,13 +100,13 @@ def _fullness(fit: Fit, where: Plane) -> Floats:
 
 def _distances(region: Region, rival: Fit, pictures: Bytes, seen: Plane) -> Floats:
     """(2, count): each sample's mean distance in `region` from the rival, and from the model."""
-    box, inside = (..., *region.box), region.cells > 0
-    samples = pictures[box][..., inside].astype(np.int16)
-    distances = [
-        np.abs(samples - appearance[box][..., inside]).mean((1, 2))
-        for appearance in (rival.picture, rival.background)
-    ]
-    return np.where(seen[box][..., inside].mean(1) > 0.5, distances, np.inf)
+    down, across = np.nonzero(region.cells)
+    chosen = np.s_[:: math.ceil(len(down) / MAX_COMPARED)]
+    cells = ..., down[chosen] + region.box[0].start, across[chosen] + region.box[1].start
+    samples = pictures[cells].astype(np.int16)
+    appearances = rival.picture, rival.background
+    distances = [np.abs(samples - appearance[cells]).mean((1, 2)) for appearance in appearances]
+    return np.where(seen[cells].mean(1) > 0.5, distances, np.inf)
 
 
 def _sample_evidence(to_rival: Floats, to_model: Floats) -> float:

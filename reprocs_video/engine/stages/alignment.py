@@ -36,6 +36,8 @@ class CameraMotion(NamedTuple):
     """The recent mean of the pose."""
     usual_misfit: float = 0.0
     moved_at: float = 0.0
+    has_left: bool = False
+    """Whether the view has moved for good, and does not just shake around home."""
 
 
 def align(
@@ -46,7 +48,7 @@ def align(
     A still camera is tracked only when its corners fit worse than usual, and now and then.
     """
     if len(camera.corners) < MIN_CORNERS:
-        return picture, camera._replace(pose=HOME)
+        return picture, camera._replace(pose=HOME, has_left=False)
     model, luma, pose = background[0], picture[0], camera.pose
     misfit = _misfit(model, luma, camera.corners, pose)
     is_suspect = misfit > STILL_MISFIT and (
@@ -55,12 +57,14 @@ def align(
     if is_suspect or tick.time - camera.moved_at < MEMORY:
         pose = find_pose(model, luma, camera.corners, pose)
     share = rate(tick.elapsed, MEMORY)
+    resting_pose = camera.resting_pose + share * (pose - camera.resting_pose)
     camera = CameraMotion(
         camera.corners,
         pose,
-        camera.resting_pose + share * (pose - camera.resting_pose),
+        resting_pose,
         camera.usual_misfit + share * (misfit - camera.usual_misfit),
         camera.moved_at if pose is camera.pose else tick.time,
+        not is_home(pose) and _has_left(pose, resting_pose, model.shape),
     )
     steady = picture if is_home(pose) else warped(picture, pose, to_model=True, beyond=background)
     return steady, camera
@@ -74,15 +78,12 @@ def has_turned(pose: Plane, shape: tuple[int, ...]) -> bool:
     return distance(pose, HOME, shape) >= MIN_TURN * max(shape)
 
 
-def has_left(camera: CameraMotion, shape: tuple[int, ...]) -> bool:
-    """Whether the view has moved for good, and does not just shake around home."""
-    if is_home(camera.pose):
-        return False
-    sway = distance(camera.pose, camera.resting_pose, shape)
+def _has_left(pose: Plane, resting_pose: Plane, shape: tuple[int, ...]) -> bool:
+    shaking = distance(pose, resting_pose, shape)
     return (
-        distance(camera.resting_pose, HOME, shape) > max(MAX_DRIFT, 2 * sway)
-        or abs(zoom_of(camera.pose, shape) - 1) > MAX_ZOOM
-        or distance(camera.pose, HOME, shape) > MAX_SHIFT * max(shape)
+        distance(resting_pose, HOME, shape) > max(MAX_DRIFT, 2 * shaking)
+        or abs(zoom_of(pose, shape) - 1) > MAX_ZOOM
+        or distance(pose, HOME, shape) > MAX_SHIFT * max(shape)
     )
 
 
