@@ -42,13 +42,16 @@ def code_digest() -> str:
 @click.option("--seed", default=0)
 @click.option("--examples", "count", default=32_000, help="Each takes 230 kB of memory.")
 @click.option("--steps", default=40_000)
+@click.option("--rate", default=6e-3, help="The peak learning rate. With --start, 2e-3 or less.")
 @click.option("--jobs", default=2, help="Processes that draw. Fitting uses one core.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=WEIGHTS)
 @click.option("--start", type=click.Path(exists=True, path_type=Path), help="Weights to refine.")
-def main(seed: int, count: int, steps: int, jobs: int, out: Path, start: Path | None) -> None:
+def main(
+    seed: int, count: int, steps: int, rate: float, jobs: int, out: Path, start: Path | None
+) -> None:
     """Make the network's weights from a seed."""
     began = time.monotonic()
-    recipe = {"seed": seed, "examples": count, "steps": steps, "code": code_digest()}
+    recipe = {"seed": seed, "examples": count, "steps": steps, "rate": rate, "code": code_digest()}
     examples = draw_examples(seed, count, jobs)
 
     import torch  # only after the workers were forked
@@ -61,7 +64,8 @@ def main(seed: int, count: int, steps: int, jobs: int, out: Path, start: Path | 
     network, losses = UNet(), []
     if start:
         recipe["start"] = load(network, start)
-    for step, loss in enumerate(fit(network, examples, steps, np.random.default_rng(seed)), 1):
+    random = np.random.default_rng(seed)
+    for step, loss in enumerate(fit(network, examples, steps, rate, random), 1):
         losses.append(loss)
         if step % REPORT_STEPS == 0 or step == steps:
             minutes = (time.monotonic() - began) / 60

@@ -52,7 +52,7 @@ def lab_animals(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
 
 def plain_things(random: Random, ground: Planes, sun: Planes) -> list[Subject]:
     """Boxes and ovals of one flat colour, which must not pass for lit windows or smeared rows."""
-    size = between(random, 8, 90) if chance(random, 0.75) else between(random, 90, 400)
+    size = between(random, 2.5, 90) if chance(random, 0.8) else between(random, 90, 400)
     return [draw_any_plain(random, size) for _ in range(1 + (size < 50) * random.integers(3))]
 
 

@@ -27,12 +27,12 @@ MIN_VISIBLE = 4  # grey levels by which the subjects differ from the model, on a
 
 # Shadows are the hardest thing to tell from subjects, so streets are common.
 CASTS = {
-    casts.anyone: 0.37,
+    casts.anyone: 0.35,
     casts.street: 0.2,
     casts.group: 0.18,
     casts.lab_animals: 0.15,
-    casts.plain_things: 0.03,
-    casts.plain_traffic: 0.07,
+    casts.plain_things: 0.06,
+    casts.plain_traffic: 0.06,
 }
 MOTIONS = {scenery.still: 0.4, scenery.trees: 0.28, scenery.water: 0.2, scenery.drapes: 0.12}
 
@@ -95,7 +95,7 @@ def _drawn(random: Random) -> Planes:
     fur = plain_palette(random, ground.mean((1, 2))) if is_arena else None
     moment.model, moment.truth[1] = faults.haunted(random, moment.model, sun, subjects, fur)
     is_plain = cast in (casts.plain_things, casts.plain_traffic)
-    if chance(random, 0.3 if on_water or is_plain else 0.5 if is_arena else 0.85):
+    if chance(random, 0.3 if on_water or is_plain or is_arena else 0.85):
         _shade(random, moment, sun, subjects)
     _reflect(random, moment, subjects, on_water, past_wall)
     _add_subjects(random, moment, subjects, is_microscope)
@@ -273,7 +273,7 @@ def _perhaps_translucent(
     """Only a pale subject: a dark one that the ground shows through would be a shadow."""
     now, before = layers
     is_pale = now[:3].sum() > 1.15 * (ground * now[3]).sum()
-    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.16) else 1.0
+    opacity = random.uniform(0.2, 0.8) if is_pale and chance(random, 0.3) else 1.0
     return now * opacity, before * opacity
 
 
@@ -304,7 +304,7 @@ def _filmed(random: Random, moment: Moment, camera: Camera, is_repeated: bool) -
     noise = faults.learned_noise(random, camera, moment.history, moment.truth, now - model)
     if moment.truth[0].mean() > 0.3 and chance(random, 0.5):
         model, noise = faults.fitted_to_a_giant(random, model, now, noise)
-    if chance(random, 0.08):
+    if chance(random, 0.05):
         model = faults.misfitted_highlights(random, model)
     if chance(random, 0.35):
         model, before = faults.misaligned(random, model, before)

@@ -17,21 +17,21 @@ from training.unet import UNet
 
 BATCHES = ((12, 112), (16, 96), (16, 80), (28, 48))
 """Examples and their side, in turn. The engine also shows the network small boxes."""
-LEARNING_RATE, MOMENTUM, KERNEL_DECAY = 6e-3, 0.95, 0.05
-REFINING_RATE = 2e-3
+MOMENTUM, KERNEL_DECAY = 0.95, 0.05
 WARM_UP, COOL_DOWN = 0.02, 0.7  # shares of the steps over which the rate rises, and falls
 SIDE_WEIGHT = 0.25  # of ghosts and of shadows in the loss, beside subjects
 BOX_WEIGHT = 0.6
 SHADE_EMPHASIS = 0.3  # added to the weight of a shaded cell, where a false subject is likeliest
 
 
-def fit(network: UNet, examples: np.ndarray, steps: int, random: Random) -> Iterator[list[float]]:
+def fit(
+    network: UNet, examples: np.ndarray, steps: int, rate: float, random: Random
+) -> Iterator[list[float]]:
     """Train `network` in place. Yield each step's loss on subjects, on the rest and on boxes.
 
-    One that was loaded keeps its normalisation, and learns more gently.
+    One that was loaded keeps its normalisation.
     """
     network.to(memory_format=torch.channels_last)
-    rate = LEARNING_RATE if network.training else REFINING_RATE
     kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] == 3]
     momenta = [torch.zeros_like(kernel) for kernel in kernels]
     others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]

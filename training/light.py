@@ -166,8 +166,8 @@ def reflection_of(random: Random, subject: Subject, strength: float, ripple: flo
         subject.layer, [[1, 0, 0], [0, -1, 2 * subject.ground_row]], cv2.BORDER_CONSTANT
     )
     mirrored = displaced(mirrored, field(random, 2, 6) * ripple, 0 * ROWS)
-    if ripple and chance(random, 0.5):  # water mirrors the subject's shaded underside
-        mirrored[:3] *= random.uniform(0.1, 0.6)
+    if ripple and chance(random, 0.3):  # water mirrors the subject's shaded underside
+        mirrored[:3] *= random.uniform(0.5, 0.9)
     fading = np.exp(
         -np.abs(ROWS - float(subject.ground_row)) / (subject.size * between(random, 0.2, 2))
     )
@@ -180,9 +180,8 @@ def wall_reflection_of(random: Random, subject: Subject, past: Planes) -> Planes
     gap = subject.size * random.uniform(-0.1, 0.3)  # the wall's lowest part mirrors the floor
     reach = past + (past - gap) * between(random, 0.6, 1.6)
     mirrored = displaced(subject.layer, -reach * across, -reach * down) * (past > max(gap, 0))
-    mirrored[:3] *= random.uniform(0.3, 1)
     softness = 0.6 + subject.size * random.uniform(0.02, 0.08)
-    return blurred(mirrored, softness) * random.uniform(0.2, 0.65)
+    return blurred(mirrored, softness) * random.uniform(0.15, 0.5)
 
 
 def wake_of(random: Random, subject: Subject) -> Planes:

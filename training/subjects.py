@@ -109,7 +109,7 @@ def draw_plain(random: Random, centre: Planes, radii: Planes, is_vehicle: bool =
         pen.box((0, 0), radii / size, shapes.MAIN)
     else:
         pen.oval((0, 0), radii / size, shapes.MAIN)
-    layer, step = _layer(canvas), random.normal(0, between(random, 0.5, 1 + size / 6), 2)
+    layer, step = _layer(canvas), random.normal(0, between(random, 0.5, 2 + size / 6), 2)
     layer[:3] *= mottle(random, between(random, 0.001, 0.06))
     x, y, width, height = cv2.boundingRect((layer[3] > 0.3).view(np.uint8))
     box = x, y, x + width, y + height
