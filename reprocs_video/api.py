@@ -41,7 +41,7 @@ def separate(
     Given the path of a damaged file, it yields every readable frame and then raises.
     """
     if not isinstance(frames, str | os.PathLike):
-        return _separator(settings).run(frames)
+        return _run(frames, settings)
     # The default must not overrule the rate that a stack has recorded.
     fps = settings.frame_rate if settings and settings.frame_rate != Settings.frame_rate else None
     return _separate_file(open_video(os.fspath(frames), fps=fps), settings)
@@ -61,12 +61,13 @@ def _flags(name: str, value: Any) -> list[str]:
     return [text for item in value for text in _flags(name, item)]
 
 
-def _separator(settings: Settings | None) -> Separator:
-    return Separator(settings, executor=network_thread(count_cores()))
+def _run(frames: Iterable[Any], settings: Settings | None) -> Iterator[Separation]:
+    with network_thread(count_cores()) as executor:
+        yield from Separator(settings, executor=executor).run(frames)
 
 
 def _separate_file(video: Video, settings: Settings | None) -> Iterator[Separation]:
     with video:
-        yield from _separator(settings).run(video)
+        yield from _run(video, settings)
     if video.damage:
         raise ReprocsError(f"{video.info.name}: {video.damage}; every readable frame was given")

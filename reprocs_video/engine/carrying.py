@@ -13,6 +13,7 @@ from reprocs_video.engine.stages.alignment import (
     distance,
     find_corners,
     moved_place,
+    moved_region,
     warped,
 )
 from reprocs_video.engine.stages.components import MARGIN, mask_of
@@ -79,15 +80,16 @@ def take_over(scene: Scene, earlier: Scene) -> None:
 def _carry_subjects(scene: Scene, earlier: Scene) -> None:
     """`scene` has, or is about to have, the view that `earlier`'s camera has now."""
     pose = earlier.camera.pose
-    scene.tracks = _tracks_in_view(earlier.tracks, pose)
+    scene.tracks = _tracks_in_view(earlier.tracks, pose, scene.grid.shape)
     scene.objects, scene.rest = warped(earlier.objects[None], pose)[0], warped(earlier.rest, pose)
     scene.displacement = pose @ earlier.displacement
 
 
-def _tracks_in_view(tracks: Tracks, pose: Plane) -> Tracks:
+def _tracks_in_view(tracks: Tracks, pose: Plane, shape: tuple[int, ...]) -> Tracks:
     def moved(track: Track) -> Track:
         origin, place = (moved_place(place, pose) for place in (track.origin, track.place))
-        return track._replace(origin=origin, place=place)
+        found = track.detection._replace(region=moved_region(track.detection.region, pose, shape))
+        return track._replace(origin=origin, place=place, detection=found)
 
     seen, unseen = (tuple(map(moved, group)) for group in (tracks.seen, tracks.unseen))
     return tracks._replace(seen=seen, unseen=unseen)

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -18,9 +18,9 @@ def count_cores() -> int:
     return os.cpu_count() or 1
 
 
-def network_thread(cores: int) -> ThreadPoolExecutor | None:
-    """A thread for the network, if a core is there for it. It ends once it is dropped."""
-    return ThreadPoolExecutor(1, "network") if cores > 1 else None
+def network_thread(cores: int) -> AbstractContextManager[Executor | None]:
+    """A thread for the network, if a core is there for it."""
+    return ThreadPoolExecutor(1, "network") if cores > 1 else nullcontext()
 
 
 def encoder_threads(cores: int) -> int:

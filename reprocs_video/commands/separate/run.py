@@ -59,7 +59,8 @@ def run_job(
         with stop.interruptible():
             video = stack.enter_context(_open_input(job))
             source = _describe_input(job, video)
-            size, executor = (source.width, source.height), network_thread(_cores(job))
+            executor = stack.enter_context(network_thread(_cores(job)))
+            size = source.width, source.height
             chain = Chain(job, size, source.frame_rate, source.clock_at, executor)
             report(Progress(0, video.info.expected_frames))
             stack.enter_context(single_threaded_maths())

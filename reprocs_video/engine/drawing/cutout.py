@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from reprocs_video.engine.drawing.detail import detail_in_view, in_pixels
-from reprocs_video.engine.grid import Grid, Plane, above, box_around
+from reprocs_video.engine.grid import Grid, Plane, above
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import (
     is_home,
     moved_place,
     moved_points,
-    shift_by,
+    moved_region,
     warped,
 )
-from reprocs_video.engine.stages.components import MARGIN, Region
+from reprocs_video.engine.stages.components import Region
 from reprocs_video.engine.step import Split
 from reprocs_video.engine.tracking.track import Track
 from reprocs_video.frame import Bytes, Floats, Frame
@@ -88,7 +87,7 @@ def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     patches = [patch_of(track) for track in split.tracks.seen]
     if not is_home(pose):
         moved = (
-            p._replace(region=_moved(p.region, pose, grid), box=_moved_box(p.box, pose))
+            p._replace(region=moved_region(p.region, pose, grid.shape), box=_moved_box(p.box, pose))
             for p in patches
         )
         patches = [patch for patch in moved if patch.region.cells.any()]
@@ -105,19 +104,3 @@ def patch_of(track: Track) -> Patch:
 
 def _moved_box(box: Floats, pose: Plane) -> Floats:
     return moved_points(box.reshape(2, 2), pose).ravel()
-
-
-def _moved(region: Region, pose: Plane, grid: Grid) -> Region:
-    rows, columns = region.box
-    corners = np.array(
-        [(x, y) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)]
-    )
-    placed = np.clip(moved_points(corners, pose), 0, np.array(grid.shape[::-1]) - 1).astype(
-        np.int32
-    )
-    box = box_around(cv2.boundingRect(placed), MARGIN, grid.shape)
-    local = shift_by(-box[1].start, -box[0].start) @ pose @ shift_by(*corners[0])
-    cells = cv2.warpPerspective(
-        region.cells, local, (box[1].stop - box[1].start, box[0].stop - box[0].start)
-    )
-    return Region(box, above(cells, 127))

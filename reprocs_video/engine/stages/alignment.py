@@ -10,7 +10,8 @@ import numpy as np
 
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import Tick, rate
-from reprocs_video.engine.grid import Plane
+from reprocs_video.engine.grid import Plane, above, box_around
+from reprocs_video.engine.stages.components import MARGIN, Region
 from reprocs_video.frame import Bytes, Floats
 
 HOME = np.eye(3)
@@ -211,6 +212,16 @@ def moved_points(points: Plane, pose: Plane) -> Plane:
 
 def moved_place(place: complex, pose: Plane) -> complex:
     return complex(*moved_points(np.array([(place.real, place.imag)]), pose)[0])
+
+
+def moved_region(region: Region, pose: Plane, shape: tuple[int, ...]) -> Region:
+    rows, columns = region.box
+    corners = [(x, y) for x in (columns.start, columns.stop) for y in (rows.start, rows.stop)]
+    placed = moved_points(np.array(corners), pose).clip(0, np.array(shape[::-1]) - 1)
+    rows, columns = box_around(cv2.boundingRect(placed.astype(np.int32)), MARGIN, shape)
+    local = shift_by(-columns.start, -rows.start) @ pose @ shift_by(*corners[0])
+    size = columns.stop - columns.start, rows.stop - rows.start
+    return Region((rows, columns), above(cv2.warpPerspective(region.cells, local, size), 127))
 
 
 def shift_by(x: float, y: float) -> Plane:

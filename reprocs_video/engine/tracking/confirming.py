@@ -61,11 +61,18 @@ def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> lis
     return [_doubted(track, host_of(track), tick) for track in tentative]
 
 
+def outgrows(track: Track, host: Track) -> bool:
+    """Whether the young `host` was only the first part of `track` to show, as a headlamp is."""
+    return host.last_seen - host.first_seen < TRIAL and host.area < SCRAP * track.detection.area
+
+
 def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:
     """Lower its doubt while it is away from hosts or fills a box of its own, and else raise it."""
     if host is None:
         doubt = max(track.doubt - tick.elapsed, 0)
         return track._replace(host=track.host if doubt else 0, doubt=doubt)
+    if outgrows(track, host):
+        return track._replace(host=host.number, doubt=0)
     found = track.detection
     inside = containment(found.box, host.detection.box[None]).item()
     likeness = min((found.fill - WEAK_FILL) / (SURE_FILL - WEAK_FILL), 1) - inside

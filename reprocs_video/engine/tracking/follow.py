@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.stages.detection import Detection
-from reprocs_video.engine.tracking.confirming import proven, with_hosts
+from reprocs_video.engine.tracking.confirming import outgrows, proven, with_hosts
 from reprocs_video.engine.tracking.matching import match, match_by_overlap
 from reprocs_video.engine.tracking.occlusion import shared_out, with_pieces
 from reprocs_video.engine.tracking.population import Population
@@ -81,8 +81,12 @@ def _admitted(tracks: Tracks, newcomer: Track, population: Population) -> Tracks
     touches = any(track.detection.component == newcomer.detection.component for track in seen)
     if touches and not newcomer.host:  # the other was admitted just now
         return tracks
-    if (number := population.number_for(newcomer, seen, lost)) is None:
+    is_heir = any(track.number == newcomer.host and outgrows(newcomer, track) for track in seen)
+    number = newcomer.host if is_heir else population.number_for(newcomer, seen, lost)
+    if number is None:
         return tracks
+    ranges = [track.range for track in lost if track.number == number]
+    newcomer = newcomer._replace(range=max([newcomer.range, *ranges]))
     others = (track for track in tracks.seen if track.number not in (number, newcomer.number))
     return tracks._replace(
         seen=(*others, newcomer._replace(number=number, host=0)),

@@ -68,7 +68,7 @@ def told():
 def record(tmp_path, monkeypatch, told):
     monkeypatch.setattr("reprocs_video.commands.live.session.Feed", Lossless)
     # These frames come faster than a camera's, so a learner on a thread would fall behind.
-    monkeypatch.setattr("reprocs_video.commands.common.chain.ThreadPoolExecutor", lambda *_: None)
+    monkeypatch.setattr("reprocs_video.commands.live.session.ThreadPoolExecutor", lambda *_: None)
 
     def run(source, **changes):
         options = replace(LiveOptions(settings=Settings(lookahead=1), out=tmp_path), **changes)
