@@ -24,7 +24,7 @@ def test_the_shipped_weights_fit_what_the_code_draws():
 
     found = np.array(logits)[:, 0, 0] > 0
     truth = np.array([example[TRUTH][0] > 127 for example in examples])
-    # The examples are hard on purpose: the paper's threshold scores 0.49 on these.
+    # The examples are hard on purpose: many subjects are faint, tiny or camouflaged.
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) >= 0.8
 
 

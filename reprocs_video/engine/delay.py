@@ -14,7 +14,7 @@ from reprocs_video.frame import Frame
 
 MIN_LIFE = 0.5  # seconds for which a subject must be seen, unless it leaves its place
 MIN_SIGHTINGS = 4  # of one that does
-PLAIN_MASS = 5000.0  # summed logits from which one counts however brief it is
+PLAIN_MASS = 5000.0  # summed logits from which two frames of one are enough
 MAX_WAIT = 4.0  # seconds
 MAX_PIXELS = 70_000_000  # of the frames held: a second of 1080p
 
@@ -30,7 +30,8 @@ def subjects_of(tracks: Tracks) -> Subjects:
 def _is_established(track: Track, elapsed: float) -> bool:
     has_lasted = track.sightings * elapsed >= MIN_LIFE
     has_gone = track.roams and track.sightings >= MIN_SIGHTINGS
-    return track.is_subject and (has_lasted or has_gone or track.detection.mass > PLAIN_MASS)
+    is_plain = track.detection.mass > PLAIN_MASS and track.sightings > 1
+    return track.is_subject and (has_lasted or has_gone or is_plain)
 
 
 @dataclass

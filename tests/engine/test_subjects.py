@@ -74,7 +74,7 @@ def full_hd():
     return texture(3, 1920, 1080)
 
 
-@pytest.mark.parametrize(("side", "least"), [(16, 0.8), (8, 0.75)])
+@pytest.mark.parametrize(("side", "least"), [(16, 0.8), (8, 0.72)])
 def test_a_tiny_subject_in_1080p_is_found(full_hd, side, least):
     def draw(time):
         mask = np.zeros(full_hd.shape[:2], bool)

@@ -9,8 +9,7 @@ from reprocs_video.frame import Bytes, Floats
 POINTS = 80  # along the longer side, at which samples are compared
 PATCH = 5  # points to a side of a compared patch
 NEIGHBOURHOOD = 11  # points to a side, which vote on one appearance together
-REPEATS = 2  # times that an appearance must recur
-INTERVAL = 0.06  # share of the samples that must lie between its recurrences
+INTERVAL = 0.06  # share of the samples that must lie before an appearance recurs
 REACH, MIN_REACH = 2.0, 8.0  # a sample has an appearance within REACH x its scatter + MIN_REACH
 SWAY, SWAY_LEVEL = 6, 4  # cells by which leaves swing, and grey levels by which they may change
 MIN_SWAYED = 0.15  # share of the samples in which they must have swung
@@ -74,7 +73,9 @@ def _steadiest(apart: Floats, lumas: Floats) -> Plane:
     """
     order = np.arange(len(apart))
     distant = np.abs(order[:, None] - order) > INTERVAL * len(apart)
-    scatter = np.array([_nth_least(own[far]) for own, far in zip(apart, distant, strict=True)])
+    scatter = np.array(
+        [own[far].min(0, initial=np.inf) for own, far in zip(apart, distant, strict=True)]
+    )
     scale = np.array([_over_patch(np.abs(y - _over_patch(y)) + 0.1 * y + 0.1) for y in lumas])
     votes = [
         cv2.blur(plane, (NEIGHBOURHOOD, NEIGHBOURHOOD)) for plane in np.log(scatter / scale + 0.02)
@@ -82,12 +83,6 @@ def _steadiest(apart: Floats, lumas: Floats) -> Plane:
     best = np.argmin(votes, 0)[None]
     best_scatter = np.take_along_axis(scatter, best, 0)
     return np.take_along_axis(apart, best[None], 0)[0] <= REACH * best_scatter + MIN_REACH
-
-
-def _nth_least(distances: Floats) -> Floats:
-    if not len(distances):
-        return np.zeros(distances.shape[1:], np.float32)
-    return np.sort(np.moveaxis(distances, 0, -1))[..., min(REPEATS, len(distances)) - 1]
 
 
 def _over_patch(plane: Plane) -> Plane:

@@ -21,6 +21,8 @@ WEAK_FILL, SURE_FILL = 0.2, 0.45  # of its box, at which it looks not at all and
 SCRAP = 0.25  # share of a subject's area, under which a thing beside it is a part of it
 SCRAP_REACH = 0.5  # times the subject's side, within which it is beside it
 SCRAP_SPEED = 1.5  # times that side in a second, by which their velocities may differ
+LACKING = 0.75  # share of its usual area, under which a subject has a part missing
+REGROWTH = 1.6  # times that area, which it may have together with that part
 TAIL_TIP = 0.08  # the same for a thing that is only near it,
 TAIL_REACH = 2.0  # within this many times its side
 MAX_FLAKE = 9.0  # cells to a side
@@ -42,17 +44,19 @@ def proven(seen: tuple[Track, ...], tick: Tick) -> list[Track]:
 
 
 def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> list[Track]:
-    """Give each the nearest subject that it touches, lies within, or is a scrap beside."""
+    """Give each the nearest subject that it touches, lies within, or may have come off."""
     if not (tentative and subjects):
         return [_doubted(track, None, tick) for track in tentative]
     places, extents, velocities = np.array([(t.place, t.extent, t.velocity) for t in subjects]).T
-    sides, areas, components = np.array(
-        [(t.side, t.area, t.detection.component) for t in subjects]
+    sides, areas, shown, components = np.array(
+        [(t.side, t.area, t.detection.area, t.detection.component) for t in subjects]
     ).T
 
     def host_of(track: Track) -> Track | None:
         keeps_pace = abs(track.velocity - velocities) < SCRAP_SPEED * sides
-        reach = SCRAP_REACH * sides * (keeps_pace & (track.area < SCRAP * areas))
+        is_scrap = keeps_pace & (track.area < SCRAP * areas)
+        is_lacking = (shown < LACKING * areas) & (shown + track.detection.area < REGROWTH * areas)
+        reach = sides * np.maximum(SCRAP_REACH * is_scrap, is_lacking)
         apart = track.place - places
         gaps = np.maximum(abs(apart.real) - extents.real / 2, abs(apart.imag) - extents.imag / 2)
         gaps[(gaps >= reach) & (components != track.detection.component)] = np.inf
@@ -62,8 +66,9 @@ def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> lis
 
 
 def outgrows(track: Track, host: Track) -> bool:
-    """Whether the young `host` was only the first part of `track` to show, as a headlamp is."""
-    return host.last_seen - host.first_seen < TRIAL and host.area < SCRAP * track.detection.area
+    """Whether `track` is the body, and `host` has followed only a headlamp or a rear wheel."""
+    area, is_young = track.detection.area, host.last_seen - host.first_seen < TRIAL
+    return host.detection.area < SCRAP * area and (is_young or area < REGROWTH * host.area)
 
 
 def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:

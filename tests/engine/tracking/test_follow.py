@@ -146,6 +146,12 @@ def test_a_subject_that_is_suddenly_half_hidden_is_no_new_one():
     assert set(identities(*frames)) == {(1,)}
 
 
+def test_a_body_takes_the_number_of_the_headlamp_that_came_first():
+    frames = [[spot(40 + 3 * i, side=7), *[spot(8 + 3 * i, 40, 30)] * (i > 12)] for i in range(50)]
+
+    assert set(identities(*frames)) == {(), (1,)}
+
+
 def test_neighbours_stay_apart():
     frames = [[fish(30 + 2 * i, 50), fish(31 + 2 * i, 61)] for i in range(50)]
 
