@@ -7,7 +7,7 @@ import numpy as np
 
 from reprocs_video.engine.carrying import as_previous, keep_earlier_light, take_over
 from reprocs_video.engine.executor import Executor
-from reprocs_video.engine.grid import Grid
+from reprocs_video.engine.grid import Grid, as_bytes
 from reprocs_video.engine.learning.passing import PassingLearner
 from reprocs_video.engine.learning.window import Window, learn_ahead, learn_briefly
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
@@ -23,7 +23,7 @@ COVERED_PATIENCE = 30.0  # the same where an object was seen to come and cover i
 POOR_FIT = 6.0  # grey levels by which the fit must miss before we ask if the view has changed
 MANY_CANDIDATES = 0.08  # share of the cells, from which we ask too
 MAX_DRIFT = 0.1  # share of the picture that a scene may move by before it is learned again
-SETTLING = 0.5  # seconds that a new light and the exposure are given
+SETTLING = 0.35  # seconds that a new light and the exposure are given
 RELEARNING_PERIOD = 1.0  # seconds: the least time between two learnings of one scene
 
 
@@ -75,7 +75,7 @@ class SceneChanges:
             return None
         if scene:
             recovered = recover_picture(scene, picture, elapsed, self._settings)
-            if self._settings.freeze or _shows(scene, recovered):
+            if self._settings.freeze or _shows(scene, recovered, bool(self.lost_for)):
                 self.lost_for = 0.0
                 return recovered
             if not (self._recall(picture) or self._has_moved_on(scene, frame, elapsed, footage)):
@@ -168,8 +168,10 @@ class SceneChanges:
         self.scene = scene
 
 
-def _shows(scene: Scene, recovered: Recovered) -> bool:
+def _shows(scene: Scene, recovered: Recovered, was_lost: bool) -> bool:
     """Whether the picture is of `scene`. Only one that fits poorly is compared with it."""
     fit, sizes = recovered.fit, recovered.candidates.sizes[::4, ::4]
     fits = fit.missed <= POOR_FIT and np.count_nonzero(sizes > 0) <= MANY_CANDIDATES * sizes.size
-    return bool(fits) or same_view(scene.background[0], fit.picture[0])
+    # A background that was fitted to another view has lost its contrast, and matches too much.
+    known = as_bytes(scene.mean[0]) if was_lost else scene.background[0]
+    return bool(fits) or same_view(known, fit.picture[0])

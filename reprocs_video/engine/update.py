@@ -17,7 +17,7 @@ from reprocs_video.engine.stages.components import MARGIN, Region, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
 from reprocs_video.engine.stages.support import attached
 from reprocs_video.engine.step import Recovered, Split
-from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS, TRIAL
+from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS
 from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
 from reprocs_video.frame import Frame
@@ -105,7 +105,7 @@ def _note_misfit(scene: Scene, split: Split) -> None:
 
 def _is_on_trial(track: Track) -> bool:
     """Whether a tentative track may yet be a subject: it is young, or the network is very sure."""
-    return track.last_seen - track.first_seen < TRIAL or track.mean_peak > 2 * MIN_PEAK
+    return track.is_young or track.mean_peak > 2 * MIN_PEAK
 
 
 def _may_be_scenery(track: Track, scene: Scene) -> bool:

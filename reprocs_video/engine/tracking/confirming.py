@@ -8,9 +8,8 @@ import numpy as np
 
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.stages.detection import containment
-from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
+from reprocs_video.engine.tracking.track import MIN_TRAVEL, TRIAL, Track
 
-TRIAL = 1.0  # seconds for which a track that goes nowhere must last
 MIN_JOURNEY = 0.3  # seconds for which a speck that goes somewhere must last
 STRAIGHT = 0.6  # its range over its path's length, at least
 SURE_MASS = 600.0  # summed logits from which a detection on its own is a subject at once
@@ -67,8 +66,8 @@ def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> lis
 
 def outgrows(track: Track, host: Track) -> bool:
     """Whether `track` is the body, and `host` has followed only a headlamp or a rear wheel."""
-    area, is_young = track.detection.area, host.last_seen - host.first_seen < TRIAL
-    return host.detection.area < SCRAP * area and (is_young or area < REGROWTH * host.area)
+    area = track.detection.area
+    return host.detection.area < SCRAP * area and (host.is_young or area < REGROWTH * host.area)
 
 
 def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:

@@ -46,7 +46,8 @@ def match_by_overlap(
     pairs = {}
     for row, track in enumerate(tracks):
         is_there = containment(box_of(track.predicted(time), track.size), boxes) > MIN_CONTAINED
-        fits = is_there & (areas > MIN_SHRINKAGE * track.area) & (areas < MAX_SWELLING * track.area)
+        most = np.inf if track.is_young else MAX_SWELLING * track.area
+        fits = is_there & (areas > MIN_SHRINKAGE * track.area) & (areas < most)
         if time - track.last_seen <= MAX_HIDDEN and fits.any():
             pairs[row] = column = int((fits * areas).argmax())
             areas[column] = 0

@@ -10,6 +10,7 @@ from reprocs_video.engine.clock import Tick, rate
 from reprocs_video.engine.stages.detection import Detection
 from reprocs_video.frame import Floats
 
+TRIAL = 1.0  # seconds for which a track that goes nowhere must last, to be a subject
 MIN_TRAVEL = 6.0  # cells that a track must go, to have gone somewhere
 MOVING_SHARE = 0.01  # of an object's cells, that must have changed for it to stir
 BOLD_SHARE = 0.1  # the same, for one stir alone to count as motion
@@ -54,6 +55,10 @@ class Track(NamedTuple):
     @property
     def is_subject(self) -> bool:
         return self.number > 0
+
+    @property
+    def is_young(self) -> bool:
+        return self.last_seen - self.first_seen < TRIAL
 
     @property
     def side(self) -> float:

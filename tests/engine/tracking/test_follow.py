@@ -147,7 +147,7 @@ def test_a_subject_that_is_suddenly_half_hidden_is_no_new_one():
 
 
 def test_a_body_takes_the_number_of_the_headlamp_that_came_first():
-    frames = [[spot(40 + 3 * i, side=7), *[spot(8 + 3 * i, 40, 30)] * (i > 12)] for i in range(50)]
+    frames = [[spot(40 + 3 * i, side=7), *[spot(10 + 3 * i, 40, 30)] * (i > 12)] for i in range(50)]
 
     assert set(identities(*frames)) == {(), (1,)}
 
