@@ -24,6 +24,7 @@ POOR_FIT = 6.0  # grey levels by which the fit must miss before we ask if the vi
 MANY_CANDIDATES = 0.08  # share of the cells, from which we ask too
 MAX_DRIFT = 0.1  # share of the picture that a scene may move by before it is learned again
 SETTLING = 0.35  # seconds that a new light and the exposure are given
+MAX_HIDDEN = 0.25  # share of the picture: a misfit behind a larger subject may be that subject
 RELEARNING_PERIOD = 1.0  # seconds: the least time between two learnings of one scene
 
 
@@ -98,6 +99,7 @@ class SceneChanges:
         if scene is None or self.passing or self.lost_for or self._settings.freeze:
             return False
         is_spoiled = scene.tick.time - scene.misfit_since > SETTLING
+        is_spoiled = is_spoiled and cv2.countNonZero(scene.hidden) < MAX_HIDDEN * scene.hidden.size
         is_due = scene.tick.time - scene.learned_at >= RELEARNING_PERIOD
         return is_due and (scene.drift > MAX_DRIFT or is_spoiled)
 

@@ -79,7 +79,8 @@ def _doubted(track: Track, host: Track | None, tick: Tick) -> Track:
         return track._replace(host=host.number, doubt=0)
     found = track.detection
     inside = containment(found.box, host.detection.box[None]).item()
-    likeness = min((found.fill - WEAK_FILL) / (SURE_FILL - WEAK_FILL), 1) - inside
+    fill = found.fill * max(SURE_FILL / max(host.detection.fill, WEAK_FILL), 1)  # fish fill little
+    likeness = min((fill - WEAK_FILL) / (SURE_FILL - WEAK_FILL), 1) - inside
     if found.area < SCRAP * host.area:
         likeness = -1
     doubt = track.doubt if track.host else PARTING

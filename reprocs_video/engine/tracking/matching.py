@@ -14,7 +14,7 @@ SPEED_ERROR = 0.3  # share of the way that it was predicted to go
 WANDERING = 1.0  # times its own side, for each second since it was seen
 FIRST_STEP = 6.0  # cells, and half its side, while its velocity is unknown
 
-APPEARANCE_ERROR = 14.0  # grey levels
+APPEARANCE_ERROR = 13.0  # grey levels
 SIZE_WEIGHT, AREA_WEIGHT = 0.4, 0.75  # of the logarithms of their ratios
 WEAK_COST, SURE_FILL = 1.3, 0.3  # the cost of a box that nothing fills, which falls to 0 there
 MAX_COST = 3.6

@@ -18,6 +18,7 @@ MAX_SPEEDUP = 2.0  # times its speed, at which it may have gone on unseen
 MIN_SIDE_RATIO = 0.5  # of a subject's side, under which a newcomer is too small to be it
 OUTRANKING = 4.0  # times a subject's mass, at which a newcomer takes its number
 MIN_ARM = 0.25  # share of the picture's side, from which a thing at its edge may be an arm
+ALIKE = 1.5  # ratio of areas, within which a newcomer is of the same kind as a subject
 ARM_PATIENCE = 3.5  # seconds for which a newcomer at the edge must wait, lest it be one
 
 
@@ -45,12 +46,12 @@ class OpenScene:
         return EDGE_PATIENCE if has_left else TRACK_PATIENCE
 
     def number_for(self, newcomer: Track, seen: list[Track], lost: list[Track]) -> int | None:
-        if newcomer.side < MAX_FIXTURE and newcomer.range < MIN_DRIFT:
-            return None
         lost = [track for track in lost if track.last_seen < newcomer.first_seen + MAX_OVERLAP]
         nearest = min(lost, key=lambda track: _detour(newcomer, track), default=None)
         if nearest and _detour(newcomer, nearest) < MAX_DETOUR:
             return nearest.number
+        if newcomer.side < MAX_FIXTURE and newcomer.range < MIN_DRIFT:
+            return None
         self._count += 1
         return self._count
 
@@ -75,7 +76,9 @@ class FixedCount:
         nearest = min(lost, key=lambda track: _detour(newcomer, track), default=None)
         if nearest and _detour(newcomer, nearest) < MAX_DETOUR:
             return nearest.number
-        if _is_at_edge(newcomer, self._arena.shape) and newcomer.apart_for < ARM_PATIENCE:
+        is_one_of_them = any(1 / ALIKE < newcomer.area / track.area < ALIKE for track in seen)
+        may_be_arm = _is_at_edge(newcomer, self._arena.shape) and not is_one_of_them
+        if may_be_arm and newcomer.apart_for < ARM_PATIENCE:
             return None
         if nearest and not unused:
             return nearest.number
