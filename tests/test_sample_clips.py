@@ -12,7 +12,7 @@ import pytest
 from sample_clips.scenes import FRAMES, SCENES
 
 CLIPS = Path(__file__).parent.parent / "sample_clips"
-LEAST_F_MEASURE = {"courtyard": 0.94, "street": 0.945, "arena": 0.91}  # just under today's
+LEAST_F_MEASURE = {"courtyard": 0.94, "street": 0.955, "arena": 0.91}  # just under today's
 LEAST_PSNR = 30
 STEP = 7  # pictures are compared in every seventh frame
 

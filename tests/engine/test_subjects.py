@@ -33,7 +33,7 @@ def test_through_a_pipe_it_is_found_as_it_leaves_and_leaves_no_ghost():
     clip = Clip(still_then_leaves, 20)
     results = list(clip.run(piped=True))
 
-    assert clip.f_measure(results, since=15) >= 0.94
+    assert clip.f_measure(results, since=15) >= 0.95
     assert np.abs(results[-1].background - GROUND).mean() < 3
 
 

@@ -22,7 +22,7 @@ SCRAP_REACH = 0.5  # times the subject's side, within which it is beside it
 SCRAP_SPEED = 1.5  # times that side in a second, by which their velocities may differ
 LACKING = 0.75  # share of its usual area, under which a subject has a part missing
 REGROWTH = 1.6  # times that area, which it may have together with that part
-TAIL_TIP = 0.08  # the same for a thing that is only near it,
+TAIL_TIP = 0.08  # share of that area, under which a thing gets no track near it:
 TAIL_REACH = 2.0  # within this many times its side
 MAX_FLAKE = 9.0  # cells to a side
 MIN_FLAKES = 6
@@ -66,6 +66,8 @@ def with_hosts(tentative: list[Track], subjects: list[Track], tick: Tick) -> lis
 
 def outgrows(track: Track, host: Track) -> bool:
     """Whether `track` is the body, and `host` has followed only a headlamp or a rear wheel."""
+    if (track.velocity * host.course.conjugate()).real < 0:  # one comes as the other leaves
+        return False
     area = track.detection.area
     return host.detection.area < SCRAP * area and (host.is_young or area < REGROWTH * host.area)
 
