@@ -39,6 +39,7 @@ def test_the_open_field_test(walk, tmp_path):
     assert (float(visit["start"]), float(visit["end"])) == pytest.approx((0.82, 9.42), abs=0.1)
 
 
-def test_the_traffic_count(walk):
+def test_the_traffic_count(walk, tmp_path):
     (printed,) = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)
     assert printed in walk("street").stderr
+    assert len(read_table(tmp_path / "tracks.csv")) == 5
