@@ -122,9 +122,8 @@ class SceneChanges:
             self.is_covered = 2 * cv2.countNonZero(scene.hidden) > scene.hidden.size
             is_cut = not self.is_covered and (footage is None or self._is_steady(frame, footage))
         self.lost_for += max(elapsed, 1e-6)
-        if moved_on := is_cut or self.lost_for > (
-            COVERED_PATIENCE if self.is_covered else PATIENCE
-        ):
+        patience = COVERED_PATIENCE if self.is_covered else PATIENCE
+        if moved_on := is_cut or self.lost_for > patience:
             self._leave()
         return moved_on
 
@@ -173,7 +172,8 @@ class SceneChanges:
 def _shows(scene: Scene, recovered: Recovered, was_lost: bool) -> bool:
     """Whether the picture is of `scene`. Only one that fits poorly is compared with it."""
     fit, sizes = recovered.fit, recovered.candidates.sizes[::4, ::4]
-    fits = fit.missed <= POOR_FIT and np.count_nonzero(sizes > 0) <= MANY_CANDIDATES * sizes.size
+    if fit.missed <= POOR_FIT and np.count_nonzero(sizes > 0) <= MANY_CANDIDATES * sizes.size:
+        return True
     # A background that was fitted to another view has lost its contrast, and matches too much.
     known = as_bytes(scene.mean[0]) if was_lost else scene.background[0]
-    return bool(fits) or same_view(known, fit.picture[0])
+    return same_view(known, fit.picture[0])

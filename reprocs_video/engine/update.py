@@ -39,11 +39,8 @@ def remember_fit(scene: Scene, recovered: Recovered) -> None:
     """Keep what the next picture's recovery starts from."""
     fit = recovered.fit
     scene.tick, scene.camera = recovered.tick, recovered.camera
-    scene.background, scene.coefficients, scene.luma = (
-        fit.background,
-        fit.coefficients,
-        fit.picture[0],
-    )
+    scene.background, scene.coefficients = fit.background, fit.coefficients
+    scene.luma = fit.picture[0]
 
 
 def update(

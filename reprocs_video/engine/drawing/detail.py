@@ -44,6 +44,8 @@ def sharpened(smooth: Plane, detail: Plane) -> Plane:
 
 def in_pixels(pose: Plane, grid: Grid) -> Plane:
     """The same pose for pixels as `pose` is for cells."""
+    if is_home(pose):
+        return pose
     centre = (grid.factor - 1) / 2
     to_pixels = shift_by(centre, centre) @ np.diag([grid.factor, grid.factor, 1])
-    return pose if is_home(pose) else to_pixels @ pose @ np.linalg.inv(to_pixels)
+    return to_pixels @ pose @ np.linalg.inv(to_pixels)

@@ -13,10 +13,8 @@ INTERVAL = 0.06  # share of the samples that must lie before an appearance recur
 REACH, MIN_REACH = 2.0, 8.0  # a sample has an appearance within REACH x its scatter + MIN_REACH
 SWAY, SWAY_LEVEL = 6, 4  # cells by which leaves swing, and grey levels by which they may change
 MIN_SWAYED = 0.15  # share of the samples in which they must have swung
-BERTH, MAX_FOREIGN = (
-    61,
-    0.06,
-)  # cells around them, and the share of those that may hold other colours
+BERTH = 61  # cells to a side of the square around them,
+MAX_FOREIGN = 0.06  # of which this share may hold other colours
 UNSEEN = 255.0  # grey levels of distance to a patch that a sample does not show
 
 
