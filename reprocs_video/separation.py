@@ -56,7 +56,7 @@ class Layers(Protocol):
 
     def object_masks(self) -> NDArray[np.bool_]: ...
 
-    def background(self) -> Frame: ...
+    def background(self, mask: Bytes) -> Frame: ...
 
     def foreground(self, mask: Bytes) -> Frame: ...
 
@@ -87,7 +87,7 @@ class Separation:
 
     @cached_property
     def background_frame(self) -> Frame:
-        return self.layers.background()
+        return self.layers.background(self.mask_plane)
 
     @cached_property
     def foreground_frame(self) -> Frame:

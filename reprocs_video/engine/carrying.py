@@ -34,7 +34,8 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     scene.hidden = warped(scene.hidden[None], pose)[0]
     carried = warped(scene.background, pose, beyond=picture)
     scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)
-    scene.background, scene.luma, scene.coefficients = as_bytes(scene.mean), picture[0], None
+    scene.background, scene.luma = as_bytes(scene.mean), picture[0]
+    scene.solved = scene.coefficients = None
     scene.learned = warped(scene.learned, pose, beyond=picture)
     scene.noise, scene.anchor = warped(scene.noise, pose), warped(residual[:1], pose)[0]
     scene.ripples, scene.clutter = warped(scene.ripples[None], pose)[0], None

@@ -117,7 +117,8 @@ def _padded(plane: Plane, height: int, width: int) -> Plane:
 
 def shrunk(plane: Plane, factor: int) -> Plane:
     """The mean of each square of `factor`. Those at the edge are filled with its values."""
-    plane = _padded(plane, *(side + -side % factor for side in plane.shape))
+    height, width = plane.shape
+    plane = _padded(plane, height + -height % factor, width + -width % factor)
     while factor > 1:
         step = factor if factor % 2 else 2  # OpenCV halves several times faster than it quarters
         size = plane.shape[1] // step, plane.shape[0] // step

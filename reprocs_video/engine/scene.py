@@ -11,7 +11,7 @@ from reprocs_video.engine.grid import Grid, Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.noise import contrast_of
 from reprocs_video.engine.stages.alignment import HOME, CameraMotion, find_corners
-from reprocs_video.engine.stages.recovery import Basis
+from reprocs_video.engine.stages.recovery import Basis, Fit
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
@@ -46,6 +46,8 @@ class Scene:
     """Where objects hid or shaded the scene: the support that the next recovery expects."""
     rest: Floats
     """(2, h, w): the luma residual at which each cell of an object rests, and for how long."""
+    solved: Fit | None = None
+    """The last fit that was solved for, which later pictures may reuse."""
     coefficients: list[Plane] | None = None
     luma: Bytes | None = None
     clutter: Plane | None = None

@@ -12,7 +12,7 @@ from reprocs_video.engine.learning.passing import PassingLearner
 from reprocs_video.engine.learning.window import Window, learn_ahead, learn_briefly
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.step import Recovered, is_idle, recover_picture
+from reprocs_video.engine.step import Split, is_idle, recover_picture
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
 
@@ -61,7 +61,7 @@ class SceneChanges:
             return False
         return not self.scene.camera.has_left
 
-    def recover(self, frame: Frame, elapsed: float, footage: Footage | None) -> Recovered | None:
+    def recover(self, frame: Frame, elapsed: float, footage: Footage | None) -> Split | None:
         """Explain `frame` by its scene. None if it is blank or idle, or no scene is learned yet."""
         if self._must_relearn:
             self._learn(frame, footage)
@@ -69,18 +69,18 @@ class SceneChanges:
             self._learn_in_passing(self.passing, frame)
         picture, scene = self.grid.reduce(frame), self.scene
         elapsed, self._idle_for = self._idle_for + elapsed, 0.0
-        if scene and not self.lost_for and is_idle(scene, picture, elapsed, self._settings):
-            self._idle_for = elapsed
-            return None
         if is_blank(picture, scene.background if scene else None):
             return None
         if scene:
-            recovered = recover_picture(scene, picture, elapsed, self._settings)
-            if self._settings.freeze or _shows(scene, recovered, bool(self.lost_for)):
+            split = recover_picture(scene, picture, elapsed, self._settings)
+            if not self.lost_for and is_idle(scene, split):
+                self._idle_for = elapsed
+                return None
+            if self._settings.freeze or _shows(scene, split, bool(self.lost_for)):
                 self.lost_for = 0.0
-                return recovered
+                return split
             if not (self._recall(picture) or self._has_moved_on(scene, frame, elapsed, footage)):
-                return recovered
+                return split
         if self.scene is None and self.passing is None:
             self._learn(frame, footage)
         return recover_picture(self.scene, picture, elapsed, self._settings) if self.scene else None
@@ -169,9 +169,9 @@ class SceneChanges:
         self.scene = scene
 
 
-def _shows(scene: Scene, recovered: Recovered, was_lost: bool) -> bool:
+def _shows(scene: Scene, split: Split, was_lost: bool) -> bool:
     """Whether the picture is of `scene`. Only one that fits poorly is compared with it."""
-    fit, sizes = recovered.fit, recovered.candidates.sizes[::4, ::4]
+    fit, sizes = split.fit, split.support.sizes[::4, ::4]
     if fit.missed <= POOR_FIT and np.count_nonzero(sizes > 0) <= MANY_CANDIDATES * sizes.size:
         return True
     # A background that was fitted to another view has lost its contrast, and matches too much.

@@ -21,7 +21,7 @@ from reprocs_video.engine.models import model_of, scene_of
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.scene_changes import SceneChanges
 from reprocs_video.engine.stages.support import Support
-from reprocs_video.engine.step import Recovered, segment, track
+from reprocs_video.engine.step import Split, segment, track
 from reprocs_video.engine.tracking.population import FixedCount, OpenScene, Population
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.engine.update import remember_fit, update
@@ -36,7 +36,7 @@ MAX_LAG = 0.07  # seconds: a frame that comes sooner is recovered before the las
 
 class _Segmenting(NamedTuple):
     scene: Scene
-    recovered: Recovered
+    recovered: Split
     support: Future[Support]
     learns: bool
 
@@ -197,7 +197,7 @@ class Separator:
     def _draw(self, undrawn: _Undrawn, subjects: Subjects) -> Separation:
         began, (index, scene, frame, cutout, _, figures) = perf_counter(), undrawn
         if cutout is None:
-            outlines = Outlines(np.zeros(frame.y.shape, np.uint8))
+            outlines = Outlines()
         else:
             outlines = outline(
                 cutout, subjects, cutout.in_view(self._region), self.settings.min_size

@@ -10,7 +10,7 @@ from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import CameraMotion, align, is_home
-from reprocs_video.engine.stages.attention import CLUTTER_PERIOD, busy_tiles
+from reprocs_video.engine.stages.attention import busy_tiles
 from reprocs_video.engine.stages.detection import detect
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit, recover
@@ -21,69 +21,58 @@ from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
-
-class Recovered(NamedTuple):
-    """One picture as m = l + s, in the scene's view, with the paper's own support."""
-
-    tick: Tick
-    camera: CameraMotion
-    fit: Fit
-    candidates: Support
-    clutter: Plane | None
-    previous: Bytes | None
-    """The luma of the picture before."""
-    directions: Floats
-    """The learned ones that it was fitted with."""
+LEARNING_PERIOD = 0.16  # seconds between updates of the model, each from a fit of its own
 
 
 class Split(NamedTuple):
-    """The same picture, once its subjects are known."""
+    """One picture as m = l + s, in the scene's view."""
 
     tick: Tick
     camera: CameraMotion
     fit: Fit
     support: Support
-    tracks: Tracks
+    """The paper's own at first, and from `track` on the final one."""
+    busy: Plane
+    """The tiles that are worth the network's time."""
+    previous: Bytes | None
+    """The luma of the picture before."""
     directions: Floats
+    """The learned ones that it was fitted with."""
+    tracks: Tracks = Tracks()
 
 
-def recover_picture(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> Recovered:
+def recover_picture(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> Split:
     """Steps 1 to 3 of ReProCS on `picture`, which comes `elapsed` seconds after the last."""
-    tick = scene.tick.after(elapsed)
+    tick, fit = scene.tick.after(elapsed), None
     steady, camera = align(picture, scene.camera, scene.background, tick)
-    fit = recover(  # projected CS by FISTA, then least squares: l and s
+    if scene.solved and not tick.is_due(LEARNING_PERIOD):
+        fit = scene.solved.reused_for(steady, scene.hidden)
+    fit = fit or recover(  # projected CS by FISTA, then least squares: l and s
         steady, scene.mean, scene.basis, scene.noise, scene.contrast,
         scene.hidden, scene.coefficients, settings.solver_steps,
     )  # fmt: skip
     candidates = threshold(fit, settings.sensitivity)  # the paper's support: |s| > ω
-    return Recovered(
-        tick, camera, fit, candidates, scene.clutter, scene.luma, scene.subspace.directions
-    )
+    busy = busy_tiles(candidates.sizes, scene.clutter, tick)
+    return Split(tick, camera, fit, candidates, busy, scene.luma, scene.subspace.directions)
 
 
-def segment(recovered: Recovered, settings: Settings) -> Support:
+def segment(split: Split, settings: Settings) -> Support:
     """Decide which cells belong to subjects."""
-    tick, _, fit, candidates, clutter, previous, _ = recovered
     if settings.support == "threshold":
-        return candidates
-    busy = busy_tiles(candidates.sizes, clutter, tick)
-    return refine(candidates, busy, fit, previous, settings.sensitivity)
+        return split.support
+    return refine(split.support, split.busy, split.fit, split.previous, settings.sensitivity)
 
 
-def track(scene: Scene, recovered: Recovered, support: Support, population: Population) -> Split:
+def track(scene: Scene, split: Split, support: Support, population: Population) -> Split:
     """Gather the support into detections, and continue the scene's tracks with them."""
-    tick, camera, fit, *_ = recovered
     support = persisting(support, scene.objects)
-    tracks = follow(scene.tracks, detect(support, fit, scene.anchor), tick, population)
-    return Split(tick, camera, fit, support, tracks, recovered.directions)
+    detections = detect(support, split.fit, scene.anchor)
+    tracks = follow(scene.tracks, detections, split.tick, population)
+    return split._replace(support=support, tracks=tracks)
 
 
-def is_idle(scene: Scene, picture: Bytes, elapsed: float, settings: Settings) -> bool:
-    """Whether `picture` can be skipped: it has no subject, and the last background explains it."""
-    tick = scene.tick.after(elapsed)
-    is_due = scene.luma is None or tick.is_due(CLUTTER_PERIOD)
+def is_idle(scene: Scene, split: Split) -> bool:
+    """Whether the later stages can be skipped: the last background explains all of the picture."""
+    is_unchanged = split.fit.background is scene.background and is_home(split.camera.pose)
     has_subjects = any(track.is_subject for track in scene.tracks.seen)
-    if is_due or has_subjects or not is_home(scene.camera.pose):
-        return False
-    fit = Fit.against(picture, scene.background, scene.noise, scene.contrast)
-    return not busy_tiles(threshold(fit, settings.sensitivity).sizes, scene.clutter, tick).any()
+    return is_unchanged and not (has_subjects or split.busy.any())

@@ -13,18 +13,16 @@ from reprocs_video.engine.learning.rest import advance_rest, change_floor, has_r
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import find_corners
 from reprocs_video.engine.stages.attention import clutter_after
-from reprocs_video.engine.stages.components import MARGIN, Region, mask_of
+from reprocs_video.engine.stages.components import MARGIN, Region, attached, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
-from reprocs_video.engine.stages.support import attached
-from reprocs_video.engine.step import Recovered, Split
+from reprocs_video.engine.step import LEARNING_PERIOD, Split
 from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS
 from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
 from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
-LEARNING_PERIOD = 0.16  # seconds between updates of the mean, the noise and the subspace
-GHOST_PERIOD = 0.5  # seconds between searches for ghosts
+GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
 AS_LEARNED = 0.4  # a ghost's residual against the first mean, over that against today's, at most
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
@@ -35,10 +33,12 @@ MISFIT_MEMORY = 1.0  # seconds
 MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
-def remember_fit(scene: Scene, recovered: Recovered) -> None:
+def remember_fit(scene: Scene, split: Split) -> None:
     """Keep what the next picture's recovery starts from."""
-    fit = recovered.fit
-    scene.tick, scene.camera = recovered.tick, recovered.camera
+    fit = split.fit
+    scene.tick, scene.camera = split.tick, split.camera
+    if fit.background is not scene.background:
+        scene.solved = fit
     scene.background, scene.coefficients = fit.background, fit.coefficients
     scene.luma = fit.picture[0]
 
@@ -76,10 +76,8 @@ def update(
 def _remember_subjects(scene: Scene, split: Split) -> None:
     fit, support, tracks = split.fit, split.support, split.tracks
     scene.tracks = tracks
-    if support.judged is not None:
-        scene.clutter = clutter_after(
-            scene.clutter, support.judged, support.logits, split.tick.elapsed
-        )
+    if support.sides is not None:
+        scene.clutter = clutter_after(scene.clutter, split.busy, support.logits, split.tick.elapsed)
     if scene.anchor is None:
         scene.anchor = fit.residual[0].copy()
     move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
@@ -148,7 +146,7 @@ def _track_subspace(scene: Scene, split: Split) -> None:
     fit, subspace = split.fit, scene.subspace
     explained = learned_weights(fit.coefficients) @ split.directions
     if subspace.observe(fit.residual[0], scene.hidden, explained):
-        scene.basis = Basis.of(scene.mean, subspace.directions)
+        scene.basis, scene.solved = Basis.of(scene.mean, subspace.directions), None
         scene.coefficients = with_rank(
             scene.coefficients or fit.coefficients, len(subspace.directions)
         )

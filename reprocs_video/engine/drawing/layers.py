@@ -9,8 +9,7 @@ from reprocs_video.engine.drawing.cutout import Cutout
 from reprocs_video.engine.drawing.detail import sharpened
 from reprocs_video.engine.drawing.outline import Outlines
 from reprocs_video.engine.grid import Box, Grid, Plane, above, box_around, enlarged, grown
-from reprocs_video.engine.stages.components import MARGIN, mask_of
-from reprocs_video.engine.stages.support import attached
+from reprocs_video.engine.stages.components import MARGIN, attached, mask_of
 from reprocs_video.frame import BLACK, NEUTRAL, Bytes, Frame, Matrix
 
 FEATHER = 7  # cells over which the model fades into the frame
@@ -24,7 +23,10 @@ class FrameLayers:
     """None if the frame was not split."""
 
     def mask(self) -> Bytes:
-        return self.outlines.mask
+        mask = np.zeros(self.frame.y.shape, np.uint8)
+        for pixels, drawn in self.outlines.shapes:
+            mask[pixels] |= drawn
+        return mask
 
     def object_masks(self) -> Plane:
         masks = np.zeros((len(self.outlines.shapes), *self.frame.y.shape), bool)
@@ -32,11 +34,11 @@ class FrameLayers:
             mask[pixels] = drawn
         return masks
 
-    def background(self) -> Frame:
+    def background(self, mask: Bytes) -> Frame:
         """l = m − s: the frame itself, with the model only where objects hide or shade it."""
         if self.cutout is None or not self.outlines.blobs:
             return self.frame
-        opacity = _opacity(self.cutout, self.outlines.mask)
+        opacity = _opacity(self.cutout, mask)
         contours = cv2.findContours(opacity, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         y, u, v = planes = [plane.copy() for plane in self.frame.planes]
         for contour in contours:

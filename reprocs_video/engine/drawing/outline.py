@@ -1,10 +1,9 @@
-"""Draws the mask at the input's size, and measures each subject in it."""
+"""Draws each subject's mask at the input's size, and measures it."""
 
 from functools import reduce
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from reprocs_video.engine.drawing.cutout import Cutout, Patch
 from reprocs_video.engine.grid import Box, Grid, Plane, above
@@ -15,7 +14,6 @@ from reprocs_video.separation import Blob
 
 
 class Outlines(NamedTuple):
-    mask: Bytes
     blobs: tuple[Blob, ...] = ()
     shapes: tuple[tuple[Box, Bytes], ...] = ()
     """For each blob, a box of pixels and its own mask there."""
@@ -25,22 +23,20 @@ def outline(
     cutout: Cutout, subjects: dict[int, int], region: Plane | None, min_size: int
 ) -> Outlines:
     """Draw the tracks in `subjects`, with their parts. Work grows with their area."""
-    mask = np.zeros(cutout.frame.y.shape, np.uint8)
     blobs, shapes = [], []
     for number, (patch, *others) in _by_subject(cutout.patches, subjects).items():
         cells = reduce(Region.joined, (other.region for other in others), patch.region)
         pixels = cutout.grid.pixels_of(cells.box)
-        if not mask[pixels].size:  # it is in a tiny picture's padding
+        if not cutout.frame.y[pixels].size:  # it is in a tiny picture's padding
             continue
-        drawn = above(cutout.grid.enlarge_box(cells.cells, cells.box), 127) & ~mask[pixels]
+        drawn = above(cutout.grid.enlarge_box(cells.cells, cells.box), 128)
         if region is not None:
             drawn *= region[pixels]
         if (area := cv2.countNonZero(drawn)) >= max(min_size, 1):
-            mask[pixels] |= drawn
             shapes.append((pixels, drawn))
             body = _measure_body(drawn, pixels, patch, cutout.grid)
             blobs.append(Blob(*body, area, patch.moving, number, cutout.camera_shift(*body[4:])))
-    return Outlines(mask, tuple(blobs), tuple(shapes))
+    return Outlines(tuple(blobs), tuple(shapes))
 
 
 def _by_subject(patches: list[Patch], subjects: dict[int, int]) -> dict[int, list[Patch]]:
@@ -58,18 +54,19 @@ def _measure_body(
     drawn: Bytes, pixels: Box, patch: Patch, grid: Grid
 ) -> tuple[int, int, int, int, float, float]:
     """The x, y, width and height of its box, and its centre. A tail or a tether is left out."""
-    corner = np.array([pixels[1].start, pixels[0].start] * 2)
-    left, top, right, bottom = (
-        np.rint(body_of(patch.box) * grid.factor - corner).clip(0).astype(int)
-    )
+    rows, columns = pixels
+    corner = columns.start, rows.start
+    edges = zip(body_of(patch.box), corner * 2, strict=True)
+    left, top, right, bottom = (max(round(edge * grid.factor - start), 0) for edge, start in edges)
     body = drawn[top:bottom, left:right]
     if not (body.size and cv2.hasNonZero(body)):
         body, left, top = drawn, 0, 0
-    left, top, moments = left + corner[0], top + corner[1], cv2.moments(body, binaryImage=True)
+    left, top, moments = left + columns.start, top + rows.start, cv2.moments(body)
     centre = left + moments["m10"] / moments["m00"], top + moments["m01"] / moments["m00"]
-    x, y, width, height = cv2.boundingRect(body)
-    x, y = left + x, top + y
-    if not patch.is_whole:  # only the votes know of its hidden parts
-        x, y, right, bottom = np.rint(patch.box * grid.factor).clip(0, grid.size * 2)
-        width, height = max(right - x, 1), max(bottom - y, 1)
-    return int(x), int(y), int(width), int(height), float(centre[0]), float(centre[1])
+    if patch.is_whole:
+        x, y, width, height = cv2.boundingRect(body)
+        return left + x, top + y, width, height, *centre
+    # Only the votes know of its hidden parts.
+    edges = zip(patch.box.tolist(), grid.size * 2, strict=True)
+    x, y, right, bottom = (min(max(round(edge * grid.factor), 0), most) for edge, most in edges)
+    return x, y, max(right - x, 1), max(bottom - y, 1), *centre

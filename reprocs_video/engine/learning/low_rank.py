@@ -1,5 +1,6 @@
 """Statistics of samples that each show only a part of the scene: a median, a mean and a PCA."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,7 @@ from reprocs_video.engine.grid import Plane, flat
 from reprocs_video.frame import Bytes, Floats
 
 SWEEPS = 3  # of coordinate descent on each cell's least squares
+CHUNK = 2048  # cells that are solved together, so that they stay in the cache
 RIDGE = 0.5  # samples' worth of belief that a direction is 0 in a cell
 
 
@@ -42,7 +44,10 @@ def masked_pca(pictures: Bytes, showing: Plane, otherwise: Floats, rank: int) ->
     trust = ((1 - chance / variances[:rank]) ** 2).astype(np.float32)
     weights = centred @ basis[: len(trust)].T / np.sqrt(variances[: len(trust)], dtype=np.float32)
     terms = np.column_stack([np.ones(len(pictures), np.float32), weights])
-    fitted = _least_squares(terms, centred, flat(showing)).reshape(-1, *mean.shape[1:])
+    known = flat(showing)
+    chunks = (np.s_[:, start : start + CHUNK] for start in range(0, known.shape[1], CHUNK))
+    fitted = np.hstack([_least_squares(terms, centred[chunk], known[chunk]) for chunk in chunks])
+    fitted = fitted.reshape(-1, *mean.shape[1:])
     mean[0] += fitted[0]
     return LowRank(mean, fitted[1:], weights.astype(np.float32), trust)
 
@@ -61,12 +66,17 @@ def _least_squares(terms: Floats, values: Floats, known: Plane) -> Floats:
     return solution
 
 
-def masked_mean(pictures: Bytes, chosen: Plane, otherwise: Plane) -> Floats:
-    total = np.zeros(pictures.shape[1:], np.float32)
-    for picture, cells in zip(pictures, chosen, strict=True):
-        for plane, sums in zip(picture, total, strict=True):
+def masked_sum(samples: Iterable[Plane], chosen: Plane) -> Floats:
+    """The sum of each sample, (3, h, w), on its `chosen` cells."""
+    total = np.zeros((3, *chosen.shape[1:]), np.float32)
+    for sample, cells in zip(samples, chosen, strict=True):
+        for plane, sums in zip(sample, total, strict=True):
             cv2.accumulate(plane, sums, cells.view(np.uint8))
-    count = chosen.sum(0, dtype=np.uint8)
+    return total
+
+
+def masked_mean(pictures: Bytes, chosen: Plane, otherwise: Plane) -> Floats:
+    total, count = masked_sum(pictures, chosen), chosen.sum(0, dtype=np.uint8)
     return np.where(count > 0, total / np.maximum(count, 1), otherwise).astype(np.float32)
 
 

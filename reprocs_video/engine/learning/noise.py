@@ -5,7 +5,6 @@ over flat planes, which vectorises best, so what they give for the outermost cel
 """
 
 import math
-from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from reprocs_video.compiling import kernel
 from reprocs_video.engine.clock import rate
 from reprocs_video.engine.grid import Plane, flat, square
+from reprocs_video.engine.learning.low_rank import masked_sum
 from reprocs_video.frame import Bytes, Floats
 
 NOISE_MEMORY = 4.0  # seconds
@@ -44,8 +44,8 @@ def contrast_of(luma: Plane, variance: Floats) -> float:
 
 def typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
     """The noise by its geometric mean, which unmasked subjects in the samples barely raise."""
-    logs = (np.log(features + 1) for features in _features_shown(pictures, mean, showing))
-    total = sum(logs, np.zeros_like(mean))
+    logs = (np.log(noise_features(picture - mean) + 1) for picture in pictures)
+    total = masked_sum(logs, showing)
     typical = np.expm1(_pooled(total, showing).clip(max=math.log(255**2))) / _GEOMETRIC_MEANS
     return np.array([_without_lingerers(plane) for plane in typical])
 
@@ -57,12 +57,7 @@ def _without_lingerers(noise: Floats) -> Plane:
 
 
 def mean_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
-    return _pooled(sum(_features_shown(pictures, mean, showing), np.zeros_like(mean)), showing)
-
-
-def _features_shown(pictures: Bytes, mean: Floats, showing: Plane) -> Iterator[Floats]:
-    for picture, shown in zip(pictures, showing, strict=True):
-        yield noise_features(picture - mean) * shown
+    return _pooled(masked_sum((noise_features(p - mean) for p in pictures), showing), showing)
 
 
 def _pooled(total: Floats, showing: Plane) -> Floats:

@@ -12,10 +12,10 @@ from reprocs_video.engine.learning.low_rank import LowRank, masked_mean, masked_
 from reprocs_video.engine.learning.noise import contrast_of, mean_noise, typical_noise
 from reprocs_video.engine.learning.samples import Sample
 from reprocs_video.engine.stages.attention import busy_tiles
-from reprocs_video.engine.stages.components import MARGIN
+from reprocs_video.engine.stages.components import MARGIN, attached
 from reprocs_video.engine.stages.network import refine
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import attached, threshold
+from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.sampling import spread
 from reprocs_video.settings import Settings
@@ -104,9 +104,9 @@ class _Learner:
             if self.settings.support == "network":
                 support = refine(support, busy_tiles(support.sizes), fit, None, sensitivity)
             found = above(support.logits, 0)
-            if support.verdict is not None:
-                found |= above(support.verdict.shade, 0)
-                ghosts[index] = grown(above(support.verdict.ghost, 0), MARGIN)
+            for box, verdict in support.verdicts:
+                found[box] |= above(verdict.shade, 0)
+                ghosts[index][box] = grown(above(verdict.ghost, 0), MARGIN)
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
         return covered, ghosts
 

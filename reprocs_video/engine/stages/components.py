@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, box_around, grown
+from reprocs_video.compiling import kernel
+from reprocs_video.engine.grid import Box, Plane, above, box_around, enlarged, grown, shrunk
 
 MARGIN = 3  # cells around an object that teach the scene nothing
 MAX_HOLES = 0.1  # share of an object that may be filled in
@@ -63,6 +64,36 @@ def mask_of(parts: Iterable[Region], shape: tuple[int, ...], margin: int = 0) ->
     for box, cells in parts:
         mask[box] |= cells
     return grown(mask, margin) if margin else mask
+
+
+def attached(cover: Plane, others: Plane) -> Plane:
+    """`cover`, with the parts of `others` that touch it. Half the size is enough to trace them."""
+    if not cv2.hasNonZero(cover):
+        return cover
+    reached = grown(_flooded(shrunk(cover, 2), shrunk(others, 2)), 1)
+    height, width = cover.shape
+    return cover | others & above(enlarged(reached, 2)[:height, :width], 127)
+
+
+@kernel
+def _flooded(seeds: Plane, others: Plane) -> Plane:
+    """255 on `seeds`, and on the cells of more than 127 in `others` that are connected to them."""
+    height, width = seeds.shape
+    reached, waiting, count = np.zeros_like(seeds), np.empty((seeds.size, 2), np.int32), 0
+    for y in range(height):
+        for x in range(width):
+            if seeds[y, x]:
+                reached[y, x], waiting[count, 0], waiting[count, 1] = 255, y, x
+                count += 1
+    while count:
+        count -= 1
+        row, column = waiting[count, 0], waiting[count, 1]
+        for y in range(max(row - 1, 0), min(row + 2, height)):
+            for x in range(max(column - 1, 0), min(column + 2, width)):
+                if not reached[y, x] and others[y, x] > 127:
+                    reached[y, x], waiting[count, 0], waiting[count, 1] = 255, y, x
+                    count += 1
+    return reached
 
 
 def _within(inner: Box, outer: Box) -> Box:

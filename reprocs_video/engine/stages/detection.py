@@ -142,25 +142,25 @@ def enclosing(boxes: Floats) -> Floats:
     return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
 
 
-def body_of(box: Floats) -> Floats:
+def body_of(box: Floats) -> tuple[float, float, float, float]:
     """`box`, with a margin for the error of the votes."""
     left, top, right, bottom = box.tolist()
     margin = 1 + BODY_MARGIN * abs((right - left) * (bottom - top)) ** 0.5
-    return np.array([left - margin, top - margin, right + margin, bottom + margin], F)
+    return left - margin, top - margin, right + margin, bottom + margin
 
 
 def _split(component: Region, number: int, support: Support) -> Iterator[_Candidate]:
     (rows, columns), cells = component
-    if support.verdict is None:
+    if support.sides is None:
         yield _Candidate(component, np.array(component.bounds, F), 1.0, number, True)
         return
-    ballot = cells, rows.start, columns.start, support.verdict.sides
+    ballot = cells, rows.start, columns.start, support.sides
     elected = elect(*ballot)
     if len(elected) == 1:
         yield _Candidate(component, elected[0, :4], float(elected[0, 4]), number, True)
         return
     owner = owners(*ballot, elected)
-    for index in np.unique(owner[cells > 0]):
+    for index in np.flatnonzero(np.bincount(owner[cells > 0])):
         part = component.part(owner == index)
         yield _Candidate(part, elected[index, :4], float(elected[index, 4]), number, False)
 
@@ -197,7 +197,7 @@ def _measure(
     cells: Plane,
     top: int,
     left: int,
-    body: Floats,
+    body: tuple[float, float, float, float],
     logits: Floats,
     picture: Bytes,
     luma: Floats,

@@ -6,6 +6,7 @@
 import math
 import os
 import sys
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -13,39 +14,43 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square, whole
+from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square
 from reprocs_video.engine.stages.attention import (
     BOLD_LEVEL,
     TILE,
     boxes_around,
     busy_tiles,
-    tiles_of,
+    tile_peaks,
 )
+from reprocs_video.engine.stages.components import attached
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, attached, threshold
+from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, threshold
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
-THICK = (25, 35)  # cells across, at full and at half size, from which a thing is halved again
+THICK = (17, 27)  # cells across, at full and at half size, from which a thing is halved again
 
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
 
 
 class _Inputs(NamedTuple):
-    """The planes that `features` takes."""
+    """What `features` takes, in two stacks of planes."""
 
-    picture: Plane
-    background: Plane
-    previous: Plane
+    levels: Plane
+    """The picture's three planes, the background's three, and the last picture's luma."""
     noise: Plane
 
 
 def judge(fit: Fit, where: Plane | None = None) -> Verdict:
     """The network's verdict on a still picture: around the mask `where`, or all that differs."""
     sizes = threshold(fit, 1).sizes
-    return _verdict(fit, None, sizes, busy_tiles(sizes) if where is None else tiles_of(where))
+    busy = busy_tiles(sizes) if where is None else tile_peaks(where) > 0
+    verdict = Verdict(np.full((3, *sizes.shape), NOTHING, np.float32), _no_sides(sizes.shape))
+    for box, part in _verdicts(fit, None, sizes, busy):
+        verdict.logits[:, *box], verdict.sides[:, *_blocks(box)] = part
+    return verdict
 
 
 def refine(
@@ -53,90 +58,111 @@ def refine(
 ) -> Support:
     """Judge the `busy` tiles. `previous` is the last picture's luma."""
     sizes = candidates.sizes
-    verdict = _verdict(fit, previous, sizes, busy)
-    logits = verdict.subject_not_ghost
+    logits, sides = np.full_like(sizes, NOTHING), _no_sides(sizes.shape)
+    verdicts = tuple(_verdicts(fit, previous, sizes, busy))
+    for box, verdict in verdicts:
+        logits[box], sides[:, *_blocks(box)] = verdict.subject_not_ghost, verdict.sides
     if sensitivity != 1:
         # What the network is sure is light or a shadow takes more than a shift to bring out.
         weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
-        logits = logits + weight * math.log(sensitivity)
-    return candidates._replace(logits=logits, verdict=verdict, judged=busy)
+        logits += weight * math.log(sensitivity)
+    return candidates._replace(logits=logits, sides=sides, verdicts=verdicts)
 
 
-def _verdict(fit: Fit, previous: Bytes | None, sizes: Floats, busy: Plane) -> Verdict:
+def _verdicts(
+    fit: Fit, previous: Bytes | None, sizes: Floats, busy: Plane
+) -> Iterator[tuple[Box, Verdict]]:
     luma = fit.picture[0] if previous is None else previous
-    inputs, verdict = _Inputs(fit.picture, fit.background, luma, fit.noise), _blank(sizes.shape)
     for box in boxes_around(busy):
-        _paste(verdict, _judge(inputs, box, sizes[box], fit.contrast, THICK), box)
-    return verdict
+        around = (..., *_in_whole_strides(box))
+        levels = np.concatenate([fit.picture[around], fit.background[around], luma[None][around]])
+        yield box, _judge(_Inputs(levels, fit.noise[around]), sizes[box], fit.contrast, THICK)
 
 
-def _judge(
-    inputs: _Inputs, box: Box, sizes: Floats, contrast: float, thick: tuple[int, ...]
-) -> Verdict:
+def _judge(inputs: _Inputs, sizes: Floats, contrast: float, thick: tuple[int, ...]) -> Verdict:
     """Judge thick things at half the size, which costs less and shows the network more of each.
 
-    The other candidates in the box, such as specks, are judged at full size.
+    The other candidates, such as specks, are judged at full size. The verdict has the shape of
+    `sizes`, beyond which `inputs` may reach.
     """
-    core = cv2.erode(above(sizes, BOLD_LEVEL), square(thick[0])) if thick else None
-    if core is None or not cv2.hasNonZero(core):
-        return _infer(inputs, box, contrast)
-    inputs = _Inputs(*(planes[..., *box] for planes in inputs))
-    halves, half_sizes = _Inputs(*map(_halved, inputs)), _halved(sizes)
-    coarse = _judge(halves, whole(half_sizes), half_sizes, contrast, thick[1:])
-    verdict = _doubled(coarse, sizes.shape)
+    core = _core(sizes, thick[0]) if thick else None
+    if core is None:
+        return _cropped(_infer(inputs, contrast), sizes.shape)
+    coarse = _judge(_Inputs(*map(_halved, inputs)), shrunk(sizes, 2), contrast, thick[1:])
+    verdict = _cropped(_doubled(coarse), sizes.shape)
     named = above(np.maximum(verdict.subject, verdict.shade), 0)
-    settled = grown(attached(grown(core, thick[0] // 2), named), TILE // 2)
-    np.copyto(verdict.subject, NOTHING, where=settled == 0)
-    for small in boxes_around(tiles_of(above(sizes, 0) & ~settled)):
-        _paste(verdict, _infer(inputs, small, contrast), small, settled[small] == 0)
+    is_open = grown(attached(grown(core, thick[0] // 2), named), TILE // 2) == 0
+    np.copyto(verdict.subject, NOTHING, where=is_open)
+    for box in boxes_around(tile_peaks(sizes * is_open) > 0):
+        around, where = (..., *_in_whole_strides(box)), is_open[box]
+        part = _infer(_Inputs(inputs.levels[around], inputs.noise[around]), contrast)
+        logits, sides = _cropped(part, where.shape)
+        np.copyto(verdict.logits[:, *box], logits, where=where)
+        np.copyto(verdict.sides[:, *_blocks(box)], sides, where=where[::2, ::2])
     return verdict
 
 
-def _blank(shape: tuple[int, ...]) -> Verdict:
-    sides = np.zeros((4, *((side + 1) // 2 for side in shape)), np.float32)
-    return Verdict(np.full((3, *shape), NOTHING, np.float32), sides)
+def _core(sizes: Floats, side: int) -> Plane | None:
+    """The middles of the squares of `side` that are full of bold candidates, if there are any."""
+    if min(sizes.shape) < side:
+        return None
+    core = cv2.erode(above(sizes, BOLD_LEVEL), square(side))
+    return core if cv2.hasNonZero(core) else None
 
 
-def _paste(verdict: Verdict, part: Verdict, box: Box, where: Plane | None = None) -> None:
-    blocks = (slice(span.start // 2, span.stop // 2) for span in box)
-    np.copyto(verdict.logits[:, *box], part.logits, where=True if where is None else where)
-    np.copyto(
-        verdict.sides[:, *blocks], part.sides, where=True if where is None else where[::2, ::2]
-    )
+def _no_sides(shape: tuple[int, ...]) -> Floats:
+    height, width = shape
+    return np.zeros((4, (height + 1) // 2, (width + 1) // 2), np.float32)
+
+
+def _blocks(box: Box) -> Box:
+    """The same box among the 2 x 2 cells that vote together."""
+    rows, columns = box
+    return np.s_[rows.start // 2 : rows.stop // 2, columns.start // 2 : columns.stop // 2]
+
+
+def _in_whole_strides(box: Box) -> Box:
+    rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
+    return rows, columns
 
 
 def _halved(planes: Plane) -> Plane:
-    return shrunk(planes, 2) if planes.ndim == 2 else np.array([shrunk(p, 2) for p in planes])
+    planes = _padded(planes, 2)
+    count, _, width = planes.shape
+    return shrunk(planes.reshape(-1, width), 2).reshape(count, -1, width // 2)
 
 
-def _doubled(verdict: Verdict, shape: tuple[int, ...]) -> Verdict:
+def _doubled(verdict: Verdict) -> Verdict:
     logits = np.array([cv2.resize(plane, None, fx=2, fy=2) for plane in verdict.logits])
-    return _cropped(logits, (2 * verdict.sides).repeat(2, 1).repeat(2, 2), shape)
+    count, _, width = verdict.sides.shape
+    rows = (2 * verdict.sides).reshape(-1, width)
+    sides = cv2.resize(rows, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    return Verdict(logits, np.asarray(sides, np.float32).reshape(count, -1, 2 * width))
 
 
-def _cropped(logits: Floats, sides: Floats, shape: tuple[int, ...]) -> Verdict:
-    height, width = shape
+def _cropped(verdict: Verdict, shape: tuple[int, ...]) -> Verdict:
+    (logits, sides), (height, width) = verdict, shape
     return Verdict(logits[:, :height, :width], sides[:, : (height + 1) // 2, : (width + 1) // 2])
 
 
-def _infer(inputs: _Inputs, box: Box, contrast: float) -> Verdict:
-    """The box is padded to whole strides: with the picture where there is more of it."""
-    rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
-    padded = _Inputs(*(_in_strides(planes[..., rows, columns]) for planes in inputs))
-    logits, sides = _session().run(None, {"features": features(*padded, contrast)[None]})
-    return _cropped(logits[0], sides[0], inputs.previous[box].shape)
+def _infer(inputs: _Inputs, contrast: float) -> Verdict:
+    levels, noise = (_padded(planes, _STRIDE) for planes in inputs)
+    given = features(levels[:3], levels[3:6], levels[6], noise, contrast)
+    logits, sides = _session().run(None, {"features": given[None]})
+    return Verdict(logits[0], sides[0])
 
 
-def _in_strides(planes: Plane) -> Plane:
-    for axis in (-2, -1):
-        if (side := planes.shape[axis]) % _STRIDE:
-            planes = planes.take(_mirrored(side), axis)
+def _padded(planes: Plane, stride: int) -> Plane:
+    """Mirrored at the bottom and the right, up to whole strides."""
+    for axis in (1, 2):
+        if (side := planes.shape[axis]) % stride:
+            planes = planes.take(_mirrored(side, stride), axis)
     return planes
 
 
 @cache
-def _mirrored(side: int) -> Plane:
-    return np.pad(np.arange(side), (0, -side % _STRIDE), "symmetric")
+def _mirrored(side: int, stride: int) -> Plane:
+    return np.pad(np.arange(side), (0, -side % stride), "symmetric")
 
 
 @cache

@@ -8,6 +8,7 @@ learned ones.
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
@@ -24,6 +25,7 @@ MIN_CLEAR = 0.02  # share of the cells that must be in view, or the last light i
 MIN_UNCHANGED = 0.05  # share of the cells that vouches for the last light
 MAX_SPOILED = 0.01  # share of those that a new fit may fail to explain
 USUAL_SPREADS = 2.0  # of its own noise, within which a restless cell is still explained
+MAX_WORSENING = 0.3  # grey levels a cell, over all channels, by which a reused fit may miss more
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
 F = np.float32
@@ -31,6 +33,7 @@ _DEGREE = 3  # of the polynomial; `_subtract` spells it out
 _TERMS = np.array([(i, j) for i in range(_DEGREE + 1) for j in range(_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
 _STRIP = 8  # rows
+_ERROR_CAP = 8  # grey levels
 _LOWER_QUARTILE = 0.1  # of a squared standard normal
 
 
@@ -84,8 +87,18 @@ class Fit(NamedTuple):
     @classmethod
     def against(cls, picture: Bytes, background: Bytes, noise: Floats, contrast: float) -> "Fit":
         """With a background that is given, and not recovered."""
-        residual = np.subtract(picture, background, dtype=F)
+        residual = _difference(picture, background)
         return cls(picture, background, residual, noise, contrast, 0.0, 0.0, [], 0)
+
+    def reused_for(self, picture: Bytes, expected: Plane) -> "Fit | None":
+        """The same background for a later picture, unless the light has changed."""
+        cells = _layout(*picture.shape[1:])[0]
+        seen = cells[expected.take(cells) == 0]
+        before, now = (_capped_error(p, self.background, seen) for p in (self.picture, picture))
+        if len(seen) <= MIN_CLEAR * len(cells) or now - before > MAX_WORSENING * len(seen):
+            return None
+        residual = _difference(picture, self.background)
+        return self._replace(picture=picture, residual=residual, steps=0)
 
 
 def recover(
@@ -179,6 +192,17 @@ def with_rank(coefficients: list[Plane], rank: int) -> list[Plane]:
 def _explained(target: Floats, basis: Basis, coefficients: list[Plane], tolerance: Floats) -> Plane:
     fitted = [c.astype(F) @ p.basis for c, p in zip(coefficients, basis.projectors, strict=True)]
     return np.asarray((np.abs(target - fitted) < tolerance).all(0))
+
+
+def _difference(picture: Bytes, background: Bytes) -> Floats:
+    planes = cv2.subtract(flat(picture), flat(background), dtype=cv2.CV_32F)
+    return np.asarray(planes, F).reshape(picture.shape)
+
+
+def _capped_error(picture: Bytes, background: Bytes, cells: Plane) -> float:
+    """Capped, so that it tells of the light, and not of a few cells that a subject has reached."""
+    apart = cv2.absdiff(flat(picture).take(cells, 1), flat(background).take(cells, 1))
+    return float(np.minimum(apart, _ERROR_CAP).sum())
 
 
 def _share(chosen: Plane) -> float:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Plane, above, box_around, enlarged, flat, grown, shrunk
+from reprocs_video.engine.grid import Box, Plane, flat
 from reprocs_video.engine.learning.noise import copy_border, cross, luma_features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import BLACK, Bytes, Floats
@@ -20,6 +20,7 @@ SHADE_LEVEL = 2.0  # noise units of darkening that may be a shadow
 NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
 F = np.float32
+_MEAN_OF_THREE = np.full(3, 1 / 3, F)
 
 
 class Verdict(NamedTuple):
@@ -56,43 +57,38 @@ class Support(NamedTuple):
     """|s| − ω, in noise units. Cells above 0 are the candidates for the support."""
     darker: Plane
     """255 where the picture is darker than the background."""
-    verdict: Verdict | None = None
-    judged: Plane | None = None
-    """The tiles that the network was asked about."""
+    sides: Floats | None = None
+    """As in a `Verdict`, for the whole picture. None if the network was not asked."""
+    verdicts: tuple[tuple[Box, Verdict], ...] = ()
+    """On each box that it was asked about."""
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:
     shape = fit.residual.shape[1:]
-    sizes, darker = np.zeros(shape, F), np.zeros(shape, np.uint8)
+    sizes, darker = np.empty(shape, F), np.empty(shape, np.uint8)
     measure_cells(
         flat(fit.residual), flat(fit.background[0]), flat(fit.noise), shape[1],
         F(sensitivity), F(fit.contrast**0.5), flat(sizes), flat(darker),
     )  # fmt: skip
     copy_border(sizes)
     copy_border(darker)
-    smooth = cv2.blur(sizes, (3, 3))
+    smooth = cv2.sepFilter2D(sizes, -1, _MEAN_OF_THREE, _MEAN_OF_THREE)  # quicker than `blur`
     return Support(smooth, smooth, darker)
 
 
 def persisting(support: Support, objects: Plane) -> Support:
     """Hysteresis: where `objects` were a picture ago, less evidence is needed, but some is."""
-    box, logits = box_around(cv2.boundingRect(objects), 0, objects.shape), support.logits.copy()
-    logits[box] += F(PERSISTENCE) * ((objects[box] > 0) & (support.sizes[box] > -OMEGA / 2.5))
-    return support._replace(logits=logits)
+    return support._replace(logits=_favoured(support.logits, support.sizes, objects))
 
 
-def attached(cover: Plane, others: Plane) -> Plane:
-    """`cover`, with the parts of `others` that touch it. Half the size is enough to trace them."""
-    if not cv2.hasNonZero(cover):
-        return cover
-    seeds, spread = shrunk(cover, 2) > 0, shrunk(others, 2) > 127
-    count, found = cv2.connectedComponents((spread | seeds).view(np.uint8))
-    labels = np.asarray(found, np.int32)
-    touches = np.zeros(count, np.uint8)
-    touches[labels[seeds]] = 255
-    height, width = cover.shape
-    reached = grown(enlarged(touches.take(labels), 2)[:height, :width], 1)
-    return cover | others & above(reached, 0)
+@kernel
+def _favoured(logits: Floats, sizes: Floats, objects: Bytes) -> Floats:
+    favoured = np.empty_like(logits)
+    for y in range(logits.shape[0]):
+        for x in range(logits.shape[1]):
+            persists = (objects[y, x] > 0) & (sizes[y, x] > F(-OMEGA / 2.5))
+            favoured[y, x] = logits[y, x] + (F(PERSISTENCE) if persists else F(0))
+    return favoured
 
 
 @kernel

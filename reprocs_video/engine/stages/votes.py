@@ -15,10 +15,11 @@ MIN_FILL = 0.08  # share of a box that its voters must fill, unless it is the be
 SLACK = 1.0  # cells by which each box is widened, or tiny ones would never overlap
 
 F = np.float32
+Edges = Floats | tuple[F, F, F, F]
 
 
 @kernel
-def overlap(one: Floats, other: Floats) -> F:
+def overlap(one: Edges, other: Edges) -> F:
     """The intersection over union of two boxes."""
     width = min(one[2], other[2]) - max(one[0], other[0]) + F(SLACK)
     height = min(one[3], other[3]) - max(one[1], other[1]) + F(SLACK)
@@ -27,7 +28,7 @@ def overlap(one: Floats, other: Floats) -> F:
 
 
 @kernel
-def _area(box: Floats) -> F:
+def _area(box: Edges) -> F:
     return (max(box[2] - box[0], F(0)) + F(SLACK)) * (max(box[3] - box[1], F(0)) + F(SLACK))
 
 
@@ -44,9 +45,12 @@ def elect(cells: Plane, top: int, left: int, sides: Floats) -> Floats:
     votes, cells_each = _sampled_votes(cells, top, left, sides)
     count = len(votes)
     agreement, is_free = np.empty((count, count), F), np.ones(count, np.bool_)
+    edges = votes.T.copy()  # each in a row of its own, so that the loop vectorises
+    lefts, tops, rights, bottoms = edges[0], edges[1], edges[2], edges[3]
     for i in range(count):
-        for j in range(i + 1):
-            agreement[i, j] = agreement[j, i] = overlap(votes[i], votes[j])
+        one = lefts[i], tops[i], rights[i], bottoms[i]
+        for j in range(count):
+            agreement[i, j] = overlap(one, (lefts[j], tops[j], rights[j], bottoms[j]))
     elected, found = np.zeros((count, 5), F), 0
     while is_free.any():
         best = _best_supported(votes, agreement, is_free)
@@ -85,7 +89,7 @@ def _best_supported(votes: Floats, agreement: Floats, is_free: Plane) -> int:
         if is_free[i]:
             voters = 0
             for j in range(len(votes)):
-                voters += is_free[j] & (agreement[i, j] > AGREES)
+                voters += is_free[j] & (agreement[i, j] > F(AGREES))
             support = voters / _area(votes[i]) ** 0.5
             if support > most:
                 best, most = i, support
