@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from reprocs_video.cli.separate import parse_job
-from reprocs_video.commands.common.threads import count_cores, network_thread
+from reprocs_video.commands.common.threads import count_cores, network_threads
 from reprocs_video.commands.separate import run_job
 from reprocs_video.engine.separator import Separator
 from reprocs_video.errors import ReprocsError, SettingsError
@@ -62,7 +62,7 @@ def _flags(name: str, value: Any) -> list[str]:
 
 
 def _run(frames: Iterable[Any], settings: Settings | None) -> Iterator[Separation]:
-    with network_thread(count_cores()) as executor:
+    with network_threads(count_cores()) as executor:
         yield from Separator(settings, executor=executor).run(frames)
 
 

@@ -8,9 +8,7 @@ from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.training import Previous
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import (
-    HOME,
     CameraMotion,
-    distance,
     find_corners,
     moved_place,
     moved_region,
@@ -29,8 +27,7 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     """Move `scene` to the view of its last `picture`, which fills in what has come into view."""
     pose, shape = scene.camera.pose, scene.grid.shape
     _carry_subjects(scene, scene)
-    scene.moved = pose @ scene.moved
-    scene.drift = distance(scene.moved, HOME, shape) / max(shape)
+    scene.moved, scene.moved_at = pose @ scene.moved, scene.tick.time
     scene.hidden = warped(scene.hidden[None], pose)[0]
     carried = warped(scene.background, pose, beyond=picture)
     scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)
@@ -58,7 +55,7 @@ def as_previous(scene: Scene, picture: Bytes) -> Previous:
 
 def _is_spared(track: Track, scene: Scene) -> bool:
     """A track that stays in place is trusted only if it began while the model still fitted."""
-    is_older = not scene.drift and track.first_seen < scene.misfit_since - ONSET_SECONDS
+    is_older = not scene.is_on_the_move and track.first_seen < scene.misfit_since - ONSET_SECONDS
     return track.is_subject and (track.roams or is_older)
 
 

@@ -10,11 +10,14 @@ from reprocs_video.engine.drawing.detail import FLAT
 from reprocs_video.engine.grid import Grid, Plane, as_bytes, flat
 from reprocs_video.engine.learning.directions import Subspace
 from reprocs_video.engine.learning.noise import contrast_of
-from reprocs_video.engine.stages.alignment import HOME, CameraMotion, find_corners
+from reprocs_video.engine.stages.alignment import HOME, CameraMotion, distance, find_corners
 from reprocs_video.engine.stages.recovery import Basis, Fit
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
+
+FAR = 0.1  # share of the picture that a scene may move by before it is learned again
+MOVE_MEMORY = 2.0  # seconds after a move, in which a misfit is put down to it
 
 
 @dataclass
@@ -60,8 +63,8 @@ class Scene:
     """The pose of the scene's view in the camera's first one, which grows as the camera moves."""
     moved: Plane = field(default_factory=HOME.copy)
     """The same since the scene was learned."""
-    drift: float = 0.0
-    """How far that is, as a share of the picture."""
+    moved_at: float = -math.inf
+    """When the scene last followed the camera to another view."""
     learned_at: float = 0.0
     unexplained: float | None = None
     """The usual share of the cells that differ, and belong to no subject or shadow."""
@@ -69,6 +72,17 @@ class Scene:
     """When that share leapt up, as at a new lamp, or when the samples stopped matching."""
     doubtful: float = 0.0
     """The share of it where the mean seems to hold a subject."""
+
+    @property
+    def has_moved_far(self) -> bool:
+        shape = self.grid.shape
+        return self.moved_at > -math.inf and distance(self.moved, HOME, shape) > FAR * max(shape)
+
+    @property
+    def is_on_the_move(self) -> bool:
+        """Whether the camera's motion, and not the light, is why the scene may no longer fit."""
+        since = min(self.misfit_since, self.tick.time) - MOVE_MEMORY
+        return self.moved_at > since or self.has_moved_far
 
 
 def new_scene(

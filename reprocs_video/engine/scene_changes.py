@@ -22,9 +22,8 @@ PATIENCE = 2.0  # seconds after which a lost view is given up, steady or not
 COVERED_PATIENCE = 30.0  # the same where an object was seen to come and cover it
 POOR_FIT = 6.0  # grey levels by which the fit must miss before we ask if the view has changed
 MANY_CANDIDATES = 0.08  # share of the cells, from which we ask too
-MAX_DRIFT = 0.1  # share of the picture that a scene may move by before it is learned again
-SETTLING = 0.35  # seconds that a new light and the exposure are given
-MAX_HIDDEN = 0.25  # share of the picture: a misfit behind a larger subject may be that subject
+LIGHT_SETTLING = 0.35  # seconds that a new light and the exposure are given
+MAX_COVERED = 0.25  # share of the picture: a misfit behind a larger subject may be that subject
 RELEARNING_PERIOD = 1.0  # seconds: the least time between two learnings of one scene
 
 
@@ -98,10 +97,10 @@ class SceneChanges:
         scene = self.scene
         if scene is None or self.passing or self.lost_for or self._settings.freeze:
             return False
-        is_spoiled = scene.tick.time - scene.misfit_since > SETTLING
-        is_spoiled = is_spoiled and cv2.countNonZero(scene.hidden) < MAX_HIDDEN * scene.hidden.size
+        is_spoiled = scene.tick.time - scene.misfit_since > LIGHT_SETTLING
+        is_spoiled = is_spoiled and cv2.countNonZero(scene.hidden) < MAX_COVERED * scene.hidden.size
         is_due = scene.tick.time - scene.learned_at >= RELEARNING_PERIOD
-        return is_due and (scene.drift > MAX_DRIFT or is_spoiled)
+        return is_due and (scene.has_moved_far or is_spoiled)
 
     def _recall(self, picture: Bytes) -> bool:
         """Go back to an earlier scene, if `picture` shows one."""
@@ -147,10 +146,11 @@ class SceneChanges:
             )
         elif unfit:
             previous = as_previous(unfit, self.grid.reduce(frame))
-            learn = learn_briefly if unfit.drift else learn_ahead
-            self._replace(learn(footage, frame, self.grid, settings, previous))
+            learn = learn_briefly if unfit.is_on_the_move else learn_ahead
+            self._replace(learn(footage, frame, self.grid, settings, previous, self._executor))
         else:
-            self._replace(scene := learn_ahead(footage, frame, self.grid, settings))
+            scene = learn_ahead(footage, frame, self.grid, settings, None, self._executor)
+            self._replace(scene)
             self.doubtful = max(self.doubtful, scene.doubtful)
 
     def _learn_in_passing(self, passing: PassingLearner, frame: Frame) -> None:
@@ -164,7 +164,7 @@ class SceneChanges:
             take_over(scene, self.scene)
             if self.passing and self.passing.is_new:  # its samples reach across any misfit
                 scene.misfit_since = self.scene.misfit_since
-            elif not self.scene.drift:
+            elif not self.scene.is_on_the_move:
                 keep_earlier_light(scene, self.scene, self._settings)
         self.scene = scene
 

@@ -1,5 +1,6 @@
 """The engine's public face: frames in, separations out."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import starmap
@@ -31,7 +32,8 @@ from reprocs_video.model import Model
 from reprocs_video.separation import Figures, Separation
 from reprocs_video.settings import Settings
 
-MAX_LAG = 0.07  # seconds: a frame that comes sooner is recovered before the last one is tracked
+# How far the recovery may run ahead of the tracking.
+MAX_LAG, MAX_LAG_FRAMES = 0.11, 3  # seconds, and frames
 
 
 class _Segmenting(NamedTuple):
@@ -137,23 +139,21 @@ class Separator:
         return model_of(scene, last.matrix)
 
     def _recovered_ahead(self, footage: Footage) -> Iterator[_Untracked]:
-        """Yield each frame after recovering the next, which the network judges in the meantime.
+        """Yield each frame after recovering the next few, while the network judges them.
 
-        That recovery knows the subjects of one frame earlier, on any number of cores. Where so old
-        a knowledge would not do, a frame is yielded first.
+        Those recoveries know the subjects as of a few frames earlier, on any number of cores. Where
+        so old a knowledge would not do, the waiting frames are yielded first.
         """
-        waiting = None
+        waiting: deque[_Untracked] = deque()
         for frame in footage:
-            is_settled = self._scenes is not None and self._scenes.is_settled
-            if waiting and not (is_settled and frame.time - waiting.frame.time <= MAX_LAG):
-                yield waiting
-                waiting = None
-            latest = self._recover(frame, footage, self._executor)
-            if waiting:
-                yield waiting
-            waiting = latest
-        if waiting:
-            yield waiting
+            while waiting and self._must_catch_up(frame.time - waiting[0].frame.time, len(waiting)):
+                yield waiting.popleft()
+            waiting.append(self._recover(frame, footage, self._executor))
+        yield from waiting
+
+    def _must_catch_up(self, lag: float, frames: int) -> bool:
+        is_settled = self._scenes is not None and self._scenes.is_settled
+        return lag > MAX_LAG or frames > MAX_LAG_FRAMES or not is_settled
 
     def _recover(self, frame: Frame, footage: Footage | None, executor: Executor) -> _Untracked:
         began, settings, work = perf_counter(), self.settings, None

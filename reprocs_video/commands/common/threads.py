@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import cv2
 from threadpoolctl import threadpool_limits
 
+_MAX_NETWORK_THREADS = 3  # as many as there are frames that wait for the network
 _MAX_ENCODER_THREADS = 4  # each keeps frames of its own, and more would outrun the engine
 
 
@@ -18,9 +19,10 @@ def count_cores() -> int:
     return os.cpu_count() or 1
 
 
-def network_thread(cores: int) -> AbstractContextManager[Executor | None]:
-    """A thread for the network, if a core is there for it."""
-    return ThreadPoolExecutor(1, "network") if cores > 1 else nullcontext()
+def network_threads(cores: int) -> AbstractContextManager[Executor | None]:
+    """Threads for the network, if there are cores for them."""
+    count = min(cores // 2, _MAX_NETWORK_THREADS)
+    return ThreadPoolExecutor(count, "network") if count else nullcontext()
 
 
 def encoder_threads(cores: int) -> int:

@@ -15,7 +15,7 @@ from reprocs_video.commands.common.stop import Stop
 from reprocs_video.commands.common.threads import (
     count_cores,
     encoder_threads,
-    network_thread,
+    network_threads,
     single_threaded_maths,
 )
 from reprocs_video.commands.separate.clips import Cutter
@@ -59,7 +59,7 @@ def run_job(
         with stop.interruptible():
             video = stack.enter_context(_open_input(job))
             source = _describe_input(job, video)
-            executor = stack.enter_context(network_thread(_cores(job)))
+            executor = stack.enter_context(network_threads(_cores(job)))
             size = source.width, source.height
             chain = Chain(job, size, source.frame_rate, source.clock_at, executor)
             report(Progress(0, video.info.expected_frames))

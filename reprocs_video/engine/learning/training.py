@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reprocs_video.engine.executor import Executor, share_work
 from reprocs_video.engine.grid import Plane, above, as_bytes, grown
 from reprocs_video.engine.learning.appearance import steadiest_appearance, swaying
 from reprocs_video.engine.learning.contest import MIN_OUTLINE, MIN_WITNESSES, contest
@@ -49,9 +50,11 @@ class Training(NamedTuple):
     """(h, w): where the mean seems to hold a subject, which never quite left."""
 
 
-def train(samples: list[Sample], settings: Settings, previous: Previous | None = None) -> Training:
+def train(
+    samples: list[Sample], settings: Settings, previous: Previous | None, executor: Executor
+) -> Training:
     """Guess the empty scene. Then mask the samples and learn from the rest, until that settles."""
-    learner = _Learner(samples, settings, previous)
+    learner = _Learner(samples, settings, previous, executor)
     for index in spread(range(len(samples)), RIVALS):
         sample = np.where(learner.seen[index], learner.steady[index], as_bytes(learner.model.mean))
         learner.challenge(sample, MIN_OUTLINE)
@@ -75,11 +78,15 @@ class _Learner:
     """The samples, and the estimates that each of its methods improves."""
 
     def __init__(
-        self, samples: list[Sample], settings: Settings, previous: Previous | None
+        self,
+        samples: list[Sample],
+        settings: Settings,
+        previous: Previous | None,
+        executor: Executor,
     ) -> None:
         self.pictures = np.array([sample.picture for sample in samples])
         self.seen = np.array([sample.seen for sample in samples])
-        self.settings = settings
+        self.settings, self.executor = settings, executor
         self.rank = min(settings.rank, len(samples) // SAMPLES_PER_DIRECTION)
         light = changing_light(self.pictures, self.seen, self.rank)
         self.steady = _without_changes(self.pictures, light)
@@ -96,9 +103,12 @@ class _Learner:
     def mask(self) -> tuple[Plane, Plane]:
         """Where each sample has subjects or their shadows, and where it finds ghosts."""
         covered, ghosts = np.zeros((2, *self.seen.shape), bool)
-        background, sensitivity = as_bytes(self.model.mean), self.settings.sensitivity
-        for index, change in enumerate(self.model.changes()):
-            background[0] = as_bytes(self.model.mean[0] + change)
+        mean, changes = as_bytes(self.model.mean), self.model.changes()
+        sensitivity = self.settings.sensitivity
+
+        def mask_sample(index: int) -> None:
+            background = mean.copy()
+            background[0] = as_bytes(self.model.mean[0] + changes[index])
             fit = Fit.against(self.pictures[index], background, self.noise, self.contrast)
             support = threshold(fit, sensitivity)
             if self.settings.support == "network":
@@ -108,6 +118,8 @@ class _Learner:
                 found[box] |= above(verdict.shade, 0)
                 ghosts[index][box] = grown(above(verdict.ghost, 0), MARGIN)
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
+
+        share_work(self.executor, mask_sample, len(self.pictures))
         return covered, ghosts
 
     def challenge(self, rival: Bytes, min_outline: float = -np.inf) -> Plane:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.drawing.detail import flat_detail, with_detail_of
+from reprocs_video.engine.executor import Executor, InThisThread
 from reprocs_video.engine.grid import Grid, grown, square
 from reprocs_video.engine.learning.samples import Sample, brightness, matched
 from reprocs_video.engine.learning.training import Previous, train
@@ -75,10 +76,14 @@ class Window:
         return later
 
     def learn(
-        self, samples: list[Sample], settings: Settings, previous: Previous | None = None
+        self,
+        samples: list[Sample],
+        settings: Settings,
+        previous: Previous | None = None,
+        executor: Executor | None = None,
     ) -> Scene:
         """Train a scene. Each part of its detail comes from the first sample that shows it."""
-        training = train(samples, settings, previous)
+        training = train(samples, settings, previous, executor or InThisThread())
         detail = flat_detail(self._grid)
         wanted = np.ones(self._grid.shape, bool)
         for sample, showing in zip(samples, training.showing, strict=True):
@@ -97,7 +102,12 @@ class Window:
 
 
 def learn_ahead(
-    footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous | None = None
+    footage: Footage,
+    frame: Frame,
+    grid: Grid,
+    settings: Settings,
+    previous: Previous | None = None,
+    executor: Executor | None = None,
 ) -> Scene:
     """Learn the scene of `frame` from what follows it, up to where that scene ends."""
     seconds = settings.training_window
@@ -115,16 +125,21 @@ def learn_ahead(
         if len(samples) >= MIN_KEPT * (len(samples) + len(others)) or seconds <= MIN_WINDOW:
             break
         seconds = ends_after = max(window.times[min(others)] - frame.time, MIN_WINDOW)
-    return replace(window.learn(samples, settings, previous), misfit_since=ends_after)
+    return replace(window.learn(samples, settings, previous, executor), misfit_since=ends_after)
 
 
 def learn_briefly(
-    footage: Footage, frame: Frame, grid: Grid, settings: Settings, previous: Previous
+    footage: Footage,
+    frame: Frame,
+    grid: Grid,
+    settings: Settings,
+    previous: Previous,
+    executor: Executor,
 ) -> Scene:
     """Learn the scene of a camera that is moving, from the few seconds that follow `frame`."""
     count = math.ceil(BRIEF_SHARE * settings.training_frames)
     window = _sampled(footage, frame, grid, settings.lookahead, count)
-    return window.learn(window.samples(range(len(window.times))), settings, previous)
+    return window.learn(window.samples(range(len(window.times))), settings, previous, executor)
 
 
 def _sampled(footage: Footage, frame: Frame, grid: Grid, seconds: float, count: int) -> Window:

@@ -19,9 +19,9 @@ SIZE_WEIGHT, AREA_WEIGHT = 0.4, 0.75  # of the logarithms of their ratios
 WEAK_COST, SURE_FILL = 1.3, 0.3  # the cost of a box that nothing fills, which falls to 0 there
 MAX_COST = 3.6
 
-MAX_HIDDEN = 0.3  # seconds for which a subject's predicted box is trusted on its own
+MAX_UNSEEN = 0.3  # seconds for which a subject's predicted box is trusted on its own
 MIN_CONTAINED = 0.5  # share of the smaller of two boxes that must lie in the other
-MIN_SHRINKAGE, MAX_SWELLING = 0.03, 3.0  # times its area: less is noise, and more is another thing
+MIN_SHRINKAGE, MAX_SWELLING = 0.03, 3.0  # times its size: less is noise, and more is another thing
 
 
 def match(tracks: list[Track], detections: list[Detection], time: float) -> dict[int, int]:
@@ -43,12 +43,12 @@ def match_by_overlap(
     if not (tracks and detections):
         return {}
     boxes, areas = np.array([d.box for d in detections]), np.array([d.area for d in detections])
-    pairs = {}
+    pairs, sides = {}, np.sqrt([d.size.real * d.size.imag for d in detections])
     for row, track in enumerate(tracks):
         is_there = containment(box_of(track.predicted(time), track.size), boxes) > MIN_CONTAINED
-        most = np.inf if track.is_young else MAX_SWELLING * track.area
-        fits = is_there & (areas > MIN_SHRINKAGE * track.area) & (areas < most)
-        if time - track.last_seen <= MAX_HIDDEN and fits.any():
+        is_larger = (areas >= MAX_SWELLING * track.area) | (sides >= MAX_SWELLING * track.side)
+        fits = is_there & (areas > MIN_SHRINKAGE * track.area) & (track.is_young | ~is_larger)
+        if time - track.last_seen <= MAX_UNSEEN and fits.any():
             pairs[row] = column = int((fits * areas).argmax())
             areas[column] = 0
     return pairs

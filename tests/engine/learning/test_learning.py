@@ -30,9 +30,13 @@ def test_a_lamp_that_was_never_sampled_is_learned_and_then_switches_unseen():
     assert sum((r.mask & ~switched(r.time)[1]).mean() > 0.01 for r in results[130:]) <= 2
 
 
-def test_a_resting_subject_outlasts_the_learning_of_a_new_lamp():
+@pytest.mark.parametrize("knock", [0, 6], ids=["steady", "knocked before"])
+def test_a_resting_subject_outlasts_the_learning_of_a_new_lamp(knock):
+    wide = texture(0, WIDTH + knock, HEIGHT)
+
     def draw(time):
-        lit = 0.45 * GROUND * np.where(np.arange(WIDTH) < 90, 2.2, 1)[:, None] ** (time > 10)
+        ground = wide[:, knock * (time > 3) :][:, :WIDTH]
+        lit = 0.45 * ground * np.where(np.arange(WIDTH) < 90, 2.2, 1)[:, None] ** (time > 10)
         return paint(lit, 130 if time > 6 else -50, 60)
 
     clip = Clip(draw, 16)
