@@ -6,13 +6,13 @@ from numbers import Real
 from typing import Any
 
 from reprocs_video.cli.separate import parse_job
-from reprocs_video.commands.common.threads import count_cores, network_threads
 from reprocs_video.commands.separate import run_job
 from reprocs_video.engine.separator import Separator
 from reprocs_video.errors import ReprocsError, SettingsError
 from reprocs_video.results.reading.result import Result, read_result
 from reprocs_video.separation import Separation
 from reprocs_video.settings import Settings
+from reprocs_video.threads import count_cores, network_threads
 from reprocs_video.video import Video, open_video
 
 PathName = str | os.PathLike[str]

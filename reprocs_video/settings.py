@@ -28,8 +28,8 @@ class Settings:
     """Frames are reduced by a whole factor until their longer side is at most this."""
     training_window: float = 180.0
     """The stretch of a file that is sampled to learn a scene."""
-    lookahead: float = 5.0
-    """The same stretch where frames must be buffered: pipes, cameras and bare arrays."""
+    lookahead: float = 10.0
+    """The same stretch for pipes and bare arrays, which are buffered. A camera takes half."""
     frame_rate: float = 25.0
     """Frames a second, for arrays and stills, which have no timestamps."""
     freeze: bool = False

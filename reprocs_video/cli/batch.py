@@ -104,7 +104,7 @@ def command(
 @contextmanager
 def _workers(jobs: int | None, scheduler: str | None, silent: bool) -> Iterator["Workers"]:
     from reprocs_video.commands.batch.workers import LocalWorkers
-    from reprocs_video.commands.common.threads import count_cores
+    from reprocs_video.threads import count_cores
 
     if scheduler is None:
         yield LocalWorkers(jobs or min(count_cores(), _MAX_DEFAULT_JOBS))

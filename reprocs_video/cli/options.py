@@ -139,7 +139,7 @@ _FINDING_OPTIONS = [
                                                     "most this. Outputs keep their size."),
     _setting("training_window", type=seconds,
              help="The stretch of a file that is sampled to learn the scene."),
-    _setting("lookahead", type=seconds, help="The same stretch for a pipe or a camera."),
+    _setting("lookahead", type=seconds, help="The same stretch for a pipe. A camera takes half."),
 ]
 _SCENE_OPTIONS = [
     _setting("freeze", is_flag=True,

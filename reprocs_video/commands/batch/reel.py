@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.common.threads import count_cores
 from reprocs_video.files import draft_of, replacing, writing_to
 from reprocs_video.frame import Frame
 from reprocs_video.results.outputs import FILE_NAMES
 from reprocs_video.results.writing.overlay import Canvas
+from reprocs_video.threads import count_cores
 from reprocs_video.video import VideoInfo, open_video
 from reprocs_video.video.convert import fitted
 from reprocs_video.video.encoding import codecs

@@ -15,11 +15,11 @@ from typing import NamedTuple, Protocol
 from reprocs_video.commands.batch.earlier import earlier_outcome
 from reprocs_video.commands.batch.outcome import Outcome
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.common.threads import count_cores
 from reprocs_video.commands.separate import Job, Progress, run_job
 from reprocs_video.errors import ReprocsError
 from reprocs_video.results.lock import FolderLock
 from reprocs_video.results.summary import Summary
+from reprocs_video.threads import count_cores
 
 _TICK_SECONDS = 0.2  # between reports of progress, and between checks for a stop
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 from reprocs_video.analysis.findings import Finding
-from reprocs_video.commands.common.threads import count_cores, encoder_threads
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Frame
@@ -20,6 +19,7 @@ from reprocs_video.results.segments import Retention, make_segment, read_segment
 from reprocs_video.results.summary import Status, StoredInput
 from reprocs_video.results.writing.writer import FolderWriter, Setup
 from reprocs_video.separation import Separation
+from reprocs_video.threads import count_cores, encoder_threads
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival
 

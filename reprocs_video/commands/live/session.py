@@ -14,7 +14,6 @@ from reprocs_video.analysis.findings import Crossing, Entrance, Exit, Finding, V
 from reprocs_video.commands.common.chain import Chain
 from reprocs_video.commands.common.regions import check_files
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.commands.live.announcer import Announcer, Notice
 from reprocs_video.commands.live.options import LiveOptions
 from reprocs_video.commands.live.preview import Preview, Readout, State
@@ -26,6 +25,7 @@ from reprocs_video.results.segments import CAMERA_LOST
 from reprocs_video.results.summary import Status
 from reprocs_video.results.writing.tally import with_finding
 from reprocs_video.settings import Settings
+from reprocs_video.threads import single_threaded_maths
 from reprocs_video.video.cameras.capture import Camera
 from reprocs_video.video.cameras.feed import Arrival, Feed, Outage
 
@@ -219,7 +219,7 @@ def warm_up() -> None:
     scene = np.random.default_rng(0).integers(60, 200, (8, 12, 3), np.uint8)
     scene = scene.repeat(8, axis=0).repeat(8, axis=1)
     # At half size, because a reduced picture needs kernels of its own.
-    engine = Separator(Settings(lookahead=0.2, block_seconds=0.1, working_size=48))
+    engine = Separator(Settings(lookahead=0.4, block_seconds=0.1, working_size=48))
     while engine.learning:
         engine.step(scene)
     for step in range(16):

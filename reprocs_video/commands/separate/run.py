@@ -12,12 +12,6 @@ from typing import NamedTuple
 from reprocs_video.analysis.analyser import Analysed
 from reprocs_video.commands.common.chain import Chain
 from reprocs_video.commands.common.stop import Stop
-from reprocs_video.commands.common.threads import (
-    count_cores,
-    encoder_threads,
-    network_threads,
-    single_threaded_maths,
-)
 from reprocs_video.commands.separate.clips import Cutter
 from reprocs_video.commands.separate.job import Job
 from reprocs_video.errors import ReprocsError
@@ -28,6 +22,12 @@ from reprocs_video.results.model_file import check_model_path, save_model
 from reprocs_video.results.outputs import FROM_INPUT
 from reprocs_video.results.summary import SUMMARY_NAME, Status, StoredInput, Summary
 from reprocs_video.results.writing.writer import FolderWriter, Setup, StreamWriter
+from reprocs_video.threads import (
+    count_cores,
+    encoder_threads,
+    network_threads,
+    single_threaded_maths,
+)
 from reprocs_video.video import Video, VideoInfo, open_video
 from reprocs_video.video.identity import begins_with, content_id, fingerprint
 from reprocs_video.video.joining.source import open_joined

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from reprocs_video.commands.common.threads import single_threaded_maths
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes
 from reprocs_video.results.folder import is_result
 from reprocs_video.results.outputs import FILE_NAMES
+from reprocs_video.threads import single_threaded_maths
 from reprocs_video.video import Video, open_video
 
 

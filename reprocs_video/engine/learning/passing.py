@@ -14,7 +14,7 @@ MIN_SAMPLES = 6  # that even the earliest guess should have
 
 
 class PassingLearner:
-    """Learns from the frames that are added to `window`, over the lookahead.
+    """Learns from the frames that are added to `window`, over a part of the lookahead.
 
     If it `is_urgent`, since there is no scene yet, it makes rough guesses on the way. Unless the
     scene `is_new`, it spares the subjects of the one that it replaces.
@@ -25,7 +25,7 @@ class PassingLearner:
     ) -> None:
         self.window, self.is_new = window, is_new
         self._settings, self._executor = settings, executor
-        length = min(settings.lookahead, settings.training_window)
+        length = min(BRIEF_SHARE * settings.lookahead, settings.training_window)
         self._deadlines = [*(s for s in ROUGH_GUESSES if is_urgent and s < length), length]
         self._interval = length / (BRIEF_SHARE * settings.training_frames)
         self._pending: Future[Scene] | None = None

@@ -21,8 +21,8 @@ MAX_LUMA_BYTES = 100_000_000  # of the samples' own luma that are kept, for thei
 MIN_KEPT = 0.4  # share of the samples that must be of this scene, or the window is shortened
 MIN_WINDOW, MAX_WINDOW = 1.0, 1e6  # seconds
 TIME_LAPSE = 60.0  # seconds: a shorter window is meant to hold few frames
-SETTLING, SETTLED = 2.0, 1.08  # seconds that exposure may take to come within this ratio
-BRIEF_SHARE = 0.5  # of the training frames, that are taken from a window of a few seconds
+EXPOSURE_SETTLING, SETTLED = 2.0, 1.08  # seconds that exposure may take to come within this ratio
+BRIEF_SHARE = 0.5  # of the lookahead and the training frames, where a scene is needed soon
 LATER_SHARE = 0.25  # of them, that are added from the rest of a file with known subjects
 
 
@@ -66,7 +66,9 @@ class Window:
 
     def first_settled(self) -> int:
         """The first frame that is well exposed. A camera that has just woken is often not."""
-        later = min(int(np.searchsorted(self.times, self.times[0] + SETTLING)), len(self.times) - 1)
+        later = min(
+            int(np.searchsorted(self.times, self.times[0] + EXPOSURE_SETTLING)), len(self.times) - 1
+        )
         settled = self._pictures[later]
         for index, picture in enumerate(self._pictures[:later]):
             darker, brighter = sorted(map(brightness, (picture, settled)))
@@ -138,7 +140,7 @@ def learn_briefly(
 ) -> Scene:
     """Learn the scene of a camera that is moving, from the few seconds that follow `frame`."""
     count = math.ceil(BRIEF_SHARE * settings.training_frames)
-    window = _sampled(footage, frame, grid, settings.lookahead, count)
+    window = _sampled(footage, frame, grid, BRIEF_SHARE * settings.lookahead, count)
     return window.learn(window.samples(range(len(window.times))), settings, previous, executor)
 
 

@@ -122,11 +122,11 @@ def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
     poses = [pose for pose in poses if np.abs(pose - last)[:2, :2].max() < MAX_STRETCH]
     if not poses:
         return last
-    pose = min(poses, key=lambda pose: _misfit(model, luma, corners, pose))
+    misfits = [_misfit(model, luma, corners, pose) for pose in poses]
+    pose = poses[np.argmin(misfits)]
     if distance(pose, HOME, model.shape) < MIN_MOVE:
         return HOME
-    calmer = _misfit(model, luma, corners, pose) < 0.95 * _misfit(model, luma, corners, last)
-    return pose if calmer else last
+    return pose if min(misfits) < 0.95 * _misfit(model, luma, corners, last) else last
 
 
 def _poses_between(corners: Floats, found: Plane, shape: tuple[int, ...]) -> list[Plane]:

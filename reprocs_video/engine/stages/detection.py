@@ -14,7 +14,7 @@ from reprocs_video.engine.stages.support import Support
 from reprocs_video.engine.stages.votes import elect, overlap, owners
 from reprocs_video.frame import Bytes, Floats
 
-MIN_PEAK = 0.5  # the logit that a component must reach, to be worth following
+MIN_LOGIT = 0.5  # the logit that a component must reach, to be worth following
 SAME_SUBJECT = 0.55  # the IoU from which two components have voted for one box
 BODY_MARGIN = 0.12  # of a box's size, around it, in which cells still count as its body
 PULL = 0.6  # weight of its cells in the place of a group's member, against its predicted place
@@ -105,7 +105,7 @@ def detect(support: Support, fit: Fit, anchor: Floats | None) -> list[Detection]
     candidates = [
         candidate
         for number, component in enumerate(regions(above(support.logits, 0)))
-        if support.logits[component.box].max() > MIN_PEAK
+        if support.logits[component.box].max() > MIN_LOGIT
         for candidate in _split(component, number, support)
     ]
     luma, floor = fit.residual[0], change_floor(fit)
@@ -132,10 +132,13 @@ def _place_and_size(box: Floats) -> tuple[complex, complex]:
 
 def containment(box: Floats, others: Floats) -> Floats:
     """For each of `others`, the share of it or of `box`, whichever is smaller, that both hold."""
-    shared = (np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])).clip(0)
-    return shared.prod(1) / np.minimum(
-        (others[:, 2:] - others[:, :2]).prod(1), (box[2:] - box[:2]).prod()
-    )
+    areas = (others[:, 2:] - others[:, :2]).prod(1)
+    return shared_areas(box, others) / np.minimum(areas, (box[2:] - box[:2]).prod())
+
+
+def shared_areas(box: Floats, others: Floats) -> Floats:
+    sides = np.minimum(others[:, 2:], box[2:]) - np.maximum(others[:, :2], box[:2])
+    return np.maximum(sides, 0).prod(1)
 
 
 def enclosing(boxes: Floats) -> Floats:

@@ -16,7 +16,7 @@ FIRST_STEP = 6.0  # cells, and half its side, while its velocity is unknown
 
 APPEARANCE_ERROR = 13.0  # grey levels
 SIZE_WEIGHT, AREA_WEIGHT = 0.4, 0.75  # of the logarithms of their ratios
-WEAK_COST, SURE_FILL = 1.3, 0.3  # the cost of a box that nothing fills, which falls to 0 there
+WEAK_COST, FAIR_FILL = 1.3, 0.3  # the cost of a box that nothing fills, which falls to 0 there
 MAX_COST = 3.6
 
 MAX_UNSEEN = 0.3  # seconds for which a subject's predicted box is trusted on its own
@@ -65,7 +65,7 @@ def _costs(tracks: list[Track], detections: list[Detection], time: float) -> Pla
     # A vague prediction must not win by being easy to meet.
     vagueness = np.abs(errors) / (PLACE_ERROR * np.abs(sizes) + MIN_PLACE_ERROR)
     costs += np.log(vagueness).clip(max=2) / 2
-    return costs + [WEAK_COST * max(1 - found.fill / SURE_FILL, 0) for found in detections]
+    return costs + [WEAK_COST * max(1 - found.fill / FAIR_FILL, 0) for found in detections]
 
 
 def _traits(things: list[Track] | list[Detection]) -> Plane:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reprocs_video.engine.stages.detection import Detection, box_of, enclosing
+from reprocs_video.engine.stages.detection import Detection, box_of, enclosing, shared_areas
 from reprocs_video.engine.stages.votes import overlap
 from reprocs_video.engine.tracking.track import Track
 
@@ -66,9 +66,9 @@ def shared_out(
     boxes = np.array([box_of(track.predicted(time), track.size) for track in subjects])
     sharers = defaultdict(list)
     for row, box in zip(missing, boxes[missing], strict=True):
-        shared = (np.minimum(spans[:, 2:], box[2:]) - np.maximum(spans[:, :2], box[:2])).clip(0)
-        if shared.prod(1).max() > MIN_COVER * subjects[row].side ** 2:
-            sharers[int(shared.prod(1).argmax())].append(row)
+        shared = shared_areas(box, spans)
+        if shared.max() > MIN_COVER * subjects[row].side ** 2:
+            sharers[int(shared.argmax())].append(row)
     owners, parts = {column: row for row, column in pairs.items()}, {}
     for column, rows in sharers.items():
         first, *others = [owners[column], *rows] if column in owners else rows

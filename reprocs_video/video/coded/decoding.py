@@ -1,6 +1,5 @@
 """Decode every readable picture, and notice those that are not."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from contextlib import suppress
 import av
 from av.video.codeccontext import VideoCodecContext
 
+from reprocs_video.threads import count_cores
 from reprocs_video.video.coded.demuxer import Packet
 from reprocs_video.video.info import MAX_PIXELS
 
@@ -29,9 +29,8 @@ OnFault = Callable[[Packet, str], None]
 
 def configure(context: VideoCodecContext, *, threaded: bool) -> VideoCodecContext:
     """A threaded decoder raises at any error. One with a single thread conceals what it can."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     affordable = _THREAD_PIXELS // max(1, context.width * context.height)
-    context.thread_count = max(1, min(cores or 1, _MAX_THREADS, affordable)) if threaded else 1
+    context.thread_count = max(1, min(count_cores(), _MAX_THREADS, affordable)) if threaded else 1
     context.thread_type = "AUTO"
     context.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode" if threaded else "0"}
     return context

@@ -3,11 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reprocs_video.engine.clock import Tick
-from reprocs_video.engine.grid import above
-from reprocs_video.engine.stages.attention import boxes_around, busy_tiles, clutter_after, tiles_of
+from reprocs_video.engine.stages.attention import (
+    boxes_around,
+    busy_tiles,
+    clutter_after,
+    tile_peaks,
+)
 from sample_clips.staging import Clip, paint, texture
 
-BETWEEN_LOOKS, AT_A_LOOK = Tick(0.08, 0.04), Tick(0.16, 0.04)
+BETWEEN_LOOKS, AT_A_LOOK = Tick(0.08, 0.04), Tick(0.32, 0.04)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -17,7 +21,7 @@ def test_boxes_hold_each_candidate_with_context_and_never_overlap(points):
     for point in points:
         candidates[point] = 1
 
-    for box in boxes_around(tiles_of(above(candidates, 0))):
+    for box in boxes_around(tile_peaks(candidates) > 0):
         boxed[box] += 1
 
     assert boxed.max() == bool(points)

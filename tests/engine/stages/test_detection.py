@@ -4,7 +4,7 @@ import numpy as np
 
 from reprocs_video.engine.stages.detection import detect
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import Support, Verdict
+from reprocs_video.engine.stages.support import Support
 
 SHAPE = (80, 120)
 GREY = np.full((3, *SHAPE), 128, np.uint8)
@@ -18,7 +18,7 @@ def detected(*patches):
         logits[top:bottom, left:right] = 4
         blocks = np.s_[:, top // 2 : bottom // 2, left // 2 : right // 2]
         sides[blocks] = np.array([x - vote[0], y - vote[1], vote[2] - x, vote[3] - y])[blocks]
-    support = Support(logits, logits, None, Verdict(logits[None], sides))
+    support = Support(logits, logits, None, sides)
     found = detect(support, Fit.against(GREY, GREY, None, contrast=1), None)
     return sorted((tuple(one.box.round().astype(int)), one.area) for one in found)
 
