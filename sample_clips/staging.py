@@ -7,6 +7,7 @@ from reprocs_video import Settings, separate
 from reprocs_video.frame import Frame
 
 WIDTH, HEIGHT = 160, 120
+PIPED_LOOKAHEAD = 5.0  # seconds: short, so that a short clip can bring a trouble unforeseen
 RED, BLUE = (205, 45, 40), (30, 60, 200)
 
 
@@ -66,7 +67,9 @@ class Clip:
         return map(self.frame, np.unique(np.linspace(first, last, count).astype(int)))
 
     def run(self, piped=False, **settings):
-        return separate(iter(self) if piped else self, Settings(**settings))
+        if piped:
+            return separate(iter(self), Settings(lookahead=PIPED_LOOKAHEAD, **settings))
+        return separate(self, Settings(**settings))
 
     def f_measure(self, results, since=0.0):
         hits = errors = 0

@@ -5,7 +5,7 @@ import numpy as np
 
 from sample_clips.staging import HEIGHT, WIDTH, pacing, paint, texture, walker
 
-ONSET = 6.0  # seconds: later than a pipe looks ahead
+ONSET = 6.0  # seconds: later than a piped clip looks ahead
 GROUND, OTHER_GROUND, WIDE_GROUND = texture(), texture(1), texture(2, 3 * WIDTH, 3 * HEIGHT)
 DOWN, ACROSS = np.mgrid[0 : 1 : HEIGHT * 1j, 0 : 1 : WIDTH * 1j].astype(np.float32)
 

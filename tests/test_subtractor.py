@@ -38,7 +38,7 @@ def test_it_gives_masks_and_a_background_as_opencv_does(is_grey):
 @pytest.mark.parametrize(("rate", "stays"), [(0, True), (-1, False)])
 def test_a_rate_of_0_freezes_the_model(rate, stays):
     parked = Clip(lambda _: paint(GROUND, 80, 60), 2, 25)
-    subtractor = BackgroundSubtractor(settings=Settings(hold=0.5, lookahead=1))
+    subtractor = BackgroundSubtractor(settings=Settings(hold=0.5, lookahead=2))
     for index in range(EMPTY.count):
         subtractor.apply(bgr(EMPTY, index))
 

@@ -33,7 +33,7 @@ from reprocs_video.separation import Figures, Separation
 from reprocs_video.settings import Settings
 
 # How far the recovery may run ahead of the tracking.
-MAX_LAG, MAX_LAG_FRAMES = 0.11, 3  # seconds, and frames
+MAX_LAG, MAX_LAG_FRAMES = 0.09, 3  # seconds, and frames
 
 
 class _Segmenting(NamedTuple):

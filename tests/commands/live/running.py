@@ -27,7 +27,7 @@ def request(url, method="GET", body=None, **headers):
 class Live:
     def __init__(self, folder, *arguments, browser=False, **popen):
         self._stdout, self._stderr = folder / "stdout", folder / "stderr"
-        command = [sys.executable, "-m", "reprocs_video", "live", "--json", "--lookahead", "1"]
+        command = [sys.executable, "-m", "reprocs_video", "live", "--json", "--lookahead", "2"]
         command += [*map(str, arguments), *([] if browser else ["--no-browser"])]
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
             self.process = subprocess.Popen(command, **{"stdout": stdout, "stderr": stderr} | popen)

@@ -71,7 +71,7 @@ def record(tmp_path, monkeypatch, told):
     monkeypatch.setattr("reprocs_video.commands.live.session.ThreadPoolExecutor", lambda *_: None)
 
     def run(source, **changes):
-        options = replace(LiveOptions(settings=Settings(lookahead=1), out=tmp_path), **changes)
+        options = replace(LiveOptions(settings=Settings(lookahead=2), out=tmp_path), **changes)
         notices = []
         Session(source, options, tell=told.append, announce=notices.append).run(
             Stop(), lambda: None

@@ -15,7 +15,7 @@ def loaded():
 warm_up()
 warm, objects = loaded(), 0
 for size in (160, 80):
-    engine = Separator(Settings(lookahead=1, working_size=size))
+    engine = Separator(Settings(lookahead=2, working_size=size))
     for separation in map(engine.step, open_video(sys.argv[1])):
         objects += len(separation.blobs)
         separation.foreground_frame, separation.background_frame
