@@ -34,7 +34,7 @@ CASTS = {
     casts.plain_things: 0.06,
     casts.plain_traffic: 0.06,
 }
-MOTIONS = {scenery.still: 0.38, scenery.trees: 0.26, scenery.water: 0.2, scenery.drapes: 0.16}
+MOTIONS = {scenery.still: 0.4, scenery.trees: 0.28, scenery.water: 0.2, scenery.drapes: 0.12}
 
 
 @dataclass
@@ -172,7 +172,7 @@ def _turn_to_night(random: Random, moment: Moment, subjects: list[Subject]) -> N
 
 def _switch_lamps(random: Random, moment: Moment) -> None:
     """Light the picture and not the model, or the model and not the picture."""
-    kind = random.choice(["none", "flood", "glare", "windows"], p=[0.84, 0.09, 0.03, 0.04])
+    kind = random.choice(["none", "flood", "glare", "windows"], p=[0.855, 0.09, 0.03, 0.025])
     if kind == "none":
         return
     dusk, gain, added, built = between(random, 0.25, 1), 1, 0, 0

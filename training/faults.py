@@ -108,7 +108,7 @@ def smeared(random: Random, picture: Planes) -> tuple[Planes, int]:
 
 def clock(random: Random) -> list[Planes]:
     """The layer of a burnt-in clock: now, a picture ago, and in the model."""
-    count, height = random.integers(5, 22), between(random, 3.5, 24)
+    count, height = random.integers(5, 22), between(random, 3.5, 16)
     pitch, font = height * random.uniform(0.6, 0.95), random.choice(_FONTS)
     left, base = random.uniform(-0.3, 0.7) * SIDE, random.uniform(height, SIDE)
     left = min(left, SIDE - 4 * pitch) - max(count * pitch - SIDE, 0) * random.random()

@@ -187,8 +187,6 @@ def drapes(random: Random, ground: Planes) -> Motion:
         opacity = patches(
             random, between(random, 15, 50), random.uniform(0, 1), between(random, 2, 12)
         )
-        if chance(random, 0.6):  # a leaf that swings aside shows the dark that it kept
-            ground = ground * (1 - random.uniform(0.3, 0.8) * opacity)
     layer, swing, sheen = (
         layer_of(cloth, opacity),
         between(random, 0.7, 7),
