@@ -99,13 +99,19 @@ def _drawn(random: Random) -> Planes:
         _shade(random, moment, sun, subjects)
     _reflect(random, moment, subjects, on_water, past_wall)
     _add_subjects(random, moment, subjects, is_microscope)
+    is_night = cast in (casts.plain_traffic, casts.street)
+    is_night = is_night and chance(random, 0.5 if is_plain else 0.12)
+    dimming = between(random, 0.15, 0.5) if is_night else 1
+    if is_night:
+        _turn_to_night(random, moment, subjects, dimming)
     if is_arena and subjects and chance(random, 0.25):
         moment.pictures = list(map(over, moment.pictures, light.tether_of(random, subjects[0])))
-    elif subjects and not is_arena and chance(random, 0.4 if is_plain else 0.17):
-        through = random.normal(subjects[0].middle, subjects[0].size / 5)
-        moment.lay_over_all([scenery.draw_post(random, through)] * 3)
-    if cast in (casts.plain_traffic, casts.street) and chance(random, 0.3 if is_plain else 0.08):
-        _turn_to_night(random, moment, subjects)
+    elif subjects and not is_arena and chance(random, 0.5 if is_plain or is_night else 0.17):
+        # At night it may cut the pool of light ahead of a vehicle.
+        through = random.normal(subjects[0].middle, subjects[0].size * (0.8 if is_night else 0.2))
+        post = scenery.draw_post(random, through)
+        post[:3] *= dimming
+        moment.lay_over_all([post] * 3)
     is_repeated = chance(random, 0.17)  # or it is a sample, which has no picture before it
     if not is_repeated and chance(random, 0.12):
         _veil(random, moment)
@@ -158,9 +164,9 @@ def _add_wall(random: Random, moment: Moment, beside: Subject) -> Planes | None:
     return past
 
 
-def _turn_to_night(random: Random, moment: Moment, subjects: list[Subject]) -> None:
+def _turn_to_night(random: Random, moment: Moment, subjects: list[Subject], dimming: float) -> None:
     """Dim everything. Wide subjects get lamps, which light the road ahead."""
-    moment.light_all(between(random, 0.15, 0.5))
+    moment.light_all(dimming)
     for subject in subjects:
         left, top, right, bottom = subject.box
         if right - left > bottom - top:

@@ -155,3 +155,9 @@ def test_each_object_has_its_own_mask():
 
     assert result.object_masks.sum((1, 2)).tolist() == [blob.area for blob in result.blobs]
     assert len(result.blobs) == 2 and (result.object_masks.sum(0) == result.mask).all()
+
+
+def test_a_pipe_finds_a_subject_that_stands_for_its_first_six_seconds():
+    clip = Clip(lambda time: paint(GROUND, 60 + 60 * max(time - 6, 0), 60), 12)
+
+    assert clip.f_measure(list(Separator().run(iter(clip)))) > 0.9

@@ -47,3 +47,22 @@ def test_idle_frames_are_not_solved_and_a_newcomer_loses_no_frame():
 
     assert sum(result.figures.solver_iterations > 0 for result in results[:75]) < 25
     assert [result.index for result in results if result.blobs] == list(range(77, 85))
+
+
+def test_a_tile_at_the_edge_has_the_peak_of_the_cells_that_it_holds():
+    plane = np.random.default_rng(0).normal(size=(21, 35)).astype(np.float32)
+    padded = np.pad(plane, ((0, 3), (0, 5)), "edge")
+
+    np.testing.assert_array_equal(tile_peaks(plane), padded.reshape(3, 8, 5, 8).max((1, 3)))
+
+
+def test_a_fit_is_reused_while_a_subject_moves_but_not_once_the_light_changes():
+    ground = texture()
+
+    def draw(time):
+        return paint(ground * (0.9 if time > 2.1 else 1), 40 + 20 * time, 60)
+
+    solved = [result.figures.solver_iterations > 0 for result in Clip(draw, 3, rate=25).run()]
+
+    assert sum(solved[:52]) < 20
+    assert solved[53]

@@ -291,3 +291,13 @@ def test_a_file_masks_a_doubtful_object_from_its_first_frame_and_a_camera_once_i
 
     assert first_waiting == 60
     assert 60 < first_prompt <= 70
+
+
+def test_a_hidden_speck_is_not_taken_for_a_scrap_that_votes_for_a_giant_box():
+    *_, tracks = history(*([spot(20 + i)] for i in range(40)))
+    (speck,) = tracks.seen
+    scrap = speck.detection._replace(place=120 + 60j, size=220 + 110j)
+
+    later = follow(tracks, [scrap], Tick(41 / RATE, 1 / RATE), OpenScene(SHAPE))
+
+    assert [(track.number, track.place) for track in later.unseen] == [(1, speck.place)]
