@@ -65,8 +65,8 @@ class Separator:
     """Separates one camera's frames.
 
     `model` is a scene learned earlier. `region` is (height, width), true where objects count.
-    Given an `executor`, such as a `ThreadPoolExecutor`, `run` has the network work there, with the
-    same results. `step` learns scenes there, and never waits for them.
+    Given an `executor`, such as a `ThreadPoolExecutor`, `run` shares the network's work with it,
+    with the same results. `step` learns scenes there, and never waits for them.
     """
 
     def __init__(

@@ -30,7 +30,8 @@ from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
 SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
-THICK = (17, 27)  # cells across, at full and at half size, from which a thing is halved again
+THICK = 25  # cells across, from which a thing is halved. With less, cars abreast would merge
+MAX_HALVINGS = 2
 
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
 
@@ -76,22 +77,25 @@ def _verdicts(
     for box in boxes_around(busy):
         around = (..., *_in_whole_strides(box))
         levels = np.concatenate([fit.picture[around], fit.background[around], luma[None][around]])
-        yield box, _judge(_Inputs(levels, fit.noise[around]), sizes[box], fit.contrast, THICK)
+        yield (
+            box,
+            _judge(_Inputs(levels, fit.noise[around]), sizes[box], fit.contrast, MAX_HALVINGS),
+        )
 
 
-def _judge(inputs: _Inputs, sizes: Floats, contrast: float, thick: tuple[int, ...]) -> Verdict:
+def _judge(inputs: _Inputs, sizes: Floats, contrast: float, halvings: int) -> Verdict:
     """Judge thick things at half the size, which costs less and shows the network more of each.
 
     The other candidates, such as specks, are judged at full size. The verdict has the shape of
     `sizes`, beyond which `inputs` may reach.
     """
-    core = _core(sizes, thick[0]) if thick else None
+    core = _core(sizes) if halvings else None
     if core is None:
         return _cropped(_infer(inputs, contrast), sizes.shape)
-    coarse = _judge(_Inputs(*map(_halved, inputs)), shrunk(sizes, 2), contrast, thick[1:])
+    coarse = _judge(_Inputs(*map(_halved, inputs)), shrunk(sizes, 2), contrast, halvings - 1)
     verdict = _cropped(_doubled(coarse), sizes.shape)
     named = above(np.maximum(verdict.subject, verdict.shade), 0)
-    is_open = grown(attached(grown(core, thick[0] // 2), named), TILE // 2) == 0
+    is_open = grown(attached(grown(core, THICK // 2), named), TILE // 2) == 0
     np.copyto(verdict.subject, NOTHING, where=is_open)
     for box in boxes_around(tile_peaks(sizes * is_open) > 0):
         around, where = (..., *_in_whole_strides(box)), is_open[box]
@@ -102,11 +106,11 @@ def _judge(inputs: _Inputs, sizes: Floats, contrast: float, thick: tuple[int, ..
     return verdict
 
 
-def _core(sizes: Floats, side: int) -> Plane | None:
-    """The middles of the squares of `side` that are full of bold candidates, if there are any."""
-    if min(sizes.shape) < side:
+def _core(sizes: Floats) -> Plane | None:
+    """The middles of the `THICK` squares that are full of bold candidates, if there are any."""
+    if min(sizes.shape) < THICK:
         return None
-    core = cv2.erode(above(sizes, BOLD_LEVEL), square(side))
+    core = cv2.erode(above(sizes, BOLD_LEVEL), square(THICK))
     return core if cv2.hasNonZero(core) else None
 
 
