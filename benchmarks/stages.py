@@ -103,15 +103,15 @@ def _worst(before: dict[str, float], after: dict[str, float]) -> str:
 def main(footage: Path, out: Path, long: tuple[str, ...], stages: tuple[str]) -> None:
     """Switch off every stage in turn, or only STAGES."""
     names = ["nothing", *stages] if stages else list(STAGES)
-    with ProcessPoolExecutor(2, get_context("spawn"), use_one_thread) as pool:
-        scores = list(pool.map(partial(score_without, footage=footage, long=long), names))
-    rows = [
-        [name, f"{mean(real.values()):.3f}", *map(_worst, scores[0], (real, staged))]
-        for name, (real, staged) in zip(names, scores, strict=True)
-    ]
     header = ["switched off", "mean F", "largest fall, real scenes", "largest fall, staged clips"]
     out.mkdir(parents=True, exist_ok=True)
-    (out / "stages.md").write_text(markdown(header, rows), encoding="utf-8")
+    rows, whole = [], None
+    with ProcessPoolExecutor(2, get_context("spawn"), use_one_thread) as pool:
+        scores = pool.map(partial(score_without, footage=footage, long=long), names)
+        for name, (real, staged) in zip(names, scores, strict=True):
+            whole = whole or (real, staged)
+            rows.append([name, f"{mean(real.values()):.3f}", *map(_worst, whole, (real, staged))])
+            (out / "stages.md").write_text(markdown(header, rows), encoding="utf-8")
     click.echo(markdown(header, rows))
 
 

@@ -94,8 +94,10 @@ class Fit(NamedTuple):
         """The same background for a later picture, unless the light has changed."""
         cells = _layout(*picture.shape[1:])[0]
         seen = cells[expected.take(cells) == 0]
+        if len(seen) <= MIN_CLEAR * len(cells):
+            return None
         before, now = (_capped_error(p, self.background, seen) for p in (self.picture, picture))
-        if len(seen) <= MIN_CLEAR * len(cells) or now - before > MAX_WORSENING * len(seen):
+        if now - before > MAX_WORSENING * len(seen):
             return None
         residual = _difference(picture, self.background)
         return self._replace(picture=picture, residual=residual, steps=0)
