@@ -71,7 +71,6 @@ STAGES: dict[str, dict[str, object]] = {
     "hysteresis": {"step.persisting": _first},
     "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
     "absorbing ghosts": {"update._ghosts": lambda *_: []},
-    "undoing mistaken updates": {"update._is_as_learned": _no},
     "absorbing clutter": {"update._may_be_scenery": _no},
 }
 

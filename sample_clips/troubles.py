@@ -41,6 +41,10 @@ def floodlight(time, period=100):
     return walker(0.45 * GROUND * gain[..., None], time)
 
 
+def switching_floodlight(time):
+    return floodlight(time, period=4)
+
+
 def banding(time, depth=0.14):
     """Mains flicker rolls through the picture, as bright as the faint walker."""
     mask = walker(GROUND, time)[1]
@@ -166,6 +170,14 @@ def sitter(time):
     return paint(GROUND, min(30 + 150 * max(time - ONSET + 0.9, 0), 125), 60)
 
 
+def parcel(time):
+    """A plain box is taken off a patterned floor, whose pattern then looks like a subject."""
+    ground = np.clip(128 + 2.5 * (OTHER_GROUND - 128), 0, 255)
+    if time < ONSET - 0.9:
+        ground[65:85, 71:99] = 100, 110, 90
+    return walker(ground, time)
+
+
 def crowd(time):
     """Two lanes, whose middles are hidden about three quarters of the time."""
     picture, hidden = GROUND, np.zeros(GROUND.shape[:2], bool)
@@ -254,5 +266,5 @@ ALL = [
     cloud, saturating_lamp, small_lamp, banding, infrared, darkness, shake, knock, pan, zoom_in,
     zoom_out, cut, reconnect, water, trees, hard_shadow, soft_shadow, grey_video,
     plain_subject, sitter, crowd, late_banding, grain, outage, rain, snow, web, headlights, caller,
-    lorry, swarm, garbled, floodlight,
+    lorry, swarm, garbled, floodlight, switching_floodlight, parcel,
 ]  # fmt: skip

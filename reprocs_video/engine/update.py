@@ -23,7 +23,6 @@ from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
 GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
-AS_LEARNED = 0.4  # a ghost's residual against the first mean, over that against today's, at most
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 LEAF_NOISE = 6.0  # the same for leaves
@@ -129,16 +128,7 @@ def _ghosts(scene: Scene, split: Split) -> list[Region]:
     staying = [t.detection.region for t in split.tracks.seen if not (t.moving and t.roams)]
     suspects = [region for region in staying if outline_evidence(split.fit, region) > MIN_OUTLINE]
     evidence = network_evidence(split.fit, suspects)
-    ghosts = [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
-    return ghosts + [region for region in staying if _is_as_learned(scene, split, region)]
-
-
-def _is_as_learned(scene: Scene, split: Split, region: Region) -> bool:
-    """Whether the picture differs here only by what the running update has taken in by mistake."""
-    box, inside = (..., *region.box), region.cells > 0
-    residual, drift = split.fit.residual[box], scene.mean[box] - scene.learned[box]
-    apart, before = (np.abs(planes[:, inside]).mean() for planes in (residual, residual + drift))
-    return bool(before < AS_LEARNED * apart)
+    return [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
 
 
 def _track_subspace(scene: Scene, split: Split) -> None:

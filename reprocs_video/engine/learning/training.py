@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reprocs_video.engine.executor import Executor, share_work
-from reprocs_video.engine.grid import Plane, above, as_bytes, grown
+from reprocs_video.engine.grid import Plane, above, as_bytes, flat, grown
 from reprocs_video.engine.learning.appearance import steadiest_appearance, swaying
 from reprocs_video.engine.learning.contest import MIN_OUTLINE, MIN_WITNESSES, contest
 from reprocs_video.engine.learning.light import changing_light
@@ -15,7 +15,7 @@ from reprocs_video.engine.learning.samples import Sample
 from reprocs_video.engine.stages.attention import busy_tiles
 from reprocs_video.engine.stages.components import MARGIN, attached
 from reprocs_video.engine.stages.network import refine
-from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.stages.recovery import Fit, brighten
 from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.sampling import spread
@@ -103,12 +103,11 @@ class _Learner:
     def mask(self) -> tuple[Plane, Plane]:
         """Where each sample has subjects or their shadows, and where it finds ghosts."""
         covered, ghosts = np.zeros((2, *self.seen.shape), bool)
-        mean, changes = as_bytes(self.model.mean), self.model.changes()
+        changes = self.model.changes()
         sensitivity = self.settings.sensitivity
 
         def mask_sample(index: int) -> None:
-            background = mean.copy()
-            background[0] = as_bytes(self.model.mean[0] + changes[index])
+            background = _brightened(self.model.mean, changes[index], self.pictures[index])
             fit = Fit.against(self.pictures[index], background, self.noise, self.contrast)
             support = threshold(fit, sensitivity)
             if self.settings.support == "network":
@@ -153,7 +152,13 @@ def _differing(covered: Plane, ghosts: Plane) -> Plane:
 
 
 def _without_changes(pictures: Bytes, model: LowRank) -> Bytes:
-    steady = pictures.copy()
-    if len(model.directions):
-        steady[:, 0] = as_bytes(pictures[:, 0] - model.changes())
-    return steady
+    if not len(model.directions):
+        return pictures
+    mean, pairs = as_bytes(model.mean), zip(pictures, model.changes(), strict=True)
+    return np.array([_brightened(picture, -change, mean) for picture, change in pairs])
+
+
+def _brightened(picture: Plane, change: Floats, seen: Bytes) -> Bytes:
+    planes = picture.astype(np.float32)
+    brighten(*flat(planes), flat(change), *flat(seen)[1:])
+    return as_bytes(planes)

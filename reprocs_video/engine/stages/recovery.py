@@ -25,6 +25,7 @@ MIN_CLEAR = 0.02  # share of the cells that must be in view, or the last light i
 MIN_UNCHANGED = 0.05  # share of the cells that vouches for the last light
 MAX_SPOILED = 0.01  # share of those that a new fit may fail to explain
 USUAL_SPREADS = 2.0  # of its own noise, within which a restless cell is still explained
+LAMP_CHANGE = 20.0  # grey levels: a learned change that is less may be no light, but a ripple
 MAX_WORSENING = 0.3  # grey levels a cell, over all channels, by which a reused fit may miss more
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
@@ -247,7 +248,7 @@ def _subtract(
 ) -> None:
     """Works on flat planes, a strip of rows at a time, so that the strip stays in the cache."""
     height, width = row_shading.shape[1], across.shape[1]
-    lit = np.empty((3, _STRIP * width), np.float32)
+    lit, change = np.empty((3, _STRIP * width), F), np.empty(_STRIP * width, F)
     for top in range(0, height, _STRIP):
         rows = min(_STRIP, height - top)
         start, size = top * width, rows * width
@@ -262,12 +263,13 @@ def _subtract(
             for i in range(size):
                 shading = out[i] * (luma[i] - F(BLACK))
                 out[i] = base[i] + gain * (base[i] - F(NEUTRAL)) + offset + shading
-        out = lit[0]
+        change[:] = 0
         for k in range(weights.size):
             direction, weight = directions[k, start:], weights[k]
             for i in range(size):
-                out[i] += weight * F(direction[i])
+                change[i] += weight * F(direction[i])
         seen_y, seen_u, seen_v = picture[0, start:], picture[1, start:], picture[2, start:]
+        brighten(lit[0], lit[1], lit[2], change[:size], seen_u, seen_v)
         _saturate(lit[0, :size], lit[1], lit[2], seen_y, seen_u, seen_v)
         for c in range(3):
             out, seen = lit[c], picture[c, start:]
@@ -276,6 +278,22 @@ def _subtract(
                 level = out[i]
                 left[i] = F(seen[i]) - level
                 rounded[i] = np.int32(min(max(level + F(0.5), F(0)), F(255)))
+
+
+@kernel
+def brighten(y: Floats, u: Floats, v: Floats, change: Floats, seen_u: Bytes, seen_v: Bytes) -> None:
+    """Add `change` to flat luma. A lamp scales chroma too, so do that as far as it fits better."""
+    for i in range(change.size):
+        gain = max(F(1) + change[i] / max(y[i] - F(BLACK), F(1)), F(0))
+        gain = gain if abs(change[i]) > F(LAMP_CHANGE) else F(1)
+        y[i] += change[i]
+        u[i], v[i] = _scaled_toward(u[i], gain, seen_u[i]), _scaled_toward(v[i], gain, seen_v[i])
+
+
+@kernel
+def _scaled_toward(chroma: F, gain: F, seen: np.uint8) -> F:
+    scaled = F(NEUTRAL) + (chroma - F(NEUTRAL)) * gain
+    return min(max(F(seen), min(chroma, scaled)), max(chroma, scaled))
 
 
 @kernel

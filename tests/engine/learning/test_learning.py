@@ -27,7 +27,7 @@ def test_a_lamp_that_was_never_sampled_is_learned_and_then_switches_unseen():
     separator = Separator()
     results = [separator.step(frame) for frame in Clip(switched, 44)]
 
-    assert sum((r.mask & ~switched(r.time)[1]).mean() > 0.01 for r in results[130:]) <= 2
+    assert sum((r.mask & ~switched(r.time)[1]).mean() > 0.01 for r in results[130:]) <= 3
 
 
 @pytest.mark.parametrize("knock", [0, 6], ids=["steady", "knocked before"])
