@@ -106,7 +106,7 @@ class TrueLayers:
     def mask(self):
         return self.truth * np.uint8(255)
 
-    def background(self):
+    def background(self, _mask):
         return Frame.from_array(scenery(self.frame.size))
 
     def foreground(self, mask):

@@ -160,7 +160,7 @@ def test_pictures_that_nobody_asked_for_are_not_drawn(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("frames", [1, 200])
 def test_an_error_in_an_encoder_thread_reaches_the_caller(tmp_path, monkeypatch, frames):
-    def fail(_):
+    def fail(*_):
         raise ReprocsError("no background")
 
     monkeypatch.setattr(staging.TrueLayers, "background", fail)
