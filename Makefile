@@ -39,7 +39,7 @@ lint: $(VENV)/.tools
 accuracy: $(BENCH)/.peers
 	$(BENCH)/bin/python $(ACCURACY) $(ARGS)
 
-accuracy-quick: $(VENV)/.product
+accuracy-quick: $(VENV)/.tools
 	$(VENV)/bin/python $(ACCURACY) --quick $(ARGS)
 
 stages: $(BENCH)/.peers

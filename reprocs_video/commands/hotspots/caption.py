@@ -1,11 +1,11 @@
 """Extend a clock's ticking digits to its whole caption, since the hours and date change too."""
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import HIGH, Changes, Window
-from reprocs_video.commands.hotspots.patches import widen
+from reprocs_video.commands.hotspots.patches import bounding_box, opened, widen
 
 _MEDIAN_SAMPLES = 20  # of which the usual picture is the median
 _SPACE = 1.5  # the widest gap within a line, in heights of the text
@@ -38,7 +38,8 @@ def _columns_of_line(digits: Window, usual: Reals, contrast: float) -> slice:
     beyond = rows.start - 1 - height // 3, rows.stop + height // 3
     railing = edges[[row for row in beyond if 0 <= row < len(edges)]].any(axis=0)
     # Strokes run through much of the line's height, if not quite upright. Leaves do not.
-    strokes = ndimage.maximum_filter1d(edges[rows], 3, axis=1).mean(axis=0) > _STROKE
+    widened = cv2.dilate(edges[rows].view(np.uint8), np.ones((1, 3), np.uint8))
+    strokes = widened.mean(axis=0) > _STROKE
     writing = strokes & ~railing
 
     left, right, space = columns.start, columns.stop, round(_SPACE * height)
@@ -56,9 +57,9 @@ def _banner_behind(line: Window, usual: Reals) -> Window | None:
     border[widen(line, 1, usual.shape)] = False
     flat = np.abs(usual - np.median(usual[border])) < _FLAT
     flat[line] = True
-    labels, _ = ndimage.label(ndimage.binary_opening(flat, np.ones((2, 2))))
+    _, labels = cv2.connectedComponents(opened(flat, 2).view(np.uint8), connectivity=4)
     patch = labels == labels[line[0].start, line[1].start]
-    box = ndimage.find_objects(patch.view(np.uint8))[0]
+    box = bounding_box(*np.nonzero(patch))
     height = line[0].stop - line[0].start
     fits = patch[widen(line, _PADDING * height, usual.shape)].sum() == patch.sum()
     is_taller = len(patch[box]) > height + 2  # by more than a pixel above and below

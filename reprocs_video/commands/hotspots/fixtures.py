@@ -5,7 +5,6 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_opening, maximum_filter
 
 from reprocs_video.algorithms.vectors import Reals
 from reprocs_video.commands.hotspots.changes import (
@@ -23,7 +22,9 @@ from reprocs_video.commands.hotspots.patches import (
     Patch,
     busiest_side,
     convex_hull,
+    dilate,
     median_of,
+    opened,
     widen,
 )
 from reprocs_video.frame import Floats
@@ -140,7 +141,7 @@ class _Candidate:
         """Whether the same parts change in each third of the video. A person drifts."""
         count = len(self.changes.pairs)
         changed = self._changed_pixels(np.arange(0, count, count // _SAMPLED_PAIRS + 1))
-        nearby = maximum_filter(changed, (1, 3, 3))  # each digit has strokes of its own
+        nearby = np.array([dilate(mask, 1) for mask in changed])  # digits differ in their strokes
         rates = np.array([third.mean(axis=0) for third in np.array_split(nearby, 3)])
         return bool(rates.min(axis=0).sum() > _MIN_OVERLAP * rates.max(axis=0).sum())
 
@@ -155,7 +156,7 @@ class _Candidate:
         ):
             return False
         changed, too_thick = self._changed_pixels(self.pairs), max(_MIN_SIDE, round(height / 3))
-        thick_strokes = binary_opening(changed, np.ones((1, too_thick, too_thick), bool))
+        thick_strokes = np.array([opened(mask, too_thick) for mask in changed])
         return bool(thick_strokes.sum() < _MAX_THICK_STROKES * changed.sum())
 
     def _changed_pixels(self, pairs: np.ndarray) -> Mask:

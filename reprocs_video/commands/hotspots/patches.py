@@ -105,7 +105,7 @@ def patch_in_step(seed: Seed, changes: Changes) -> Patch | None:
     signs = np.sign(seed.course[pairs]).astype(np.int16)[:, None, None, None]
     reach = _FIRST_REACH
     while True:
-        window = widen(_box(seed.rows, seed.columns), reach, changes.shape)
+        window = widen(bounding_box(seed.rows, seed.columns), reach, changes.shape)
         before, after = changes.windows(window, pairs)
         following = np.zeros(changes.shape, np.int16)
         following[window] = _steady_part((after - before) * signs)
@@ -162,7 +162,7 @@ def widen(window: Window, margin: int, shape: tuple[int, ...]) -> Window:
     return rows, columns
 
 
-def _box(rows: np.ndarray, columns: np.ndarray) -> Window:
+def bounding_box(rows: np.ndarray, columns: np.ndarray) -> Window:
     return (
         slice(int(rows.min()), int(rows.max()) + 1),
         slice(int(columns.min()), int(columns.max()) + 1),
@@ -181,7 +181,7 @@ def _grow(seed: Seed, alike: Mask, in_step: bool) -> Patch | None:
     _, labels = cv2.connectedComponents(dilate(alike, _GAP).view(np.uint8))  # joins strokes
     label = np.bincount(labels[seed.rows, seed.columns][inside]).argmax()
     pixels = alike & (labels == label)
-    window = _box(*np.nonzero(pixels))
+    window = bounding_box(*np.nonzero(pixels))
     mask = pixels[window]
     too_long = (np.divide(mask.shape, alike.shape) > _MAX_SIDE).any()
     return None if too_long or mask.size > _MAX_AREA * alike.size else Patch(window, mask, in_step)
@@ -211,3 +211,10 @@ def convex_hull(mask: Mask) -> Mask:
 
 def dilate(mask: Mask, radius: int) -> Mask:
     return cv2.dilate(mask.astype(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
+
+
+def opened(mask: Mask, side: int) -> Mask:
+    """The parts of `mask` that a square of `side` fits in."""
+    square = np.ones((side, side), np.uint8)
+    corners = cv2.erode(mask.view(np.uint8), square, anchor=(0, 0), borderValue=0)
+    return cv2.dilate(corners, square, anchor=(side - 1, side - 1)) > 0

@@ -1,7 +1,7 @@
 """Which detection continues which track, by motion, size and appearance."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from lap import lapjv
 
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.stages.detection import Detection, box_of, containment
@@ -29,8 +29,8 @@ def match(tracks: list[Track], detections: list[Detection], time: float) -> dict
     if not (tracks and detections):
         return {}
     costs = _costs(tracks, detections, time).clip(max=MAX_COST)
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(row): int(column) for row, column in pairs if costs[row, column] < MAX_COST}
+    pairs = enumerate(lapjv(costs, extend_cost=True, return_cost=False)[0].tolist())
+    return {row: column for row, column in pairs if column >= 0 and costs[row, column] < MAX_COST}
 
 
 def match_by_overlap(
