@@ -34,8 +34,9 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     scene.background, scene.luma = as_bytes(scene.mean), picture[0]
     scene.solved = scene.coefficients = None
     scene.learned = warped(scene.learned, pose, beyond=picture)
-    scene.noise, scene.anchor = warped(scene.noise, pose), warped(residual[:1], pose)[0]
+    scene.noise, scene.anchor = warped(scene.noise, pose), warped(residual[None], pose)[0]
     scene.ripples, scene.clutter = warped(scene.ripples[None], pose)[0], None
+    scene.watched = None
     scene.detail = detail_in_view(scene.detail, pose, scene.grid)
     directions = warped(scene.subspace.directions.reshape(-1, *shape), pose)
     scene.subspace = Subspace(flat(directions), settings, scene.subspace.changes)
@@ -71,7 +72,7 @@ def take_over(scene: Scene, earlier: Scene) -> None:
     """Give a scene that was learned again the clock and the subjects of the `earlier` one."""
     _carry_subjects(scene, earlier)
     scene.tick, scene.camera = earlier.tick, scene.camera._replace(moved_at=earlier.camera.moved_at)
-    scene.learned_at = scene.tick.time
+    scene.learned_at, scene.judged_at = scene.tick.time, earlier.judged_at
     scene.misfit_since += scene.tick.time
 
 

@@ -16,6 +16,10 @@ class Tick(NamedTuple):
     def after(self, elapsed: float) -> "Tick":
         return Tick(self.time + elapsed, elapsed)
 
+    def since(self, earlier: float) -> "Tick":
+        """The same frame, for a stage whose last one was at the time `earlier`."""
+        return Tick(self.time, self.time - earlier)
+
     def is_due(self, period: float) -> bool:
         """Whether this frame begins a new `period`. It paces work that not every frame needs."""
         now = self.time + _ROUNDING

@@ -95,7 +95,10 @@ def box_around(rectangle: Any, margin: int, shape: tuple[int, ...]) -> Box:
 
 
 def as_bytes(picture: Plane) -> Bytes:
-    return np.clip(picture + 0.5, 0, 255).astype(np.uint8)
+    """Rounded, and clipped to their range."""
+    rows = picture.reshape(-1, picture.shape[-1])
+    levels = cv2.addWeighted(rows, 1, rows, 0, 0, dtype=cv2.CV_8U)
+    return np.asarray(levels, np.uint8).reshape(picture.shape)
 
 
 def flat(planes: Plane) -> Plane:

@@ -16,6 +16,8 @@ from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
 
+LEARNING_PERIOD = 0.16  # seconds between updates of the model. In a calm scene, twice as many
+CALM_SPEED = 15.0  # cells a second, which no subject of a calm scene reaches
 FAR = 0.1  # share of the picture that a scene may move by before it is learned again
 MOVE_MEMORY = 2.0  # seconds after a move, in which a misfit is put down to it
 
@@ -55,6 +57,9 @@ class Scene:
     luma: Bytes | None = None
     clutter: Plane | None = None
     """For each tile, the seconds for which it still counts as clutter."""
+    watched: Plane | None = None
+    """The tiles near those that were last judged. A candidate anywhere else is something new."""
+    judged_at: float = 0.0
     anchor: Floats | None = None
     """Each cell's luma residual when it last changed. Motion is measured against it."""
     tracks: Tracks = field(default_factory=Tracks)
@@ -72,6 +77,13 @@ class Scene:
     """When that share leapt up, as at a new lamp, or when the samples stopped matching."""
     doubtful: float = 0.0
     """The share of it where the mean seems to hold a subject."""
+
+    @property
+    def period(self) -> float:
+        """The most seconds between two pictures that are solved for, judged and learned from."""
+        subjects = (track for track in self.tracks.seen if track.is_subject)
+        is_calm = all(abs(track.velocity) < CALM_SPEED for track in subjects)
+        return 2 * LEARNING_PERIOD if is_calm else LEARNING_PERIOD
 
     @property
     def has_moved_far(self) -> bool:

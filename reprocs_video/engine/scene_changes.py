@@ -12,7 +12,7 @@ from reprocs_video.engine.learning.passing import PassingLearner
 from reprocs_video.engine.learning.window import Window, learn_ahead, learn_briefly
 from reprocs_video.engine.likeness import is_blank, nearly_equal, same_view
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.step import Split, is_idle, recover_picture
+from reprocs_video.engine.step import Split, recover_picture
 from reprocs_video.frame import Bytes, Footage, Frame
 from reprocs_video.settings import Settings
 
@@ -45,7 +45,6 @@ class SceneChanges:
         self.is_covered = False
         """Whether an object was seen to come and hide it."""
         self._earlier: deque[Scene] = deque(maxlen=REMEMBERED_SCENES)
-        self._idle_for = 0.0
 
     @property
     def is_learning(self) -> bool:
@@ -61,20 +60,16 @@ class SceneChanges:
         return not self.scene.camera.has_left
 
     def recover(self, frame: Frame, elapsed: float, footage: Footage | None) -> Split | None:
-        """Explain `frame` by its scene. None if it is blank or idle, or no scene is learned yet."""
+        """Explain `frame` by its scene. None if it is blank, or no scene is learned yet."""
         if self._must_relearn:
             self._learn(frame, footage)
         elif self.passing and not self.lost_for:
             self._learn_in_passing(self.passing, frame)
         picture, scene = self.grid.reduce(frame), self.scene
-        elapsed, self._idle_for = self._idle_for + elapsed, 0.0
         if is_blank(picture, scene.background if scene else None):
             return None
         if scene:
             split = recover_picture(scene, picture, elapsed, self._settings)
-            if not self.lost_for and is_idle(scene, split):
-                self._idle_for = elapsed
-                return None
             if self._settings.freeze or _shows(scene, split, bool(self.lost_for)):
                 self.lost_for = 0.0
                 return split

@@ -3,15 +3,17 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import starmap
+from itertools import groupby
+from operator import attrgetter
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reprocs_video.engine.arrays import ArrayConverter, BufferedFootage
-from reprocs_video.engine.delay import Delay, Subjects, subjects_of
-from reprocs_video.engine.drawing.cutout import Cutout, cut_out
+from reprocs_video.engine.delay import confirmed, confirmed_at_once
+from reprocs_video.engine.drawing.cutout import Undrawn, cut_out
+from reprocs_video.engine.drawing.interpolation import interpolated
 from reprocs_video.engine.drawing.layers import FrameLayers
 from reprocs_video.engine.drawing.numbers import Numbers
 from reprocs_video.engine.drawing.outline import Outlines, outline
@@ -19,6 +21,7 @@ from reprocs_video.engine.executor import Executor, Future, InThisThread
 from reprocs_video.engine.grid import Grid, Plane, above
 from reprocs_video.engine.learning.window import Window
 from reprocs_video.engine.models import model_of, scene_of
+from reprocs_video.engine.pacing import must_judge
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.scene_changes import SceneChanges
 from reprocs_video.engine.stages.support import Support
@@ -39,7 +42,8 @@ MAX_LAG, MAX_LAG_FRAMES = 0.09, 3  # seconds, and frames
 class _Segmenting(NamedTuple):
     scene: Scene
     recovered: Split
-    support: Future[Support]
+    support: Future[Support] | None
+    """None if the picture is not judged."""
     learns: bool
 
 
@@ -48,17 +52,8 @@ class _Untracked(NamedTuple):
     scene_number: int
     frame: Frame
     work: _Segmenting | None
-    """None if the frame is blank or idle, or there is no scene yet."""
+    """None if the frame is blank, or there is no scene yet."""
     seconds: float
-
-
-class _Undrawn(NamedTuple):
-    number: int
-    scene_number: int
-    frame: Frame
-    cutout: Cutout | None
-    tracks: Tracks
-    figures: Figures
 
 
 class Separator:
@@ -94,14 +89,9 @@ class Separator:
         """Separate all of `frames`, looking ahead to learn each scene and to confirm objects."""
         if not isinstance(frames, Footage):
             frames = BufferedFootage(self._arrays.frames(frames, self._count, self.settings))
-        delay: Delay[_Undrawn] = Delay()
-        scene = 0
-        for undrawn in map(self._track, self._recovered_ahead(frames)):
-            if undrawn.scene_number != scene:
-                scene = undrawn.scene_number
-                yield from starmap(self._draw, delay.flush())
-            yield from starmap(self._draw, delay.push(undrawn, undrawn.frame, undrawn.tracks))
-        yield from starmap(self._draw, delay.flush())
+        tracked = map(self._track, self._recovered_ahead(frames))
+        for _, of_one_scene in groupby(tracked, attrgetter("scene_number")):
+            yield from map(self._draw, interpolated(confirmed(of_one_scene)))
         if not self._count:
             raise ReprocsError("the video has no frames")
 
@@ -109,7 +99,7 @@ class Separator:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
         frame = self._arrays.frame(frame, self._count, self.settings)
         undrawn = self._track(self._recover(frame, None, InThisThread()))
-        return self._draw(undrawn, subjects_of(undrawn.tracks))
+        return self._draw(confirmed_at_once(undrawn))
 
     @property
     def learning(self) -> bool:
@@ -164,7 +154,9 @@ class Separator:
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
         if (recovered := scenes.recover(frame, elapsed, footage)) and scenes.scene:
             remember_fit(scenes.scene, recovered)
-            support = executor.submit(partial(segment, recovered, settings))
+            support = None
+            if scenes.lost_for or must_judge(scenes.scene, recovered, footage is not None):
+                support = executor.submit(partial(segment, recovered, settings))
             learns = not (settings.freeze or scenes.lost_for)
             work = _Segmenting(scenes.scene, recovered, support, learns)
             if scenes.lost_for and not scenes.is_covered:
@@ -172,36 +164,37 @@ class Separator:
         self._last, self._count = frame, self._count + 1
         return _Untracked(self._count - 1, scenes.count, frame, work, perf_counter() - began)
 
-    def _track(self, untracked: _Untracked) -> _Undrawn:
+    def _track(self, untracked: _Untracked) -> Undrawn:
         began, (number, scene_number, frame, work, seconds) = perf_counter(), untracked
-        cutout, tracks, figures = None, Tracks(), self._figures._replace(solver_iterations=0)
+        cutout, figures = None, self._figures._replace(solver_iterations=0)
+        tracks: Tracks | None = None if work else Tracks()
         if work:
-            scene, subspace = work.scene, work.scene.subspace
-            split = track(scene, work.recovered, work.support.result(), self._population)
-            cutout, tracks, fit = cut_out(frame, scene, split), split.tracks, split.fit
-            rank, changes = len(subspace.directions), subspace.changes
+            scene, split, subspace = work.scene, work.recovered, work.scene.subspace
+            fit, rank, changes = split.fit, len(subspace.directions), subspace.changes
             figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
-            update(scene, split, frame, self.settings, self._population, work.learns)
+            if work.support:
+                split = track(scene, split, work.support.result(), self._population)
+                tracks = split.tracks
+            cutout = cut_out(frame, scene, split)
+            if work.support:
+                update(scene, split, frame, self.settings, self._population, work.learns)
             self._subspace_changes += subspace.changes - changes
         self._figures = figures._replace(
             milliseconds=1000 * (seconds + perf_counter() - began),
             model_changes=scene_number + self._subspace_changes,
         )
-        return _Undrawn(number, scene_number, frame, cutout, tracks, self._figures)
+        return Undrawn(number, scene_number, frame, cutout, tracks, self._figures)
 
     def _note_unfollowed(self, time: float) -> None:
         spans = self.unfollowed
         goes_on = spans and time - spans[-1][1] < 1
         spans.append((spans.pop()[0] if goes_on else time, time))
 
-    def _draw(self, undrawn: _Undrawn, subjects: Subjects) -> Separation:
+    def _draw(self, undrawn: Undrawn) -> Separation:
         began, (index, scene, frame, cutout, _, figures) = perf_counter(), undrawn
-        if cutout is None:
-            outlines = Outlines()
-        else:
-            outlines = outline(
-                cutout, subjects, cutout.in_view(self._region), self.settings.min_size
-            )
+        outlines = Outlines()
+        if cutout and cutout.subjects:
+            outlines = outline(cutout, cutout.in_view(self._region), self.settings.min_size)
         blobs = outlines.blobs
         if self.settings.objects is None:
             blobs = self._numbers.given(blobs, scene, frame.time)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reprocs_video.engine.clock import Tick
 from reprocs_video.engine.grid import Plane
 from reprocs_video.engine.scene import Scene
-from reprocs_video.engine.stages.alignment import CameraMotion, align, is_home
+from reprocs_video.engine.stages.alignment import CameraMotion, align
 from reprocs_video.engine.stages.attention import busy_tiles
 from reprocs_video.engine.stages.detection import detect
 from reprocs_video.engine.stages.network import refine
@@ -20,8 +20,6 @@ from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import Tracks
 from reprocs_video.frame import Bytes, Floats
 from reprocs_video.settings import Settings
-
-LEARNING_PERIOD = 0.16  # seconds between updates of the model, each from a fit of its own
 
 
 class Split(NamedTuple):
@@ -45,7 +43,7 @@ def recover_picture(scene: Scene, picture: Bytes, elapsed: float, settings: Sett
     """Steps 1 to 3 of ReProCS on `picture`, which comes `elapsed` seconds after the last."""
     tick, fit = scene.tick.after(elapsed), None
     steady, camera = align(picture, scene.camera, scene.background, tick)
-    if scene.solved and not tick.is_due(LEARNING_PERIOD):
+    if scene.solved and not tick.is_due(scene.period):
         fit = scene.solved.reused_for(steady, scene.hidden)
     fit = fit or recover(  # projected CS by FISTA, then least squares: l and s
         steady, scene.mean, scene.basis, scene.noise, scene.contrast,
@@ -65,14 +63,7 @@ def segment(split: Split, settings: Settings) -> Support:
 
 def track(scene: Scene, split: Split, support: Support, population: Population) -> Split:
     """Gather the support into detections, and continue the scene's tracks with them."""
-    support = persisting(support, scene.objects)
+    support, tick = persisting(support, scene.objects), split.tick.since(scene.judged_at)
     detections = detect(support, split.fit, scene.anchor)
-    tracks = follow(scene.tracks, detections, split.tick, population)
-    return split._replace(support=support, tracks=tracks)
-
-
-def is_idle(scene: Scene, split: Split) -> bool:
-    """Whether the later stages can be skipped: the last background explains all of the picture."""
-    is_unchanged = split.fit.background is scene.background and is_home(split.camera.pose)
-    has_subjects = any(track.is_subject for track in scene.tracks.seen)
-    return is_unchanged and not (has_subjects or split.busy.any())
+    tracks = follow(scene.tracks, detections, tick, population)
+    return split._replace(tick=tick, support=support, tracks=tracks)

@@ -7,15 +7,15 @@ from reprocs_video.engine.carrying import move_to_the_camera
 from reprocs_video.engine.clock import rate
 from reprocs_video.engine.drawing.detail import FLAT, with_detail_of
 from reprocs_video.engine.grid import as_bytes, flat, grown
-from reprocs_video.engine.learning.contest import MIN_OUTLINE, network_evidence, outline_evidence
+from reprocs_video.engine.learning.contest import network_evidence, outline_evidence
 from reprocs_video.engine.learning.noise import contrast_of, learn_mean_and_noise
 from reprocs_video.engine.learning.rest import advance_rest, change_floor, has_rested, move_anchor
-from reprocs_video.engine.scene import Scene
+from reprocs_video.engine.scene import LEARNING_PERIOD, Scene
 from reprocs_video.engine.stages.alignment import find_corners
 from reprocs_video.engine.stages.attention import clutter_after
 from reprocs_video.engine.stages.components import MARGIN, Region, attached, mask_of
 from reprocs_video.engine.stages.recovery import Basis, learned_weights, with_rank
-from reprocs_video.engine.step import LEARNING_PERIOD, Split
+from reprocs_video.engine.step import Split
 from reprocs_video.engine.tracking.confirming import MIN_PEAK, SURE_MASS
 from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import MIN_TRAVEL, Track
@@ -23,6 +23,7 @@ from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
 GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
+GHOST_OUTLINE = 0.15  # the evidence of an outline, from which the network is asked about one
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 LEAF_NOISE = 6.0  # the same for leaves
@@ -36,7 +37,7 @@ def remember_fit(scene: Scene, split: Split) -> None:
     """Keep what the next picture's recovery starts from."""
     fit = split.fit
     scene.tick, scene.camera = split.tick, split.camera
-    if fit.background is not scene.background:
+    if not fit.is_reused:
         scene.solved = fit
     scene.background, scene.coefficients = fit.background, fit.coefficients
     scene.luma = fit.picture[0]
@@ -55,31 +56,33 @@ def update(
     if not learns:
         return
     _note_misfit(scene, split)
-    scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) else []
+    is_fresh = split.tick.time - scene.learned_at < GHOST_PERIOD / 2  # its samples know better
+    scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) and not is_fresh else []
     if split.tick.is_due(LEARNING_PERIOD):
         span = max(LEARNING_PERIOD, split.tick.elapsed)
         scene.noise = scene.noise.copy()  # the next picture's network may be reading it
-        learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual, scene.hidden, span)
+        learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual(), scene.hidden, span)
         if not population.is_closed:
             scenery += _parked(scene, split, span, settings.hold)
     if scenery:
-        scene.mean += split.fit.residual * (mask_of(scenery, scene.grid.shape, MARGIN) > 0)
+        scene.mean += split.fit.residual() * (mask_of(scenery, scene.grid.shape, MARGIN) > 0)
     if scene.subspace.wants_sample(split.tick):
         _track_subspace(scene, split)
     if split.tick.is_due(REFRESH_PERIOD):
         _refresh(scene, split, frame)
     if split.camera.has_left:
-        move_to_the_camera(scene, scene.grid.reduce(frame), split.fit.residual, settings)
+        move_to_the_camera(scene, scene.grid.reduce(frame), split.fit.luma_residual, settings)
 
 
 def _remember_subjects(scene: Scene, split: Split) -> None:
     fit, support, tracks = split.fit, split.support, split.tracks
-    scene.tracks = tracks
+    scene.tracks, scene.judged_at = tracks, split.tick.time
+    scene.watched = grown(split.busy.view(np.uint8), 2) > 0
     if support.sides is not None:
         scene.clutter = clutter_after(scene.clutter, split.busy, support.logits, split.tick.elapsed)
     if scene.anchor is None:
-        scene.anchor = fit.residual[0].copy()
-    move_anchor(flat(scene.anchor), flat(fit.residual[0]), change_floor(fit))
+        scene.anchor = fit.luma_residual.copy()
+    move_anchor(flat(scene.anchor), flat(fit.luma_residual), change_floor(fit))
     tracked = [track for track in tracks.seen if not _may_be_scenery(track, scene)]
     objects = (t.detection.region for t in tracked if t.is_subject or t.host)
     on_trial = (t.detection.region for t in tracked if _is_on_trial(t))
@@ -117,7 +120,7 @@ def _may_be_scenery(track: Track, scene: Scene) -> bool:
 
 def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region]:
     """The subjects that have rested for `hold`."""
-    luma, floor = flat(split.fit.residual[0]), change_floor(split.fit)
+    luma, floor = flat(split.fit.luma_residual), change_floor(split.fit)
     advance_rest(flat(scene.rest), luma, flat(scene.objects), floor, np.float32(span))
     resting = (t.detection.region for t in split.tracks.seen if t.is_subject and not t.moving)
     return [region for region in resting if has_rested(scene.rest, region, hold)]
@@ -126,7 +129,7 @@ def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region
 def _ghosts(scene: Scene, split: Split) -> list[Region]:
     """The regions of tracks that stay in place, where the model and not the picture is wrong."""
     staying = [t.detection.region for t in split.tracks.seen if not (t.moving and t.roams)]
-    suspects = [region for region in staying if outline_evidence(split.fit, region) > MIN_OUTLINE]
+    suspects = [region for region in staying if outline_evidence(split.fit, region) > GHOST_OUTLINE]
     evidence = network_evidence(split.fit, suspects)
     return [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
 
@@ -135,7 +138,7 @@ def _track_subspace(scene: Scene, split: Split) -> None:
     """Step 4 of ReProCS, on l̂ = m − ŝ less the mean and the light."""
     fit, subspace = split.fit, scene.subspace
     explained = learned_weights(fit.coefficients) @ split.directions
-    if subspace.observe(fit.residual[0], scene.hidden, explained):
+    if subspace.observe(fit.luma_residual, scene.hidden, explained):
         scene.basis, scene.solved = Basis.of(scene.mean, subspace.directions), None
         scene.coefficients = with_rank(
             scene.coefficients or fit.coefficients, len(subspace.directions)
@@ -149,5 +152,5 @@ def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
     scene.detail = with_detail_of(
         scene.detail, frame.y, split.camera.pose, scene.hidden == 0, scene.grid, 0.5
     )
-    ripples = as_bytes(FLAT + split.fit.residual[0] * (scene.noise[0] > RESTLESS_NOISE**2))
+    ripples = as_bytes(FLAT + split.fit.luma_residual * (scene.noise[0] > RESTLESS_NOISE**2))
     scene.ripples = cv2.copyTo(scene.ripples, grown(scene.hidden, 3 * MARGIN), ripples)

@@ -1,6 +1,6 @@
-"""What is kept of a split until its frame is drawn, in the camera's own view."""
+"""What is kept of a split until its frame is drawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,13 +18,16 @@ from reprocs_video.engine.stages.alignment import (
 )
 from reprocs_video.engine.stages.components import Region
 from reprocs_video.engine.step import Split
-from reprocs_video.engine.tracking.track import Track
+from reprocs_video.engine.tracking.track import Track, Tracks
 from reprocs_video.frame import Bytes, Floats, Frame
+from reprocs_video.separation import Figures
 
 FAINT_LEVEL = -1.5  # noise units from ω
 
 
 class Patch(NamedTuple):
+    """One track in one picture, in the scene's view."""
+
     track: int
     host: int
     """The subject that it is a part of, unless it proves to be one itself."""
@@ -34,22 +37,49 @@ class Patch(NamedTuple):
     component: int
     is_whole: bool
     moving: bool
+    velocity: complex
 
 
 @dataclass(frozen=True)
 class Cutout:
-    """Planes are moved to the camera's view only if something is drawn from them."""
+    """It is kept in the scene's view. Planes are moved to the camera's only to be drawn."""
 
     frame: Frame
     grid: Grid
     pose: Plane
-    displacement: Plane
-    """The pose of this frame in the camera's first view, in pixels."""
-    patches: list[Patch]
+    view: Plane
+    """The scene's `displacement`."""
+    subjects: dict[int, Patch]
+    others: list[Patch]
+    """The tracks that have not proved to be subjects."""
+    luma: Bytes
+    sizes: Floats
+    """As in a `Support`."""
     ripples: Plane
     _background: Bytes
-    _differing: Plane
     _detail: Plane
+
+    def with_subjects(self, numbers: dict[int, int]) -> "Cutout":
+        """Make subjects of the tracks in `numbers`, each with those that it hosts or touches."""
+        subjects = {numbers[patch.track]: patch for patch in self.others if patch.track in numbers}
+        touched, others = {patch.component: number for number, patch in subjects.items()}, []
+        for patch in (patch for patch in self.others if patch.track not in numbers):
+            host = numbers.get(patch.host, 0)
+            if number := host if host in subjects else touched.get(patch.component):
+                whole = subjects[number]
+                subjects[number] = whole._replace(region=whole.region.joined(patch.region))
+            else:
+                others.append(patch)
+        return replace(self, subjects=subjects, others=others)
+
+    def as_seen(self, patch: Patch) -> Patch:
+        """`patch` in the camera's view."""
+        if is_home(self.pose):
+            return patch
+        box = moved_points(patch.box.reshape(2, 2), self.pose).ravel()
+        return patch._replace(
+            region=moved_region(patch.region, self.pose, self.grid.shape), box=box
+        )
 
     @cached_property
     def background(self) -> Bytes:
@@ -58,7 +88,7 @@ class Cutout:
     @cached_property
     def differing(self) -> Plane:
         """255 where the picture is not the background, however faintly."""
-        differing = self._differing
+        differing = above(self.sizes, FAINT_LEVEL)
         return differing if is_home(self.pose) else warped(differing[None], self.pose)[0]
 
     @cached_property
@@ -69,7 +99,7 @@ class Cutout:
         """Move a region that was drawn on the camera's first view along with the scene."""
         if region is None or self._return is None:
             return region
-        return warped(region[None] * np.uint8(255), self.displacement)[0] > 127
+        return warped(region[None] * np.uint8(255), self._displacement)[0] > 127
 
     def camera_shift(self, x: float, y: float) -> complex:
         """How far the camera's motion has moved the point of the scene that is now at (x, y)."""
@@ -77,30 +107,35 @@ class Cutout:
         return 0j if self._return is None else place - moved_place(place, self._return)
 
     @cached_property
+    def _displacement(self) -> Plane:
+        """The pose of this frame in the camera's first view, in pixels."""
+        return in_pixels(self.pose @ self.view, self.grid)
+
+    @cached_property
     def _return(self) -> Plane | None:
         """From this frame to the camera's first view. None if the camera has not moved."""
-        return None if is_home(self.displacement) else np.linalg.inv(self.displacement)
+        return None if is_home(self._displacement) else np.linalg.inv(self._displacement)
+
+
+class Undrawn(NamedTuple):
+    number: int
+    scene_number: int
+    frame: Frame
+    cutout: Cutout | None
+    """None if the frame is blank, or there is no scene yet."""
+    tracks: Tracks | None
+    """None if it was not judged."""
+    figures: Figures
 
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose, fit = scene.grid, split.camera.pose, split.fit
     patches = [patch_of(track) for track in split.tracks.seen]
-    if not is_home(pose):
-        moved = (
-            p._replace(region=moved_region(p.region, pose, grid.shape), box=_moved_box(p.box, pose))
-            for p in patches
-        )
-        patches = [patch for patch in moved if patch.region.cells.any()]
-    planes = fit.background, above(split.support.sizes, FAINT_LEVEL), scene.detail
-    displacement = in_pixels(pose @ scene.displacement, grid)
-    return Cutout(frame, grid, pose, displacement, patches, scene.ripples, *planes)
+    planes = fit.picture[0], split.support.sizes, scene.ripples, fit.background, scene.detail
+    return Cutout(frame, grid, pose, scene.displacement, {}, patches, *planes)
 
 
 def patch_of(track: Track) -> Patch:
     found = track.detection
     facts = found.region, found.box, found.component, found.is_whole
-    return Patch(track.number, track.host, *facts, track.moving)
-
-
-def _moved_box(box: Floats, pose: Plane) -> Floats:
-    return moved_points(box.reshape(2, 2), pose).ravel()
+    return Patch(track.number, track.host, *facts, track.moving, track.velocity)

@@ -70,7 +70,8 @@ def _opacity(cutout: Cutout, mask: Bytes) -> Plane:
     """Where the model replaces the frame. An object that is not masked stays in the background."""
     masked = above(cutout.grid.reduce_luma(mask), 0)
     cover = grown(masked, MARGIN)
-    unmasked = mask_of((patch.region for patch in cutout.patches), masked.shape)
+    patches = *cutout.subjects.values(), *cutout.others
+    unmasked = mask_of((cutout.as_seen(patch).region for patch in patches), masked.shape)
     unmasked &= ~grown(masked, 2)
     widened = grown(attached(cover, cutout.differing & ~unmasked), FEATHER // 2)
     return cv2.blur(widened, (FEATHER, FEATHER)) & ~unmasked

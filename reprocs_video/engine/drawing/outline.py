@@ -1,13 +1,11 @@
 """Draws each subject's mask at the input's size, and measures it."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import cv2
 
 from reprocs_video.engine.drawing.cutout import Cutout, Patch
 from reprocs_video.engine.grid import Box, Grid, Plane, above
-from reprocs_video.engine.stages.components import Region
 from reprocs_video.engine.stages.detection import body_of
 from reprocs_video.frame import Bytes
 from reprocs_video.separation import Blob
@@ -19,13 +17,12 @@ class Outlines(NamedTuple):
     """For each blob, a box of pixels and its own mask there."""
 
 
-def outline(
-    cutout: Cutout, subjects: dict[int, int], region: Plane | None, min_size: int
-) -> Outlines:
-    """Draw the tracks in `subjects`, with their parts. Work grows with their area."""
+def outline(cutout: Cutout, region: Plane | None, min_size: int) -> Outlines:
+    """Draw the subjects. Work grows with their area."""
     blobs, shapes = [], []
-    for number, (patch, *others) in _by_subject(cutout.patches, subjects).items():
-        cells = reduce(Region.joined, (other.region for other in others), patch.region)
+    for number, subject in cutout.subjects.items():
+        patch = cutout.as_seen(subject)
+        cells = patch.region
         pixels = cutout.grid.pixels_of(cells.box)
         if not cutout.frame.y[pixels].size:  # it is in a tiny picture's padding
             continue
@@ -37,17 +34,6 @@ def outline(
             body = _measure_body(drawn, pixels, patch, cutout.grid)
             blobs.append(Blob(*body, area, patch.moving, number, cutout.camera_shift(*body[4:])))
     return Outlines(tuple(blobs), tuple(shapes))
-
-
-def _by_subject(patches: list[Patch], subjects: dict[int, int]) -> dict[int, list[Patch]]:
-    """Each subject's own patch, followed by those that it hosts or touches."""
-    parts = {subjects[patch.track]: [patch] for patch in patches if patch.track in subjects}
-    touched = {patch.component: number for number, (patch,) in parts.items()}
-    for patch in (patch for patch in patches if patch.track not in subjects):
-        host = subjects.get(patch.host, 0)
-        if number := host if host in parts else touched.get(patch.component):
-            parts[number].append(patch)
-    return parts
 
 
 def _measure_body(

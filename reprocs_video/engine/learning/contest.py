@@ -7,6 +7,7 @@ outline around the region, and which the samples show. A sample that shows the r
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -85,8 +86,8 @@ def network_evidence(fit: Fit, parts: list[Region]) -> list[float]:
     """
     if not parts:
         return []
-    where = mask_of(parts, fit.residual.shape[1:])
-    swapped = fit._replace(picture=fit.background, background=fit.picture, residual=-fit.residual)
+    where = mask_of(parts, fit.picture.shape[1:])
+    swapped = replace(fit, picture=fit.background, background=fit.picture)
     evidence = _fullness(swapped, where) - _fullness(fit, where)
     return [cv2.mean(evidence[box], cells)[0] for box, cells in parts]
 

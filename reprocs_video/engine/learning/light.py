@@ -29,7 +29,7 @@ def _is_light(pictures: Bytes, seen: Plane, model: LowRank, index: int) -> bool:
     noise = typical_noise(pictures[alike], pictures[alike].mean(0, dtype=np.float32), seen[alike])
     contrast, subjects = contrast_of(model.mean[0], noise[0]), np.zeros(seen.shape[1:], np.uint8)
     for picture, background in ((lowest, highest), (highest, lowest)):
-        fit = Fit.against(picture, background, noise, contrast)
+        fit = Fit(picture, background, noise, contrast)
         subjects |= above(judge(fit).subject_not_ghost, 0)
     energy = model.directions[index] ** 2
     return bool(energy[grown(subjects, 1) > 0].sum() < MAX_SUBJECT_SHARE * energy.sum())

@@ -44,7 +44,7 @@ def contrast_of(luma: Plane, variance: Floats) -> float:
 
 def typical_noise(pictures: Bytes, mean: Floats, showing: Plane) -> Floats:
     """The noise by its geometric mean, which unmasked subjects in the samples barely raise."""
-    logs = (np.log(noise_features(picture - mean) + 1) for picture in pictures)
+    logs = (cv2.log(flat(noise_features(p - mean) + 1)).reshape(p.shape) for p in pictures)
     total = masked_sum(logs, showing)
     typical = np.expm1(_pooled(total, showing).clip(max=math.log(255**2))) / _GEOMETRIC_MEANS
     return np.array([_without_lingerers(plane) for plane in typical])

@@ -35,7 +35,8 @@ def has_rested(rest: Floats, region: Region, seconds: float) -> bool:
 def move_anchor(anchor: Floats, luma: Floats, floor: F) -> None:
     """Set `anchor` to `luma` only where that has changed, so that slow motion adds up."""
     for i in range(anchor.size):
-        anchor[i] = luma[i] if has_changed(luma[i], anchor[i], floor) else anchor[i]
+        # A conditional store would be several times slower.
+        anchor[i] += F(has_changed(luma[i], anchor[i], floor)) * (luma[i] - anchor[i])
 
 
 @kernel
@@ -45,4 +46,5 @@ def advance_rest(rest: Floats, luma: Floats, support: Bytes, floor: F, span: F) 
     for i in range(luma.size):
         clock = clocks[i] + (-F(SETBACK) * span if has_changed(luma[i], levels[i], floor) else span)
         keeps = (support[i] > 0) & (clock > F(0))
-        levels[i], clocks[i] = levels[i] if keeps else luma[i], clock if keeps else F(0)
+        levels[i] = luma[i] + F(keeps) * (levels[i] - luma[i])
+        clocks[i] = F(keeps) * clock

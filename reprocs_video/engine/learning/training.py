@@ -108,7 +108,7 @@ class _Learner:
 
         def mask_sample(index: int) -> None:
             background = _brightened(self.model.mean, changes[index], self.pictures[index])
-            fit = Fit.against(self.pictures[index], background, self.noise, self.contrast)
+            fit = Fit(self.pictures[index], background, self.noise, self.contrast)
             support = threshold(fit, sensitivity)
             if self.settings.support == "network":
                 support = refine(support, busy_tiles(support.sizes), fit, None, sensitivity)
@@ -123,7 +123,7 @@ class _Learner:
 
     def challenge(self, rival: Bytes, min_outline: float = -np.inf) -> Plane:
         """Replace the mean by `rival` where that is emptier. Return where."""
-        fit = Fit.against(rival, as_bytes(self.model.mean), self.noise, self.contrast)
+        fit = Fit(rival, as_bytes(self.model.mean), self.noise, self.contrast)
         won, showing = contest(fit, self.steady, self.seen, min_outline)
         np.copyto(self.model.mean, rival, where=won)
         np.copyto(self.showing, showing, where=won)
@@ -135,7 +135,7 @@ class _Learner:
         nearby = np.array([grown(plane, NEARBY) for plane in typical])
         mean = as_bytes(self.model.mean)
         for shown, cells, picture in zip(self.showing, clear, self.steady, strict=True):
-            sizes = threshold(Fit.against(picture, mean, nearby, self.contrast), 1).sizes
+            sizes = threshold(Fit(picture, mean, nearby, self.contrast), 1).sizes
             shown[:] = cells & (grown(above(sizes, 0), 2) == 0)
         self.showing |= swaying(self.steady, mean, self.seen & ~self.showing)
         self.model = masked_pca(self.pictures, self.showing, self.model.mean, self.rank)

@@ -14,7 +14,7 @@ TILE = 8  # cells
 CANDIDATE_LEVEL = -1.0  # noise units from ω, above which a cell is worth the network's time
 BOLD_LEVEL = 3.0  # the same in clutter, where the fainter ones wait their turn
 SUSPECT_LEVEL = -1.0  # the logit above which it is asked about a place in every picture
-CLUTTER_PERIOD = 0.32  # seconds between its looks at clutter
+CLUTTER_PERIOD = 0.64  # seconds between its looks at clutter
 CLUTTER_MEMORY = 3.0  # seconds for which a tile stays clutter
 
 
@@ -40,16 +40,19 @@ def tile_peaks(plane: Plane) -> Plane:
     """The highest value in each tile."""
     height, width = plane.shape
     peaks = np.empty((-(-height // TILE), -(-width // TILE)), plane.dtype)
+    highest = np.empty(peaks.shape[1] * TILE, plane.dtype)
     for row in range(len(peaks)):
-        highest = plane[row * TILE].copy()
-        for y in range(row * TILE + 1, min((row + 1) * TILE, height)):
-            line = plane[y]
-            for x in range(width):
-                highest[x] = max(highest[x], line[x])
+        for x in range(width):
+            peak = plane[row * TILE, x]
+            for y in range(1, TILE):  # a fixed count and an unsigned index let this vectorise
+                peak = max(peak, plane[np.uint64(min(row * TILE + y, height - 1)), x])
+            highest[x] = peak
+        for x in range(width, highest.size):
+            highest[x] = highest[width - 1]
         for column in range(peaks.shape[1]):
             peak = highest[column * TILE]
-            for x in range(column * TILE + 1, min((column + 1) * TILE, width)):
-                peak = max(peak, highest[x])
+            for x in range(1, TILE):
+                peak = max(peak, highest[column * TILE + x])
             peaks[row, column] = peak
     return peaks
 

@@ -25,6 +25,13 @@ class Region(NamedTuple):
         (rows, columns), (x, y, width, height) = self.box, cv2.boundingRect(self.cells)
         return columns.start + x, rows.start + y, columns.start + x + width, rows.start + y + height
 
+    @property
+    def centre(self) -> complex:
+        """Of its cells, as x + iy."""
+        (rows, columns), moments = self.box, cv2.moments(self.cells)
+        inside = complex(moments["m10"], moments["m01"]) / moments["m00"]
+        return complex(columns.start, rows.start) + inside
+
     def part(self, chosen: Plane) -> "Region":
         """Those of its cells that are `chosen`, which has the shape of its box."""
         cells = self.cells * chosen

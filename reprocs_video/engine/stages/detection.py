@@ -108,7 +108,7 @@ def detect(support: Support, fit: Fit, anchor: Floats | None) -> list[Detection]
         if support.logits[component.box].max() > MIN_LOGIT
         for candidate in _split(component, number, support)
     ]
-    luma, floor = fit.residual[0], change_floor(fit)
+    luma, floor = fit.luma_residual, change_floor(fit)
     planes = support.logits, fit.picture, luma, luma if anchor is None else anchor
     detections = []
     for region, box, *facts in _joined(candidates):

@@ -5,7 +5,8 @@ for light: gain, offset, and the scene's brightness times a cubic in x and y. Lu
 learned ones.
 """
 
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -30,7 +31,7 @@ MAX_WORSENING = 0.3  # grey levels a cell, over all channels, by which a reused 
 MAX_NOISE_GAIN = 16.0  # times its usual variance, by which noise may rise all at once
 
 F = np.float32
-_DEGREE = 3  # of the polynomial; `_subtract` spells it out
+_DEGREE = 3  # of the polynomial; `_predict` spells it out
 _TERMS = np.array([(i, j) for i in range(_DEGREE + 1) for j in range(_DEGREE + 1 - i)]).T
 _FIXED = 2 + _TERMS.shape[1]
 _STRIP = 8  # rows
@@ -67,41 +68,43 @@ class Basis(NamedTuple):
         return self._replace(projectors=[Projector(basis, ridge[: len(basis)]) for basis in rows])
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True)
+class Fit:
     picture: Bytes
     """m, (3, h, w)."""
     background: Bytes
     """l̂."""
-    residual: Floats
-    """m − l̂, which is ŝ on the support."""
     noise: Floats
     """The scene's noise, raised if this whole picture is noisier."""
     contrast: float
     """The scene's, which scales the floors that are given in grey levels."""
-    grain: float
-    """The spread of the luma residual where the picture is calm."""
-    missed: float
-    """Its root mean square outside the expected support: what Φl keeps."""
-    coefficients: list[Plane]
-    steps: int
 
-    @classmethod
-    def against(cls, picture: Bytes, background: Bytes, noise: Floats, contrast: float) -> "Fit":
-        """With a background that is given, and not recovered."""
-        residual = _difference(picture, background)
-        return cls(picture, background, residual, noise, contrast, 0.0, 0.0, [], 0)
+    # The rest is known only of a background that was recovered, and not given.
+    grain: float = 0.0
+    """The spread of the luma residual where the picture is calm."""
+    missed: float = 0.0
+    """Its root mean square outside the expected support: what Φl keeps."""
+    coefficients: list[Plane] = field(default_factory=list)
+    steps: int = 0
+    is_reused: bool = False
+
+    def residual(self) -> Floats:
+        """m − l̂, which is ŝ on the support."""
+        return _difference(flat(self.picture), flat(self.background)).reshape(self.picture.shape)
+
+    @cached_property
+    def luma_residual(self) -> Floats:
+        return _difference(self.picture[0], self.background[0])
 
     def reused_for(self, picture: Bytes, expected: Plane) -> "Fit | None":
         """The same background for a later picture, unless the light has changed."""
         cells = _layout(*picture.shape[1:])[0]
-        seen = cells[expected.take(cells) == 0]
-        if len(seen) <= MIN_CLEAR * len(cells):
+        seen, worsening = _worsening(
+            flat(picture), flat(self.picture), flat(self.background), cells, flat(expected)
+        )
+        if seen <= MIN_CLEAR * len(cells) or worsening > MAX_WORSENING * seen:
             return None
-        before, now = (_capped_error(p, self.background, seen) for p in (self.picture, picture))
-        if now - before > MAX_WORSENING * len(seen):
-            return None
-        residual = _difference(picture, self.background)
-        return self._replace(picture=picture, residual=residual, steps=0)
+        return replace(self, picture=picture, steps=0, is_reused=True)
 
 
 def recover(
@@ -129,13 +132,17 @@ def recover(
         if _share(unchanged) > MIN_UNCHANGED and _share(spoiled) > MAX_SPOILED * _share(unchanged):
             clear = unchanged
             coefficients, steps = fit_coefficients(target, basis, clear, start, max_steps)
-    background, residual = predict(picture, mean, basis, coefficients)
-    seen = cells[clear] if _share(clear) > MIN_CLEAR else cells[:0]
-    squares = residual[0].take(seen) ** 2
+    background = predict(picture, mean, basis, coefficients)
+    clear &= _share(clear) > MIN_CLEAR
+    seen = cells[clear]
+    # The background is too coarsely rounded to measure faint noise by, but only it is clipped.
+    rounded = picture[0].take(seen) - background[0].take(seen).astype(F)
+    exact = (target[0] - coefficients[0].astype(F) @ basis.projectors[0].basis)[clear]
+    squares = exact.clip(rounded - 0.5, rounded + 0.5) ** 2
     gain = min(_variance(squares / (noise[0].take(seen) + noise[2].take(seen) + 2)), MAX_NOISE_GAIN)
     noise = noise * F(gain) if gain > 1.5 else noise
     grain, missed = _variance(squares) ** 0.5, float(squares.sum() / max(len(seen), 1)) ** 0.5
-    return Fit(picture, background, residual, noise, contrast, grain, missed, coefficients, steps)
+    return Fit(picture, background, noise, contrast, grain, missed, coefficients, steps)
 
 
 def relit(picture: Bytes, target: Bytes, unlike: Plane, max_steps: int) -> Bytes:
@@ -144,7 +151,7 @@ def relit(picture: Bytes, target: Bytes, unlike: Plane, max_steps: int) -> Bytes
     basis = Basis.of(mean, np.zeros((0, unlike.size), F))
     apart = flat(target).take(cells, 1) - flat(mean).take(cells, 1)
     coefficients, _ = fit_coefficients(apart, basis, unlike.take(cells) == 0, None, max_steps)
-    return predict(target, mean, basis, coefficients)[0]
+    return predict(target, mean, basis, coefficients)
 
 
 def fit_coefficients(
@@ -167,20 +174,18 @@ def fit_coefficients(
     return fitted, steps
 
 
-def predict(
-    picture: Bytes, mean: Floats, basis: Basis, coefficients: list[Plane]
-) -> tuple[Bytes, Floats]:
-    """The background of the whole picture, and the residual."""
+def predict(picture: Bytes, mean: Floats, basis: Basis, coefficients: list[Plane]) -> Bytes:
+    """The background of the whole picture."""
     _, down, across, _ = _layout(*mean.shape[1:])
     light = np.array([c[:_FIXED] for c in coefficients], F)
     polynomial = np.zeros((3, _DEGREE + 1, _DEGREE + 1), F)
     polynomial[:, *_TERMS] = light[:, 2:]
-    background, residual = np.empty_like(picture), np.empty_like(mean)
-    _subtract(
+    background = np.empty_like(picture)
+    _predict(
         flat(picture), flat(mean), light, down @ polynomial, across, basis.directions,
-        learned_weights(coefficients) * basis.scales, flat(background), flat(residual),
+        learned_weights(coefficients) * basis.scales, flat(background),
     )  # fmt: skip
-    return background, residual
+    return background
 
 
 def learned_weights(coefficients: list[Plane]) -> Floats:
@@ -198,14 +203,26 @@ def _explained(target: Floats, basis: Basis, coefficients: list[Plane], toleranc
 
 
 def _difference(picture: Bytes, background: Bytes) -> Floats:
-    planes = cv2.subtract(flat(picture), flat(background), dtype=cv2.CV_32F)
-    return np.asarray(planes, F).reshape(picture.shape)
+    return np.asarray(cv2.subtract(picture, background, dtype=cv2.CV_32F), F)
 
 
-def _capped_error(picture: Bytes, background: Bytes, cells: Plane) -> float:
-    """Capped, so that it tells of the light, and not of a few cells that a subject has reached."""
-    apart = cv2.absdiff(flat(picture).take(cells, 1), flat(background).take(cells, 1))
-    return float(np.minimum(apart, _ERROR_CAP).sum())
+@kernel
+def _worsening(
+    now: Bytes, before: Bytes, background: Bytes, cells: Plane, hidden: Plane
+) -> tuple[int, float]:
+    """How many of `cells` are in view, and how much more `background` misses them by `now`.
+
+    Each error is capped, so that the sum tells of the light, and not of a subject's few cells.
+    """
+    seen, worsening = 0, F(0)
+    for cell in cells:
+        if not hidden[cell]:
+            seen += 1
+            for channel in range(3):
+                level = F(background[channel, cell])
+                worsening += min(abs(F(now[channel, cell]) - level), F(_ERROR_CAP))
+                worsening -= min(abs(F(before[channel, cell]) - level), F(_ERROR_CAP))
+    return seen, float(worsening)
 
 
 def _share(chosen: Plane) -> float:
@@ -235,7 +252,7 @@ def _layout(height: int, width: int) -> tuple[Plane, Floats, Floats, Floats]:
 
 
 @kernel
-def _subtract(
+def _predict(
     picture: Bytes,
     mean: Floats,
     light: Floats,
@@ -244,7 +261,6 @@ def _subtract(
     directions: Plane,
     weights: Floats,
     prediction: Bytes,
-    residual: Floats,
 ) -> None:
     """Works on flat planes, a strip of rows at a time, so that the strip stays in the cache."""
     height, width = row_shading.shape[1], across.shape[1]
@@ -272,12 +288,9 @@ def _subtract(
         brighten(lit[0], lit[1], lit[2], change[:size], seen_u, seen_v)
         _saturate(lit[0, :size], lit[1], lit[2], seen_y, seen_u, seen_v)
         for c in range(3):
-            out, seen = lit[c], picture[c, start:]
-            left, rounded = residual[c, start:], prediction[c, start:]
+            out, rounded = lit[c], prediction[c, start:]
             for i in range(size):
-                level = out[i]
-                left[i] = F(seen[i]) - level
-                rounded[i] = np.int32(min(max(level + F(0.5), F(0)), F(255)))
+                rounded[i] = np.int32(min(max(out[i] + F(0.5), F(0)), F(255)))
 
 
 @kernel

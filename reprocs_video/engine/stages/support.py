@@ -64,10 +64,10 @@ class Support(NamedTuple):
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:
-    shape = fit.residual.shape[1:]
+    shape = fit.picture.shape[1:]
     sizes, darker = np.empty(shape, F), np.empty(shape, np.uint8)
     measure_cells(
-        flat(fit.residual), flat(fit.background[0]), flat(fit.noise), shape[1],
+        flat(fit.picture), flat(fit.background), flat(fit.noise), shape[1],
         F(sensitivity), F(fit.contrast**0.5), flat(sizes), flat(darker),
     )  # fmt: skip
     copy_border(sizes)
@@ -93,8 +93,8 @@ def _favoured(logits: Floats, sizes: Floats, objects: Bytes) -> Floats:
 
 @kernel
 def measure_cells(
-    residual: Floats,
-    lit: Bytes,
+    picture: Bytes,
+    background: Bytes,
     noise: Floats,
     width: int,
     gain: F,
@@ -103,8 +103,12 @@ def measure_cells(
     shade: Bytes,
 ) -> None:
     """|s| − ω in noise units, from luma, chroma and gradient. A cap keeps blurred edges thin."""
-    up, left, y, right, down = cross(residual[0], width)
-    u, v, brightness = residual[1, width:], residual[2, width:], lit[width:]
+    luma, lit, residual = picture[0], background[0], np.empty(logits.size, F)
+    for i in range(residual.size):
+        residual[i] = F(luma[i]) - F(lit[i])
+    up, left, y, right, down = cross(residual, width)
+    u, v, brightness = picture[1, width:], picture[2, width:], lit[width:]
+    usual_u, usual_v = background[1, width:], background[2, width:]
     levels, chromas, gradients = noise[0, width:], noise[1, width:], noise[2, width:]
     out, shaded, floor = logits[width:], shade[width:], (F(NOISE_FLOOR) * contrast) ** 2
     pivot = F(CALM) if gain > 1 else F(0)
@@ -112,10 +116,7 @@ def measure_cells(
     for i in range(down.size):
         level, gradient = luma_features(up[i], left[i], y[i], right[i], down[i])
         level /= levels[i] + floor + (relative * (F(brightness[i]) - F(BLACK))) ** 2
-        total = (
-            level
-            + gradient / (gradients[i] + floor)
-            + (u[i] ** 2 + v[i] ** 2) / (chromas[i] + floor)
-        )
+        chroma = (F(u[i]) - F(usual_u[i])) ** 2 + (F(v[i]) - F(usual_v[i])) ** 2
+        total = level + gradient / (gradients[i] + floor) + chroma / (chromas[i] + floor)
         out[i] = min((np.sqrt(total) - pivot) * gain + pivot, F(3 * OMEGA)) - F(OMEGA)
         shaded[i] = 255 if (y[i] < F(0)) & (level > F(SHADE_LEVEL**2)) else 0

@@ -43,6 +43,8 @@ class Track(NamedTuple):
     range: float = 0.0
     """The farthest that it has been from its origin."""
     sightings: int = 1
+    seen_for: float = 0.0
+    """Seconds, without those in which it was missed."""
     stirred_at: float = -math.inf
     moving: bool = False
     apart_for: float = 0.0
@@ -116,6 +118,7 @@ def continued(track: Track, detection: Detection, tick: Tick) -> Track:
         path_length=track.path_length + abs(step),
         range=max(track.range, abs(detection.place - track.origin)),
         sightings=track.sightings + 1,
+        seen_for=track.seen_for + tick.elapsed,
         apart_for=min(max(apart_for, 0), MAX_APART),
     )
     return _with_motion(track, tick)

@@ -12,7 +12,7 @@ from reprocs_video.engine.stages.attention import (
 from reprocs_video.engine.stages.recovery import Fit
 from sample_clips.staging import Clip, paint, texture
 
-BETWEEN_LOOKS, AT_A_LOOK = Tick(0.08, 0.04), Tick(0.32, 0.04)
+BETWEEN_LOOKS, AT_A_LOOK = Tick(0.08, 0.04), Tick(0.64, 0.04)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -71,7 +71,7 @@ def test_a_fit_is_reused_while_a_subject_moves_but_not_once_the_light_changes():
 
 def test_a_fit_is_not_reused_while_a_subject_hides_all_of_the_scene():
     picture, hidden = np.zeros((3, 40, 40), np.uint8), np.ones((40, 40), np.uint8)
-    fit = Fit.against(picture, picture, None, contrast=1)
+    fit = Fit(picture, picture, None, contrast=1)
 
     assert fit.reused_for(picture, 0 * hidden).background is picture
     assert fit.reused_for(picture, hidden) is None

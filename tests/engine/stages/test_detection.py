@@ -19,7 +19,7 @@ def detected(*patches):
         blocks = np.s_[:, top // 2 : bottom // 2, left // 2 : right // 2]
         sides[blocks] = np.array([x - vote[0], y - vote[1], vote[2] - x, vote[3] - y])[blocks]
     support = Support(logits, logits, None, sides)
-    found = detect(support, Fit.against(GREY, GREY, None, contrast=1), None)
+    found = detect(support, Fit(GREY, GREY, None, contrast=1), None)
     return sorted((tuple(one.box.round().astype(int)), one.area) for one in found)
 
 

@@ -16,7 +16,7 @@ from sample_clips.staging import Clip, paint, texture
 
 RATE, SHAPE = 25, (120, 240)
 GREY = np.full((3, *SHAPE), 128, np.uint8)
-FIT = Fit.against(GREY, GREY, None, contrast=1)
+FIT = Fit(GREY, GREY, None, contrast=1)
 
 
 def spot(x, y=50, side=4):
