@@ -25,6 +25,7 @@ from reprocs_video.settings import Settings
 GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
 GHOST_OUTLINE = 0.15  # the evidence of an outline, from which the network is asked about one
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
+DETAIL_PERIOD = 3 * REFRESH_PERIOD
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 LEAF_NOISE = 6.0  # the same for leaves
 MAX_SCENERY_MASS = 3 * SURE_MASS
@@ -56,8 +57,7 @@ def update(
     if not learns:
         return
     _note_misfit(scene, split)
-    is_fresh = split.tick.time - scene.learned_at < GHOST_PERIOD / 2  # its samples know better
-    scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) and not is_fresh else []
+    scenery = _ghosts(scene, split) if split.tick.is_due(GHOST_PERIOD) else []
     if split.tick.is_due(LEARNING_PERIOD):
         span = max(LEARNING_PERIOD, split.tick.elapsed)
         scene.noise = scene.noise.copy()  # the next picture's network may be reading it
@@ -128,10 +128,15 @@ def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region
 
 def _ghosts(scene: Scene, split: Split) -> list[Region]:
     """The regions of tracks that stay in place, where the model and not the picture is wrong."""
-    staying = [t.detection.region for t in split.tracks.seen if not (t.moving and t.roams)]
+    staying = [t.detection.region for t in split.tracks.seen if _stays(t)]
     suspects = [region for region in staying if outline_evidence(split.fit, region) > GHOST_OUTLINE]
     evidence = network_evidence(split.fit, suspects)
     return [region for region, emptier in zip(suspects, evidence, strict=True) if emptier > 0]
+
+
+def _stays(track: Track) -> bool:
+    """One sighting proves nothing: a passing subject's dark parts can look like ghosts."""
+    return track.sightings > 1 and not (track.moving and (track.roams or track.host))
 
 
 def _track_subspace(scene: Scene, split: Split) -> None:
@@ -149,8 +154,9 @@ def _refresh(scene: Scene, split: Split, frame: Frame) -> None:
     scene.basis = scene.basis.on(scene.mean)
     scene.contrast = contrast_of(scene.mean[0], scene.noise[0])
     scene.camera = scene.camera._replace(corners=find_corners(scene.mean[0], scene.noise[0]))
-    scene.detail = with_detail_of(
-        scene.detail, frame.y, split.camera.pose, scene.hidden == 0, scene.grid, 0.5
-    )
+    if split.tick.is_due(DETAIL_PERIOD) or scene.is_on_the_move:
+        scene.detail = with_detail_of(
+            scene.detail, frame.y, split.camera.pose, scene.hidden == 0, scene.grid, 0.5
+        )
     ripples = as_bytes(FLAT + split.fit.luma_residual * (scene.noise[0] > RESTLESS_NOISE**2))
     scene.ripples = cv2.copyTo(scene.ripples, grown(scene.hidden, 3 * MARGIN), ripples)

@@ -150,11 +150,10 @@ def _choose(candidates: list[_Candidate], count: int) -> list[_Candidate]:
     if len(candidates) <= count:
         return candidates
     keys = [at for at, each in enumerate(candidates) if each.own_index == each.key_index]
-    reach = (len(candidates) / count - 1) / 2
-    picks = {_nearest(keys, target, reach) for target in spread(range(len(candidates)), count)}
-    on_keys = picks.intersection(keys)
-    if len(candidates) > _CHEAP_FRAMES * count and len(on_keys) >= _ENOUGH_KEYFRAMES * count:
-        picks = on_keys
+    targets, spacing = spread(range(len(candidates)), count), len(candidates) / count
+    picks = {_nearest(keys, target, spacing) for target in targets}.intersection(keys)
+    if spacing <= _CHEAP_FRAMES or len(picks) < _ENOUGH_KEYFRAMES * count:
+        picks = {_nearest(keys, target, (spacing - 1) / 2) for target in targets}
     return [candidates[at] for at in sorted(picks)]
 
 
