@@ -50,7 +50,7 @@ def _no_contest(learner, *_: object) -> np.ndarray:
 # For each stage, the names under `reprocs_video.engine` to replace.
 STAGES: dict[str, dict[str, object]] = {
     "nothing": {},
-    "network": {"step.refine": _first},
+    "network": {"step.refined": _first},
     "sparse recovery": {"stages.recovery.Projector.recover_sparse": _no_recovery},
     "learned subspace": {"learning.directions.Subspace._scaled": _no_directions},
     "projection PCA after training": {"learning.directions.Subspace.observe": _no},

@@ -94,6 +94,15 @@ def box_around(rectangle: Any, margin: int, shape: tuple[int, ...]) -> Box:
     )
 
 
+def box_from(inner: Box, outer: Box) -> Box:
+    """The place in the whole plane of a box that is given within `outer`."""
+    rows, columns = (
+        slice(around.start + own.start, around.start + own.stop)
+        for own, around in zip(inner, outer, strict=True)
+    )
+    return rows, columns
+
+
 def as_bytes(picture: Plane) -> Bytes:
     """Rounded, and clipped to their range."""
     rows = picture.reshape(-1, picture.shape[-1])

@@ -167,6 +167,8 @@ class SceneChanges:
 def _shows(scene: Scene, split: Split, was_lost: bool) -> bool:
     """Whether the picture is of `scene`. Only one that fits poorly is compared with it."""
     fit, sizes = split.fit, split.support.sizes[::4, ::4]
+    if fit.is_reused and not was_lost:
+        return True
     if fit.missed <= POOR_FIT and np.count_nonzero(sizes > 0) <= MANY_CANDIDATES * sizes.size:
         return True
     # A background that was fitted to another view has lost its contrast, and matches too much.

@@ -12,7 +12,7 @@ from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.alignment import CameraMotion, align
 from reprocs_video.engine.stages.attention import busy_tiles
 from reprocs_video.engine.stages.detection import detect
-from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.judging import judge, refined
 from reprocs_video.engine.stages.recovery import Fit, recover
 from reprocs_video.engine.stages.support import Support, persisting, threshold
 from reprocs_video.engine.tracking.follow import follow
@@ -58,7 +58,8 @@ def segment(split: Split, settings: Settings) -> Support:
     """Decide which cells belong to subjects."""
     if settings.support == "threshold":
         return split.support
-    return refine(split.support, split.busy, split.fit, split.previous, settings.sensitivity)
+    verdict = judge(split.fit, split.support.sizes, split.busy, split.previous)
+    return refined(split.support, verdict, settings.sensitivity)
 
 
 def track(scene: Scene, split: Split, support: Support, population: Population) -> Split:

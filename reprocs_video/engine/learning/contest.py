@@ -14,10 +14,12 @@ import cv2
 import numpy as np
 
 from reprocs_video.engine.grid import Plane, above, grown, square
+from reprocs_video.engine.stages.attention import tile_peaks
 from reprocs_video.engine.stages.components import MARGIN, Region, mask_of, regions
-from reprocs_video.engine.stages.network import judge
+from reprocs_video.engine.stages.judging import judge
+from reprocs_video.engine.stages.network import NOTHING
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import NOTHING, threshold
+from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes, Floats
 
 MIN_WITNESSES = 2  # samples that must show the rival's appearance
@@ -94,8 +96,8 @@ def network_evidence(fit: Fit, parts: list[Region]) -> list[float]:
 
 def _fullness(fit: Fit, where: Plane) -> Floats:
     """High where the picture holds a subject or a shadow, and low where the background does."""
-    verdict = judge(fit, where)
-    present = np.maximum(verdict.subject, verdict.shade).clip(ABSENT)
+    verdict = judge(fit, threshold(fit, 1).sizes, tile_peaks(where) > 0)
+    present = np.maximum(verdict.subject + verdict.ghost.clip(0), verdict.shade).clip(ABSENT)
     return (present - verdict.ghost.clip(NOTHING)) / SURE_LOGITS
 
 

@@ -5,8 +5,10 @@ import numpy as np
 from reprocs_video.engine.grid import Plane, above, grown
 from reprocs_video.engine.learning.low_rank import LowRank, masked_pca
 from reprocs_video.engine.learning.noise import contrast_of, typical_noise
-from reprocs_video.engine.stages.network import judge
+from reprocs_video.engine.stages.attention import busy_tiles
+from reprocs_video.engine.stages.judging import judge
 from reprocs_video.engine.stages.recovery import Fit
+from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes
 
 MIN_TRUST = 0.6  # share of a direction that must be more than chance
@@ -30,6 +32,7 @@ def _is_light(pictures: Bytes, seen: Plane, model: LowRank, index: int) -> bool:
     contrast, subjects = contrast_of(model.mean[0], noise[0]), np.zeros(seen.shape[1:], np.uint8)
     for picture, background in ((lowest, highest), (highest, lowest)):
         fit = Fit(picture, background, noise, contrast)
-        subjects |= above(judge(fit).subject_not_ghost, 0)
+        sizes = threshold(fit, 1).sizes
+        subjects |= above(judge(fit, sizes, busy_tiles(sizes)).subject, 0)
     energy = model.directions[index] ** 2
     return bool(energy[grown(subjects, 1) > 0].sum() < MAX_SUBJECT_SHARE * energy.sum())

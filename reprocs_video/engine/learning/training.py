@@ -12,9 +12,9 @@ from reprocs_video.engine.learning.light import changing_light
 from reprocs_video.engine.learning.low_rank import LowRank, masked_mean, masked_median, masked_pca
 from reprocs_video.engine.learning.noise import contrast_of, mean_noise, typical_noise
 from reprocs_video.engine.learning.samples import Sample
-from reprocs_video.engine.stages.attention import busy_tiles
+from reprocs_video.engine.stages.attention import busy_tiles, tile_peaks
 from reprocs_video.engine.stages.components import MARGIN, attached
-from reprocs_video.engine.stages.network import refine
+from reprocs_video.engine.stages.judging import judge, refined
 from reprocs_video.engine.stages.recovery import Fit, brighten
 from reprocs_video.engine.stages.support import threshold
 from reprocs_video.frame import Bytes, Floats
@@ -58,9 +58,10 @@ def train(
     for index in spread(range(len(samples)), RIVALS):
         sample = np.where(learner.seen[index], learner.steady[index], as_bytes(learner.model.mean))
         learner.challenge(sample, MIN_OUTLINE)
+    suspect = np.ones_like(learner.seen)
     for _ in range(MAX_ROUNDS):
         before = learner.model.mean[0].copy()
-        covered, ghosts = learner.mask()
+        covered, ghosts = learner.mask(suspect)
         clear = learner.seen & ~covered
         differing = learner.seen & _differing(covered, ghosts)
         won = learner.challenge(
@@ -70,6 +71,7 @@ def train(
         moved = np.abs(learner.model.mean[0] - before) > SETTLED_LEVEL * learner.contrast
         if moved.mean() < SETTLED_SHARE:
             break
+        suspect = covered | ghosts | moved
     model, doubtful = learner.model, (ghosts.mean(0) > GHOST_SHARE) & ~won
     return Training(model.mean, model.directions, learner.noise, learner.showing, doubtful)
 
@@ -100,8 +102,11 @@ class _Learner:
         self.noise = typical_noise(self.steady, self.model.mean, self.showing)
         self.contrast = contrast_of(self.model.mean[0], self.noise[0])
 
-    def mask(self) -> tuple[Plane, Plane]:
-        """Where each sample has subjects or their shadows, and where it finds ghosts."""
+    def mask(self, suspect: Plane) -> tuple[Plane, Plane]:
+        """Where each sample has subjects or their shadows, and where it finds ghosts.
+
+        The network is asked only about each sample's `suspect` cells.
+        """
         covered, ghosts = np.zeros((2, *self.seen.shape), bool)
         changes = self.model.changes()
         sensitivity = self.settings.sensitivity
@@ -110,12 +115,13 @@ class _Learner:
             background = _brightened(self.model.mean, changes[index], self.pictures[index])
             fit = Fit(self.pictures[index], background, self.noise, self.contrast)
             support = threshold(fit, sensitivity)
-            if self.settings.support == "network":
-                support = refine(support, busy_tiles(support.sizes), fit, None, sensitivity)
             found = above(support.logits, 0)
-            for box, verdict in support.verdicts:
-                found[box] |= above(verdict.shade, 0)
-                ghosts[index][box] = grown(above(verdict.ghost, 0), MARGIN)
+            if self.settings.support == "network":
+                busy = busy_tiles(support.sizes) & (tile_peaks(suspect[index].view(np.uint8)) > 0)
+                verdict = judge(fit, support.sizes, busy)
+                support = refined(support, verdict, sensitivity)
+                found = above(support.logits, 0) | above(verdict.shade, 0)
+                ghosts[index] = grown(above(verdict.ghost, 0), MARGIN)
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
 
         share_work(self.executor, mask_sample, len(self.pictures))

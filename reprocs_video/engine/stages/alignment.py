@@ -242,14 +242,26 @@ def warped(
     """Move a stack of planes to the picture's view, or back. `beyond` fills what they lack."""
     flags = cv2.INTER_LINEAR | (cv2.WARP_INVERSE_MAP if to_model else 0)
     size = planes.shape[2], planes.shape[1]
-    moved = np.empty_like(planes) if beyond is None else beyond.copy()
-    border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_TRANSPARENT
-    if beyond is not None:  # many cameras have a dark rim, which does not move with the scene
-        planes = planes[:, RIM:-RIM, RIM:-RIM]
-        pose = shift_by(-RIM, -RIM) @ pose if to_model else pose @ shift_by(RIM, RIM)
+    moved = np.empty_like(planes)
     for plane, target in zip(planes, moved, strict=True):
-        cv2.warpPerspective(plane, pose, size, target, flags, border)
+        if np.array_equal(pose[2], HOME[2]):
+            cv2.warpAffine(plane, pose[:2], size, target, flags, cv2.BORDER_REPLICATE)
+        else:
+            cv2.warpPerspective(plane, pose, size, target, flags, cv2.BORDER_REPLICATE)
+    if beyond is not None:
+        lacking = _outside(size, np.linalg.inv(pose) if to_model else pose)
+        for plane, target in zip(beyond, moved, strict=True):
+            cv2.copyTo(plane, lacking, target)
     return moved
+
+
+def _outside(size: tuple[int, int], pose: Plane) -> Bytes:
+    """255 where a moved picture does not reach. A rim is left out: many cameras have a dark one."""
+    right, bottom = (side - 1 - RIM for side in size)
+    corners = np.array([(RIM, RIM), (right, RIM), (right, bottom), (RIM, bottom)])
+    outside = np.full(size[::-1], 255, np.uint8)
+    cv2.fillConvexPoly(outside, np.rint(moved_points(corners, pose)).astype(np.int32), 0)
+    return outside
 
 
 def in_view(shape: tuple[int, ...], pose: Plane) -> Plane:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Box, Plane, above, box_around, enlarged, grown, shrunk
+from reprocs_video.engine.grid import Box, Plane, box_around, box_from, grown, shrunk
 
 MARGIN = 3  # cells around an object that teach the scene nothing
 MAX_HOLES = 0.1  # share of an object that may be filled in
@@ -36,11 +36,7 @@ class Region(NamedTuple):
         """Those of its cells that are `chosen`, which has the shape of its box."""
         cells = self.cells * chosen
         inner = box_around(cv2.boundingRect(cells), MARGIN, cells.shape)
-        rows, columns = (
-            slice(around.start + own.start, around.start + own.stop)
-            for own, around in zip(inner, self.box, strict=True)
-        )
-        return Region((rows, columns), cells[inner].copy())
+        return Region(box_from(inner, self.box), cells[inner].copy())
 
     def joined(self, other: "Region") -> "Region":
         rows, columns = (
@@ -79,7 +75,8 @@ def attached(cover: Plane, others: Plane) -> Plane:
         return cover
     reached = grown(_flooded(shrunk(cover, 2), shrunk(others, 2)), 1)
     height, width = cover.shape
-    return cover | others & above(enlarged(reached, 2)[:height, :width], 127)
+    larger = cv2.resize(reached, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    return cover | others & larger[:height, :width]
 
 
 @kernel

@@ -20,8 +20,9 @@ def features(
     `picture`, `background` and `noise` are (3, h, w). `previous` is the last picture's luma.
     `contrast` is the scene's, from `contrast_of`.
     """
-    smooth = np.array([cv2.blur(planes[0], (5, 5)) for planes in (picture, background)])
-    result = np.empty((FEATURES, *previous.shape), F)
+    smooth, result = np.empty_like(picture[:2], order="C"), np.empty((FEATURES, *previous.shape), F)
+    cv2.blur(picture[0], (5, 5), smooth[0])
+    cv2.blur(background[0], (5, 5), smooth[1])
     inputs = picture, background, previous, noise, smooth
     _fill(*(flat(np.ascontiguousarray(planes)) for planes in inputs), F(contrast), flat(result))
     return result

@@ -1,12 +1,10 @@
-"""Refines the support with a small network, which runs only near the candidates.
+"""Runs the small network that tells subjects from light, shadows and clutter, on one box.
 
 `training/` draws the scenes that it learned from.
 """
 
-import math
 import os
 import sys
-from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -14,159 +12,130 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from reprocs_video.engine.grid import Box, Plane, above, grown, shrunk, square
-from reprocs_video.engine.stages.attention import (
-    BOLD_LEVEL,
-    TILE,
-    boxes_around,
-    busy_tiles,
-    tile_peaks,
-)
-from reprocs_video.engine.stages.components import attached
+from reprocs_video.compiling import kernel
+from reprocs_video.engine.grid import Box, Plane, shrunk
 from reprocs_video.engine.stages.features import features
 from reprocs_video.engine.stages.recovery import Fit
-from reprocs_video.engine.stages.support import NOTHING, Support, Verdict, threshold
 from reprocs_video.errors import ReprocsError
 from reprocs_video.frame import Bytes, Floats
 
-SENSITIVITY_SHIFT = 3.0  # logits for each factor of e in the sensitivity
-THICK = 25  # cells across, from which a thing is halved. With less, cars abreast would merge
-MAX_HALVINGS = 2
+NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
+F = np.float32
 _STRIDE = 16  # cells: a box's sides are multiples of the network's coarsest step
 
 
-class _Inputs(NamedTuple):
-    """What `features` takes, in two stacks of planes."""
+class Verdict(NamedTuple):
+    """What the network says of each cell of a picture. The first three are logits, (h, w)."""
 
-    levels: Plane
-    """The picture's three planes, the background's three, and the last picture's luma."""
-    noise: Plane
+    subject: Floats
+    """Less the cell's `ghost`, where that is above 0."""
+    ghost: Floats
+    """A ghost is a subject that the background holds and the picture lacks."""
+    shade: Floats
+    """A subject's shadow, mirror image or wake."""
+    sides: Floats
+    """(4, h/2, w/2): from each 2 x 2 cells to the left, top, right and bottom of their subject."""
 
-
-def judge(fit: Fit, where: Plane | None = None) -> Verdict:
-    """The network's verdict on a still picture: around the mask `where`, or all that differs."""
-    sizes = threshold(fit, 1).sizes
-    busy = busy_tiles(sizes) if where is None else tile_peaks(where) > 0
-    verdict = Verdict(np.full((3, *sizes.shape), NOTHING, np.float32), _no_sides(sizes.shape))
-    for box, part in _verdicts(fit, None, sizes, busy):
-        verdict.logits[:, *box], verdict.sides[:, *_blocks(box)] = part
-    return verdict
-
-
-def refine(
-    candidates: Support, busy: Plane, fit: Fit, previous: Bytes | None, sensitivity: float
-) -> Support:
-    """Judge the `busy` tiles. `previous` is the last picture's luma."""
-    sizes = candidates.sizes
-    logits, sides = np.full_like(sizes, NOTHING), _no_sides(sizes.shape)
-    verdicts = tuple(_verdicts(fit, previous, sizes, busy))
-    for box, verdict in verdicts:
-        logits[box], sides[:, *_blocks(box)] = verdict.subject_not_ghost, verdict.sides
-    if sensitivity != 1:
-        # What the network is sure is light or a shadow takes more than a shift to bring out.
-        weight = SENSITIVITY_SHIFT + (1.5 * sizes.clip(0) if sensitivity > 1 else 0)
-        logits += weight * math.log(sensitivity)
-    return candidates._replace(logits=logits, sides=sides, verdicts=verdicts)
+    @classmethod
+    def nothing(cls, shape: tuple[int, ...]) -> "Verdict":
+        height, width = shape
+        subject, ghost, shade = np.full((3, height, width), NOTHING, F)
+        return cls(subject, ghost, shade, np.zeros((4, (height + 1) // 2, (width + 1) // 2), F))
 
 
-def _verdicts(
-    fit: Fit, previous: Bytes | None, sizes: Floats, busy: Plane
-) -> Iterator[tuple[Box, Verdict]]:
-    luma = fit.picture[0] if previous is None else previous
-    for box in boxes_around(busy):
-        around = (..., *_in_whole_strides(box))
-        levels = np.concatenate([fit.picture[around], fit.background[around], luma[None][around]])
-        yield (
-            box,
-            _judge(_Inputs(levels, fit.noise[around]), sizes[box], fit.contrast, MAX_HALVINGS),
-        )
+def infer(fit: Fit, previous: Bytes, box: Box, scale: int, where: Plane, verdict: Verdict) -> None:
+    """Show the network `box`, reduced by `scale`. Set `verdict` on the cells `where` it is true."""
+    top, left = box[0].start, box[1].start
+    height, width = (side + -side % (_STRIDE * scale) for side in where.shape)
+    levels, noise = np.empty((7, height, width), np.uint8), np.empty((3, height, width), F)
+    _cut_inputs(fit.picture, fit.background, previous[None], fit.noise, top, left, levels, noise)
+    if scale > 1:
+        levels, noise = _reduced(levels, scale), _reduced(noise, scale)
+    given = features(levels[:3], levels[3:6], levels[6], noise, fit.contrast)
+    (coarse,), (sides,) = _session().run(None, {"features": given[None]})
+    logits = coarse if scale == 1 else _enlarged(coarse, height, width)
+    _paste(logits, sides, scale, where, top, left, *verdict)
 
 
-def _judge(inputs: _Inputs, sizes: Floats, contrast: float, halvings: int) -> Verdict:
-    """Judge thick things at half the size, which costs less and shows the network more of each.
-
-    The other candidates, such as specks, are judged at full size. The verdict has the shape of
-    `sizes`, beyond which `inputs` may reach.
-    """
-    core = _core(sizes) if halvings else None
-    if core is None:
-        return _cropped(_infer(inputs, contrast), sizes.shape)
-    coarse = _judge(_Inputs(*map(_halved, inputs)), shrunk(sizes, 2), contrast, halvings - 1)
-    verdict = _cropped(_doubled(coarse), sizes.shape)
-    named = above(np.maximum(verdict.subject, verdict.shade), 0)
-    is_open = grown(attached(grown(core, THICK // 2), named), TILE // 2) == 0
-    np.copyto(verdict.subject, NOTHING, where=is_open)
-    for box in boxes_around(tile_peaks(sizes * is_open) > 0):
-        around, where = (..., *_in_whole_strides(box)), is_open[box]
-        part = _infer(_Inputs(inputs.levels[around], inputs.noise[around]), contrast)
-        logits, sides = _cropped(part, where.shape)
-        np.copyto(verdict.logits[:, *box], logits, where=where)
-        np.copyto(verdict.sides[:, *_blocks(box)], sides, where=where[::2, ::2])
-    return verdict
-
-
-def _core(sizes: Floats) -> Plane | None:
-    """The middles of the `THICK` squares that are full of bold candidates, if there are any."""
-    if min(sizes.shape) < THICK:
-        return None
-    core = cv2.erode(above(sizes, BOLD_LEVEL), square(THICK))
-    return core if cv2.hasNonZero(core) else None
-
-
-def _no_sides(shape: tuple[int, ...]) -> Floats:
-    height, width = shape
-    return np.zeros((4, (height + 1) // 2, (width + 1) // 2), np.float32)
-
-
-def _blocks(box: Box) -> Box:
-    """The same box among the 2 x 2 cells that vote together."""
-    rows, columns = box
-    return np.s_[rows.start // 2 : rows.stop // 2, columns.start // 2 : columns.stop // 2]
-
-
-def _in_whole_strides(box: Box) -> Box:
-    rows, columns = (slice(s.start, s.stop + (s.start - s.stop) % _STRIDE) for s in box)
-    return rows, columns
-
-
-def _halved(planes: Plane) -> Plane:
-    planes = _padded(planes, 2)
+def _reduced(planes: Plane, scale: int) -> Plane:
     count, _, width = planes.shape
-    return shrunk(planes.reshape(-1, width), 2).reshape(count, -1, width // 2)
+    return shrunk(planes.reshape(-1, width), scale).reshape(count, -1, width // scale)
 
 
-def _doubled(verdict: Verdict) -> Verdict:
-    logits = np.array([cv2.resize(plane, None, fx=2, fy=2) for plane in verdict.logits])
-    count, _, width = verdict.sides.shape
-    rows = (2 * verdict.sides).reshape(-1, width)
-    sides = cv2.resize(rows, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-    return Verdict(logits, np.asarray(sides, np.float32).reshape(count, -1, 2 * width))
+def _enlarged(planes: Floats, height: int, width: int) -> Floats:
+    larger = np.empty((len(planes), height, width), F)
+    for plane, target in zip(planes, larger, strict=True):
+        cv2.resize(plane, (width, height), target)
+    return larger
 
 
-def _cropped(verdict: Verdict, shape: tuple[int, ...]) -> Verdict:
-    (logits, sides), (height, width) = verdict, shape
-    return Verdict(logits[:, :height, :width], sides[:, : (height + 1) // 2, : (width + 1) // 2])
+# These are kernels because each NumPy call would hand the interpreter's lock to another thread.
 
 
-def _infer(inputs: _Inputs, contrast: float) -> Verdict:
-    levels, noise = (_padded(planes, _STRIDE) for planes in inputs)
-    given = features(levels[:3], levels[3:6], levels[6], noise, contrast)
-    logits, sides = _session().run(None, {"features": given[None]})
-    return Verdict(logits[0], sides[0])
+@kernel
+def _cut_inputs(
+    picture: Bytes,
+    background: Bytes,
+    previous: Bytes,
+    noise: Floats,
+    top: int,
+    left: int,
+    cut_levels: Bytes,
+    cut_noise: Floats,
+) -> None:
+    _cut(picture, top, left, cut_levels[:3])
+    _cut(background, top, left, cut_levels[3:6])
+    _cut(previous, top, left, cut_levels[6:])
+    _cut(noise, top, left, cut_noise)
 
 
-def _padded(planes: Plane, stride: int) -> Plane:
-    """Mirrored at the bottom and the right, up to whole strides."""
-    for axis in (1, 2):
-        if (side := planes.shape[axis]) % stride:
-            planes = planes.take(_mirrored(side, stride), axis)
-    return planes
+@kernel
+def _cut(planes: Plane, top: int, left: int, out: Plane) -> None:
+    """Fill `out` with the cells from `top` and `left` on. Past the edge, they are mirrored."""
+    count, height, width = planes.shape
+    inside = min(out.shape[2], width - left)
+    for plane in range(count):
+        for y in range(out.shape[1]):
+            source, target = planes[plane, _mirrored(top + y, height)], out[plane, y]
+            start = source[left:]
+            for x in range(inside):
+                target[x] = start[x]
+            for x in range(inside, target.size):
+                target[x] = source[_mirrored(left + x, width)]
 
 
-@cache
-def _mirrored(side: int, stride: int) -> Plane:
-    return np.pad(np.arange(side), (0, -side % stride), "symmetric")
+@kernel
+def _mirrored(index: int, size: int) -> int:
+    return index if index < size else max(2 * size - 1 - index, 0)
+
+
+@kernel
+def _paste(
+    logits: Floats,
+    coarse_sides: Floats,
+    scale: int,
+    where: Plane,
+    top: int,
+    left: int,
+    subject: Floats,
+    ghost: Floats,
+    shade: Floats,
+    sides: Floats,
+) -> None:
+    for y in range(len(where)):
+        for x in range(where.shape[1]):
+            if where[y, x]:
+                cell = np.uint64(top + y), np.uint64(left + x)
+                subject[cell] = logits[0, y, x] - max(logits[1, y, x], F(0))
+                ghost[cell], shade[cell] = logits[1, y, x], logits[2, y, x]
+    for y in range(0, len(where), 2):
+        for x in range(0, where.shape[1], 2):
+            if where[y, x]:
+                row, column = y // (2 * scale), x // (2 * scale)
+                for edge in range(4):
+                    side = scale * coarse_sides[edge, row, column]
+                    sides[edge, (top + y) // 2, (left + x) // 2] = side
 
 
 @cache

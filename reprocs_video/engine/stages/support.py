@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reprocs_video.compiling import kernel
-from reprocs_video.engine.grid import Box, Plane, flat
+from reprocs_video.engine.grid import Plane, flat
 from reprocs_video.engine.learning.noise import copy_border, cross, luma_features
 from reprocs_video.engine.stages.recovery import Fit
 from reprocs_video.frame import BLACK, Bytes, Floats
@@ -17,37 +17,9 @@ NOISE_FLOOR = 2.0  # grey levels: the least noise assumed
 RELATIVE_FLOOR = 0.02  # share of the brightness that is added to the luma's noise
 PERSISTENCE = 1.0  # logits in favour of a cell that was inside an object
 SHADE_LEVEL = 2.0  # noise units of darkening that may be a shadow
-NOTHING = -10.0  # the logit of a cell that the network was not asked about
 
 F = np.float32
 _MEAN_OF_THREE = np.full(3, 1 / 3, F)
-
-
-class Verdict(NamedTuple):
-    """What the network says of each cell."""
-
-    logits: Floats
-    """(3, h, w): `subject`, `ghost` and `shade`."""
-    sides: Floats
-    """(4, h/2, w/2): from each 2 x 2 cells to the left, top, right and bottom of their subject."""
-
-    @property
-    def subject(self) -> Floats:
-        return self.logits[0]
-
-    @property
-    def ghost(self) -> Floats:
-        """A ghost is a subject that the background holds and the picture lacks."""
-        return self.logits[1]
-
-    @property
-    def shade(self) -> Floats:
-        """A subject's shadow, mirror image or wake."""
-        return self.logits[2]
-
-    @property
-    def subject_not_ghost(self) -> Floats:
-        return self.subject - self.ghost.clip(0)
 
 
 class Support(NamedTuple):
@@ -58,9 +30,7 @@ class Support(NamedTuple):
     darker: Plane
     """255 where the picture is darker than the background."""
     sides: Floats | None = None
-    """As in a `Verdict`, for the whole picture. None if the network was not asked."""
-    verdicts: tuple[tuple[Box, Verdict], ...] = ()
-    """On each box that it was asked about."""
+    """As in a `Verdict`. None if the network was not asked."""
 
 
 def threshold(fit: Fit, sensitivity: float) -> Support:
