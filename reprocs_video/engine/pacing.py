@@ -31,7 +31,9 @@ def must_judge(scene: Scene, split: Split, can_interpolate: bool) -> bool:
     is_new = (split.busy & (tile_peaks(split.support.sizes) > 0) & ~scene.watched).any()
     if is_new or any(_is_too_fast(track, next_wait) for track in tracks):
         return True
-    return any(_has_darted(track, split.support.sizes) for track in tracks if track.is_subject)
+    # While a picture is still being judged, the places of the tracks are out of date.
+    subjects = (t for t in tracks if t.is_subject and t.last_seen == scene.judged_at)
+    return any(_has_darted(track, split.support.sizes) for track in subjects)
 
 
 def _has_darted(track: Track, sizes: Floats) -> bool:

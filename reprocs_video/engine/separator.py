@@ -153,12 +153,14 @@ class Separator:
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
         if (recovered := scenes.recover(frame, elapsed, footage)) and scenes.scene:
-            remember_fit(scenes.scene, recovered)
-            support = None
-            if scenes.lost_for or must_judge(scenes.scene, recovered, footage is not None):
+            scene, support = scenes.scene, None
+            tick = recovered.tick.since(scene.judged_at)
+            is_judged = bool(scenes.lost_for) or must_judge(scene, recovered, footage is not None)
+            remember_fit(scene, recovered, is_judged)
+            if is_judged:
                 support = executor.submit(partial(segment, recovered, settings))
             learns = not (settings.freeze or scenes.lost_for)
-            work = _Segmenting(scenes.scene, recovered, support, learns)
+            work = _Segmenting(scene, recovered._replace(tick=tick), support, learns)
             if scenes.lost_for and not scenes.is_covered:
                 self._note_unfollowed(frame.time)
         self._last, self._count = frame, self._count + 1

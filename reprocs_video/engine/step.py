@@ -64,7 +64,7 @@ def segment(split: Split, settings: Settings) -> Support:
 
 def track(scene: Scene, split: Split, support: Support, population: Population) -> Split:
     """Gather the support into detections, and continue the scene's tracks with them."""
-    support, tick = persisting(support, scene.objects), split.tick.since(scene.judged_at)
+    support = persisting(support, scene.objects)
     detections = detect(support, split.fit, scene.anchor)
-    tracks = follow(scene.tracks, detections, tick, population)
-    return split._replace(tick=tick, support=support, tracks=tracks)
+    tracks = follow(scene.tracks, detections, split.tick, population)
+    return split._replace(support=support, tracks=tracks)

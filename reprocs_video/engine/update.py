@@ -34,10 +34,12 @@ MISFIT_MEMORY = 1.0  # seconds
 MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
-def remember_fit(scene: Scene, split: Split) -> None:
+def remember_fit(scene: Scene, split: Split, is_judged: bool) -> None:
     """Keep what the next picture's recovery starts from."""
     fit = split.fit
     scene.tick, scene.camera = split.tick, split.camera
+    if is_judged:
+        scene.judged_at = split.tick.time
     if not fit.is_reused:
         scene.solved = fit
     scene.background, scene.coefficients = fit.background, fit.coefficients
@@ -76,7 +78,7 @@ def update(
 
 def _remember_subjects(scene: Scene, split: Split) -> None:
     fit, support, tracks = split.fit, split.support, split.tracks
-    scene.tracks, scene.judged_at = tracks, split.tick.time
+    scene.tracks = tracks
     scene.watched = grown(split.busy.view(np.uint8), 2) > 0
     if support.sides is not None:
         scene.clutter = clutter_after(scene.clutter, split.busy, support.logits, split.tick.elapsed)

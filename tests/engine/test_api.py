@@ -107,7 +107,7 @@ def test_a_step_changes_nothing_and_a_copy_of_the_scene_goes_on_alike():
     scene = learn_ahead(CLIP, frames[0], Grid.within(frames[0].size, 480), Settings())
     for frame in frames[:20]:
         recovered, split = step(scene, scene.grid.reduce(frame))
-        remember_fit(scene, recovered)
+        remember_fit(scene, recovered, True)
         update(scene, split, frame, Settings(), OpenScene(scene.grid.shape), True)
     saved, picture = pickle.dumps(scene), scene.grid.reduce(frames[20])
 

@@ -18,6 +18,7 @@ HOME = np.eye(3)
 
 TILES = 9  # to a side: the best corner of each tile is tracked
 MIN_CORNER = 6.0  # squared grey levels a cell: the weaker slope of a corner worth tracking
+MIN_QUALITY = 0.2  # the same over its noise. Waves leave weaker ones in the mean
 MIN_CORNERS, MIN_AGREEING = 8, 0.22  # the number, and the share, that must agree on a pose
 STILL_MISFIT = 0.17  # share of the texture around the corners that a still camera may miss
 MIN_TURN = 0.05  # share of the picture by which a camera must move for perspective to show
@@ -102,7 +103,8 @@ def find_corners(luma: Plane, noise: Plane | None = None) -> Floats:
     down, across = np.divmod(best.argmax(2), width)
     y = (border + down + height * np.arange(TILES)[:, None]).ravel()
     x = (border + across + width * np.arange(TILES)).ravel()
-    return (2 * np.column_stack([x, y])[strength[y, x] > MIN_CORNER]).astype(np.float32)
+    is_firm = (strength[y, x] > MIN_CORNER) & (quality[y, x] > MIN_QUALITY)
+    return (2 * np.column_stack([x, y])[is_firm]).astype(np.float32)
 
 
 def find_pose(model: Bytes, luma: Bytes, corners: Floats, last: Plane) -> Plane:
