@@ -22,6 +22,7 @@ from reprocs_video.frame import Bytes, Floats
 LIKENESS_FLOOR = 3.0  # grey levels that are added to each difference, for noise
 OWN_WEIGHT = 0.4  # of a cell's own difference from the background, beside the votes
 OWN_RANGE = 3.0  # noise units from ω, at which that difference counts in full
+MAX_SPECK = 25  # cells of a subject, up to which smoothing might wipe it out
 
 F = np.float32
 
@@ -95,11 +96,13 @@ def _patch(cutout: Cutout, neighbours: list[_Neighbour], free: Plane) -> Patch |
         for step in {0j, complex(round(shift.real), round(shift.imag))}:
             top, left = rows.start - int(step.imag), columns.start - int(step.real)
             _vote(luma, their_luma, mask, top, left, F(weight), sums)
-    scores = cv2.blur(_scores(sums, cutout.sizes[box]), (3, 3))
+    _, nearest = max(known, key=lambda pair: pair[0].weight)
+    scores = _scores(sums, cutout.sizes[box])
+    if cv2.countNonZero(nearest.region.cells) > MAX_SPECK:
+        scores = cv2.blur(scores, (3, 3))
     region = Region(box, above(scores, 0) & free[box])
     if not cv2.hasNonZero(region.cells & above(cutout.sizes[box], CANDIDATE_LEVEL)):
         return None
-    _, nearest = max(known, key=lambda pair: pair[0].weight)
     moved = region.centre - nearest.region.centre
     return nearest._replace(
         region=region, box=nearest.box + np.array([moved.real, moved.imag] * 2, F)

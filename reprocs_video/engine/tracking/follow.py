@@ -11,7 +11,7 @@ from reprocs_video.engine.tracking.occlusion import shared_out, with_pieces
 from reprocs_video.engine.tracking.population import Population
 from reprocs_video.engine.tracking.track import Track, Tracks, begun, continued, continued_in_group
 
-TENTATIVE_PATIENCE = 0.15  # seconds for which a tentative track may go unseen
+TENTATIVE_PATIENCE = 0.15  # seconds for which a tentative track may go unseen, or one picture
 MAX_COASTING = 1.0  # seconds for which an unseen subject is sought on its way
 
 Item = TypeVar("Item")
@@ -71,7 +71,9 @@ def _is_coasting(track: Track, tick: Tick) -> bool:
 
 def _may_return(track: Track, tick: Tick, population: Population) -> bool:
     lasted = track.last_seen - track.first_seen
-    patience = population.patience(track) if track.is_subject else min(TENTATIVE_PATIENCE, lasted)
+    patience = min(max(TENTATIVE_PATIENCE, 1.5 * tick.elapsed), lasted)
+    if track.is_subject:
+        patience = population.patience(track)
     return tick.time - track.last_seen < patience
 
 
