@@ -27,7 +27,7 @@ def move_to_the_camera(scene: Scene, picture: Bytes, residual: Floats, settings:
     """Move `scene` to the view of its last `picture`, which fills in what has come into view."""
     pose, shape = scene.camera.pose, scene.grid.shape
     _carry_subjects(scene, scene)
-    scene.moved, scene.moved_at = pose @ scene.moved, scene.tick.time
+    scene.moved, scene.followed_at = pose @ scene.moved, scene.tick.time
     scene.hidden = warped(scene.hidden[None], pose)[0]
     carried = warped(scene.background, pose, beyond=picture)
     scene.mean = np.where(scene.hidden, carried, (carried + picture.astype(np.float32)) / 2)

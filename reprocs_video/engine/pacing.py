@@ -6,7 +6,7 @@ judged, and `drawing/interpolation.py` finds the subjects in the others.
 
 import cv2
 
-from reprocs_video.engine.grid import above
+from reprocs_video.engine.grid import Plane, above
 from reprocs_video.engine.scene import Scene
 from reprocs_video.engine.stages.attention import CANDIDATE_LEVEL, tile_peaks
 from reprocs_video.engine.step import Split
@@ -14,6 +14,7 @@ from reprocs_video.engine.tracking.confirming import MIN_PEAK
 from reprocs_video.engine.tracking.track import Track
 from reprocs_video.frame import Floats
 
+MAX_WAITING = 12.5  # frames in a row that are held for interpolation, at any frame rate
 # How far a track may go from one judged picture to the next.
 MAX_STEP_SHARE = 0.6  # of its side
 MAX_STEP = 18.0  # cells
@@ -23,17 +24,24 @@ MIN_OCCUPIED = 0.4  # share of its last place that must still hold candidates
 def must_judge(scene: Scene, split: Split, can_interpolate: bool) -> bool:
     """Without later pictures to interpolate from, all that may hold a subject are judged."""
     tick, tracks = split.tick, scene.tracks.seen
-    if tick.is_due(scene.period) or split.camera.has_left:
+    next_wait = tick.time + tick.elapsed - scene.judged_at
+    is_due = tick.is_due(scene.period) or next_wait >= MAX_WAITING * tick.elapsed
+    if is_due or split.camera.has_left:
         return True
     if not can_interpolate or scene.watched is None:
         return bool(split.busy.any()) or any(track.is_subject for track in tracks)
-    next_wait = tick.time + tick.elapsed - scene.judged_at
-    is_new = (split.busy & (tile_peaks(split.support.sizes) > 0) & ~scene.watched).any()
-    if is_new or any(_is_too_fast(track, next_wait) for track in tracks):
-        return True
+    sizes = split.support.sizes
     # While a picture is still being judged, the places of the tracks are out of date.
     subjects = (t for t in tracks if t.is_subject and t.last_seen == scene.judged_at)
-    return any(_has_darted(track, split.support.sizes) for track in subjects)
+    return (
+        _holds_something_new(sizes, split.busy & ~scene.watched)
+        or any(_is_too_fast(track, next_wait) for track in tracks)
+        or any(_has_darted(track, sizes) for track in subjects)
+    )
+
+
+def _holds_something_new(sizes: Floats, tiles: Plane) -> bool:
+    return bool(tiles.any() and tile_peaks(sizes)[tiles].max() > 0)
 
 
 def _has_darted(track: Track, sizes: Floats) -> bool:
@@ -44,6 +52,7 @@ def _has_darted(track: Track, sizes: Floats) -> bool:
 
 
 def _is_too_fast(track: Track, seconds: float) -> bool:
+    """Whether it would go too far in `seconds`, or may. Parts and faint specks don't count."""
     if not track.is_subject and (track.host or track.mean_peak < MIN_PEAK):
         return False
     if track.sightings == 1:

@@ -60,6 +60,7 @@ class Scene:
     watched: Plane | None = None
     """The tiles near those that were last judged. A candidate anywhere else is something new."""
     judged_at: float = 0.0
+    """The time of the last picture that was chosen to be judged."""
     anchor: Floats | None = None
     """Each cell's luma residual when it last changed. Motion is measured against it."""
     tracks: Tracks = field(default_factory=Tracks)
@@ -68,7 +69,7 @@ class Scene:
     """The pose of the scene's view in the camera's first one, which grows as the camera moves."""
     moved: Plane = field(default_factory=HOME.copy)
     """The same since the scene was learned."""
-    moved_at: float = -math.inf
+    followed_at: float = -math.inf
     """When the scene last followed the camera to another view."""
     learned_at: float = 0.0
     unexplained: float | None = None
@@ -88,13 +89,13 @@ class Scene:
     @property
     def has_moved_far(self) -> bool:
         shape = self.grid.shape
-        return self.moved_at > -math.inf and distance(self.moved, HOME, shape) > FAR * max(shape)
+        return self.followed_at > -math.inf and distance(self.moved, HOME, shape) > FAR * max(shape)
 
     @property
     def is_on_the_move(self) -> bool:
         """Whether the camera's motion, and not the light, is why the scene may no longer fit."""
         since = min(self.misfit_since, self.tick.time) - MOVE_MEMORY
-        return self.moved_at > since or self.has_moved_far
+        return self.followed_at > since or self.has_moved_far
 
 
 def new_scene(

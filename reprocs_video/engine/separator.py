@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import attrgetter
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ import numpy as np
 
 from reprocs_video.engine.arrays import ArrayConverter, BufferedFootage
 from reprocs_video.engine.delay import confirmed, confirmed_at_once
-from reprocs_video.engine.drawing.cutout import Undrawn, cut_out
-from reprocs_video.engine.drawing.interpolation import interpolated
+from reprocs_video.engine.drawing.cutout import Cutout, Undrawn, cut_out
+from reprocs_video.engine.drawing.interpolation import interpolated, with_neighbours
 from reprocs_video.engine.drawing.layers import FrameLayers
 from reprocs_video.engine.drawing.numbers import Numbers
 from reprocs_video.engine.drawing.outline import Outlines, outline
@@ -91,7 +91,7 @@ class Separator:
             frames = BufferedFootage(self._arrays.frames(frames, self._count, self.settings))
         tracked = map(self._track, self._recovered_ahead(frames))
         for _, of_one_scene in groupby(tracked, attrgetter("scene_number")):
-            yield from map(self._draw, interpolated(confirmed(of_one_scene)))
+            yield from starmap(self._draw, with_neighbours(confirmed(of_one_scene)))
         if not self._count:
             raise ReprocsError("the video has no frames")
 
@@ -99,7 +99,7 @@ class Separator:
         """Separate the next frame or array without looking ahead. The first masks are empty."""
         frame = self._arrays.frame(frame, self._count, self.settings)
         undrawn = self._track(self._recover(frame, None, InThisThread()))
-        return self._draw(confirmed_at_once(undrawn))
+        return self._draw(confirmed_at_once(undrawn), [])
 
     @property
     def learning(self) -> bool:
@@ -153,48 +153,49 @@ class Separator:
         _require_size(f"frame {self._count}", frame.size, scenes.grid.size)
         elapsed = max(frame.time - self._last.time, 0.0) if self._last else 0.0
         if (recovered := scenes.recover(frame, elapsed, footage)) and scenes.scene:
-            scene, support = scenes.scene, None
-            tick = recovered.tick.since(scene.judged_at)
-            is_judged = bool(scenes.lost_for) or must_judge(scene, recovered, footage is not None)
+            scene, is_lost = scenes.scene, bool(scenes.lost_for)
+            is_judged = is_lost or must_judge(scene, recovered, can_interpolate=footage is not None)
+            split = recovered._replace(tick=recovered.tick.since(scene.judged_at))
             remember_fit(scene, recovered, is_judged)
-            if is_judged:
-                support = executor.submit(partial(segment, recovered, settings))
-            learns = not (settings.freeze or scenes.lost_for)
-            work = _Segmenting(scene, recovered._replace(tick=tick), support, learns)
-            if scenes.lost_for and not scenes.is_covered:
+            support = executor.submit(partial(segment, split, settings)) if is_judged else None
+            work = _Segmenting(scene, split, support, learns=not (settings.freeze or is_lost))
+            if is_lost and not scenes.is_covered:
                 self._note_unfollowed(frame.time)
         self._last, self._count = frame, self._count + 1
         return _Untracked(self._count - 1, scenes.count, frame, work, perf_counter() - began)
 
     def _track(self, untracked: _Untracked) -> Undrawn:
         began, (number, scene_number, frame, work, seconds) = perf_counter(), untracked
-        cutout, figures = None, self._figures._replace(solver_iterations=0)
-        tracks: Tracks | None = None if work else Tracks()
+        figures = self._figures._replace(solver_iterations=0)
+        cutout, tracks = self._follow(frame, work) if work else (None, Tracks())
         if work:
-            scene, split, subspace = work.scene, work.recovered, work.scene.subspace
-            fit, rank, changes = split.fit, len(subspace.directions), subspace.changes
+            fit, rank = work.recovered.fit, len(work.recovered.directions)
             figures = figures._replace(residual=fit.missed, rank=rank, solver_iterations=fit.steps)
-            if work.support:
-                split = track(scene, split, work.support.result(), self._population)
-                tracks = split.tracks
-            cutout = cut_out(frame, scene, split)
-            if work.support:
-                update(scene, split, frame, self.settings, self._population, work.learns)
-            self._subspace_changes += subspace.changes - changes
         self._figures = figures._replace(
             milliseconds=1000 * (seconds + perf_counter() - began),
             model_changes=scene_number + self._subspace_changes,
         )
         return Undrawn(number, scene_number, frame, cutout, tracks, self._figures)
 
+    def _follow(self, frame: Frame, work: _Segmenting) -> tuple[Cutout, Tracks | None]:
+        """If the picture is judged, continue the tracks with it and update the scene."""
+        scene, split, support, learns = work
+        if support is None:
+            return cut_out(frame, scene, split), None
+        split = track(scene, split, support.result(), self._population)
+        cutout, changes = cut_out(frame, scene, split), scene.subspace.changes
+        update(scene, split, frame, self.settings, self._population, learns)
+        self._subspace_changes += scene.subspace.changes - changes
+        return cutout, split.tracks
+
     def _note_unfollowed(self, time: float) -> None:
         spans = self.unfollowed
         goes_on = spans and time - spans[-1][1] < 1
         spans.append((spans.pop()[0] if goes_on else time, time))
 
-    def _draw(self, undrawn: Undrawn) -> Separation:
+    def _draw(self, undrawn: Undrawn, neighbours: list[Cutout]) -> Separation:
         began, (index, scene, frame, cutout, _, figures) = perf_counter(), undrawn
-        outlines = Outlines()
+        cutout, outlines = cutout and interpolated(cutout, neighbours), Outlines()
         if cutout and cutout.subjects:
             outlines = outline(cutout, cutout.in_view(self._region), self.settings.min_size)
         blobs = outlines.blobs

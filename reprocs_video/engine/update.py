@@ -35,7 +35,7 @@ MAX_SWING = 4.0  # times its own side, that a branch may go
 
 
 def remember_fit(scene: Scene, split: Split, is_judged: bool) -> None:
-    """Keep what the next picture's recovery starts from."""
+    """Keep what the next picture's recovery and pacing start from."""
     fit = split.fit
     scene.tick, scene.camera = split.tick, split.camera
     if is_judged:
@@ -54,7 +54,7 @@ def update(
     population: Population,
     learns: bool,
 ) -> None:
-    """Keep the subjects. If it `learns`, update the model outside them and their shadows."""
+    """Keep a judged picture's subjects. If it `learns`, update the model outside them."""
     _remember_subjects(scene, split)
     if not learns:
         return

@@ -22,7 +22,7 @@ from reprocs_video.frame import Bytes, Floats
 LIKENESS_FLOOR = 3.0  # grey levels that are added to each difference, for noise
 OWN_WEIGHT = 0.4  # of a cell's own difference from the background, beside the votes
 OWN_RANGE = 3.0  # noise units from ω, at which that difference counts in full
-MAX_SPECK = 25  # cells of a subject, up to which smoothing might wipe it out
+SMOOTHING = 0.6  # cells. With more, these masks are larger than the judged ones
 
 F = np.float32
 
@@ -37,33 +37,33 @@ class _Neighbour(NamedTuple):
     """From the subject's place there to its place here."""
 
 
-def interpolated(frames: Iterable[Undrawn]) -> Iterator[Undrawn]:
-    """Give subjects to the frames that were not judged. All must be of one scene."""
-    before: Cutout | None = None
+def with_neighbours(frames: Iterable[Undrawn]) -> Iterator[tuple[Undrawn, list[Cutout]]]:
+    """Pair each frame that was not judged with the judged ones around it, in the same scene."""
+    before: list[Cutout] = []
     waiting: list[Undrawn] = []
     for undrawn in frames:
         if undrawn.tracks is None:
             waiting.append(undrawn)
         else:
-            yield from (_between(each, before, undrawn.cutout) for each in waiting)
-            yield undrawn
-            before, waiting = undrawn.cutout, []
-    yield from (_between(each, before, None) for each in waiting)
+            after = [undrawn.cutout] if undrawn.cutout else []
+            yield from ((each, before + after) for each in waiting)
+            yield undrawn, []
+            before, waiting = after, []
+    yield from ((each, before) for each in waiting)
 
 
-def _between(undrawn: Undrawn, before: Cutout | None, after: Cutout | None) -> Undrawn:
-    cutout = undrawn.cutout
-    assert cutout is not None
-    judged = [end for end in (before, after) if end and np.array_equal(end.view, cutout.view)]
+def interpolated(cutout: Cutout, neighbours: list[Cutout]) -> Cutout:
+    """`cutout` with the subjects of its judged `neighbours`, each in its present shape."""
+    judged = [end for end in neighbours if np.array_equal(end.view, cutout.view)]
     numbers = sorted({number for end in judged for number in end.subjects})
     if not numbers:
-        return undrawn
+        return cutout
     free, subjects = np.full(cutout.grid.shape, 255, np.uint8), {}
     for number in numbers:
         if patch := _patch(cutout, _neighbours(number, judged, cutout.frame.time), free):
             free[patch.region.box] &= ~patch.region.cells
             subjects[number] = patch
-    return undrawn._replace(cutout=replace(cutout, subjects=subjects, others=judged[0].others))
+    return replace(cutout, subjects=subjects, others=judged[0].others)
 
 
 def _neighbours(number: int, judged: list[Cutout], time: float) -> list[_Neighbour]:
@@ -96,13 +96,11 @@ def _patch(cutout: Cutout, neighbours: list[_Neighbour], free: Plane) -> Patch |
         for step in {0j, complex(round(shift.real), round(shift.imag))}:
             top, left = rows.start - int(step.imag), columns.start - int(step.real)
             _vote(luma, their_luma, mask, top, left, F(weight), sums)
-    _, nearest = max(known, key=lambda pair: pair[0].weight)
-    scores = _scores(sums, cutout.sizes[box])
-    if cv2.countNonZero(nearest.region.cells) > MAX_SPECK:
-        scores = cv2.blur(scores, (3, 3))
+    scores = cv2.GaussianBlur(_scores(sums, cutout.sizes[box]), (3, 3), SMOOTHING)
     region = Region(box, above(scores, 0) & free[box])
     if not cv2.hasNonZero(region.cells & above(cutout.sizes[box], CANDIDATE_LEVEL)):
         return None
+    _, nearest = max(known, key=lambda pair: pair[0].weight)
     moved = region.centre - nearest.region.centre
     return nearest._replace(
         region=region, box=nearest.box + np.array([moved.real, moved.imag] * 2, F)
