@@ -102,7 +102,7 @@ def _solve(seen: Plane, background: Plane, mask: Plane, band: int) -> tuple[Plan
     contrast, change = guess - shaded, seen - shaded
     power, overlap = _dot(contrast, contrast), _dot(change, contrast)
     misfit = np.maximum(_dot(change, change) - overlap**2 / (power + 1), 0)
-    unrest = _local_mean(np.square(change), outside, band).sum(axis=2)  # as of leaves in the wind
+    unrest = _summed(_local_mean(np.square(change), outside, band))  # as of leaves in the wind
     from_edge = np.maximum(depth, distance) / band
     doubt = _NOISE**2 + _MISFIT_WEIGHT * misfit + _UNREST_WEIGHT * unrest * from_edge**2
     # The least-squares alpha, drawn towards the mask as far as there is doubt.
@@ -110,7 +110,7 @@ def _solve(seen: Plane, background: Plane, mask: Plane, band: int) -> tuple[Plan
     alpha = (overlap + doubt * prior) / (power + doubt)
     alpha = np.clip((alpha - _SNAP) / (1 - 2 * _SNAP), 0, 1)
     alpha[solid], alpha[outside] = 1, 0
-    share = alpha[..., None]
+    share = _thrice(alpha)
     gain = share * (1 + _COLOUR_DAMPING) / (share**2 + _COLOUR_DAMPING)
     return guess + gain * (change - share * contrast), alpha
 
@@ -119,7 +119,7 @@ def _floor(seen: Plane, background: Plane, mask: Plane, band: int) -> Plane:
     """Find the pixels that look like the background, and unlike the object around them."""
     lit, shown = background - _YUV_BLACK, seen - _YUV_BLACK
     light = np.clip(_dot(shown, lit) / (_dot(lit, lit) + 1), _DARKEST_FLOOR, 1)
-    rest = shown - light[..., None] * lit
+    rest = shown - _thrice(light) * lit
     is_alike = cv2.medianBlur(_dot(rest, rest), 3) < _FLOOR_DIFFERENCE**2
     contrast = _local_mean(seen, mask & ~is_alike, 2 * band, default=background) - background
     # Each patch is judged as a whole, or the floor would be left with holes.
@@ -132,12 +132,16 @@ def _floor(seen: Plane, background: Plane, mask: Plane, band: int) -> Plane:
 
 def _local_mean(values: Plane, known: Plane, reach: int, default: Plane | float = 0.0) -> Plane:
     """Each pixel's mean of the known `values` near it, or `default`. The nearest count most."""
-    weighted = cv2.merge([values * known[..., None], known.astype(np.float32)])
+    # NumPy broadcasts slowly over three channels. The fourth, which is all ones, counts the pixels.
+    weighted = cv2.copyTo(cv2.cvtColor(values, cv2.COLOR_RGB2RGBA), known.view(np.uint8))
     near, far = (cv2.blur(weighted, (n * reach + 1,) * 2) for n in (_NEAR_WIDTH, _FAR_WIDTH))
     sums = cv2.scaleAdd(far, _FAR_WEIGHT, near)
-    return np.asarray(
-        (sums[..., :3] + _DEFAULT_WEIGHT * default) / (sums[..., 3:] + _DEFAULT_WEIGHT)
-    )
+    totals = cv2.cvtColor(sums, cv2.COLOR_RGBA2RGB) + _DEFAULT_WEIGHT * default
+    return np.asarray(totals / _thrice(sums[..., 3] + _DEFAULT_WEIGHT))
+
+
+def _thrice(plane: Plane) -> Plane:
+    return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
 
 
 def _depth(mask: Plane) -> Plane:
@@ -146,4 +150,8 @@ def _depth(mask: Plane) -> Plane:
 
 
 def _dot(one: Plane, other: Plane) -> Plane:
-    return np.asarray(np.einsum("yxc,yxc->yx", one, other))
+    return _summed(one * other)
+
+
+def _summed(channels: Plane) -> Plane:
+    return cv2.transform(channels, np.ones((1, 3)))
