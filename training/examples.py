@@ -8,7 +8,7 @@ import numpy as np
 from reprocs_video.engine.grid import as_bytes
 from reprocs_video.engine.learning.noise import contrast_of
 from reprocs_video.engine.stages.features import features
-from training import casts, faults, light, scenery
+from training import casts, clocks, faults, light, scenery
 from training.camera import Camera
 from training.fields import SIDE, Planes, Random, between, chance, field, over, shifted
 from training.subjects import Subject, draw_subject, draw_swarm, plain_palette
@@ -296,8 +296,8 @@ def _spoil(random: Random, moment: Moment) -> None:
     if chance(random, 0.06):  # a jolt blurs all of it
         jolt, now = random.normal(0, 1.5, 2), moment.pictures[0]
         moment.pictures[0] = sum(shifted(now, *jolt * share) for share in (-1, -0.5, 0, 0.5, 1)) / 5
-    if chance(random, 0.06):
-        moment.lay_over_all(faults.clock(random))
+    if chance(random, 0.14):
+        moment.lay_over_all(clocks.clock(random))
     if chance(random, 0.06):
         moment.pictures[0], row = faults.smeared(random, moment.pictures[0])
         moment.truth[:, row:] = 0

@@ -20,9 +20,6 @@ from training.fields import (
 )
 from training.subjects import Subject, draw_any_plain, draw_subject
 
-_FONTS = cv2.FONT_HERSHEY_PLAIN, cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX
-_LETTERS = list("0123456789" * 4 + "::--//  CAMPFWedSun")
-
 
 def haunted(
     random: Random, model: Planes, sun: Planes, subjects: list[Subject], palette: Planes | None
@@ -104,39 +101,6 @@ def smeared(random: Random, picture: Planes) -> tuple[Planes, int]:
     if chance(random, 0.3):
         picture[:, row:] = blurred(picture, random.uniform(0.5, 2))[:, row:]
     return picture, row
-
-
-def clock(random: Random) -> list[Planes]:
-    """The layer of a burnt-in clock: now, a picture ago, and in the model."""
-    count, height = random.integers(5, 22), between(random, 3.5, 16)
-    pitch, font = height * random.uniform(0.6, 0.95), random.choice(_FONTS)
-    left, base = random.uniform(-0.3, 0.7) * SIDE, random.uniform(height, SIDE)
-    left = min(left, SIDE - 4 * pitch) - max(count * pitch - SIDE, 0) * random.random()
-    weight, has_edge = 1 + int(height * random.uniform(0.1, 0.45)), chance(random, 0.5)
-    scale = 3 * height / cv2.getTextSize("0", font, 1, 1)[0][1]
-
-    def lettered(text: np.ndarray, levels: Planes) -> Planes:
-        canvas = np.zeros((3 * SIDE, 3 * SIDE, 4), np.uint8)
-        for index, (letter, level) in enumerate(zip(text, levels.tolist(), strict=True)):
-            place = round(3 * (left + index * pitch)), round(3 * base)
-            for shade, width in [(255 - level, weight + 4)] * has_edge + [(level, weight)]:
-                cv2.putText(canvas, str(letter), place, font, scale, (shade,) * 3 + (255,), width)
-        reduced = cv2.resize(canvas, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-        return np.float32(cv2.split(reduced)) * np.float32([1, 1, 1, 1 / 255])[:, None, None]
-
-    def ticked(text: np.ndarray) -> np.ndarray:
-        changes = np.arange(count) >= count - random.integers(1, 5)
-        changes = np.roll(changes, -random.integers(count // 2) * chance(random, 0.5))
-        return np.where(changes, random.choice(list("0123456789"), count), text)
-
-    # Some cameras turn each letter black or white, against what is behind it.
-    text, flips = random.choice(_LETTERS, count), chance(random, 0.3)
-    levels = np.where(random.random((2, count)) < (0.3 if flips else chance(random, 0.12)), 10, 245)
-    now = lettered(text, levels[0])
-    model = sum(lettered(ticked(text), levels[1]) for _ in range(2)) / 2
-    if chance(random, 0.3):  # the fit has relit the letters along with the scene
-        model[:3] *= between(random, 0.5, 1.1)
-    return [now, now if chance(random, 0.7) else lettered(ticked(text), levels[0]), model]
 
 
 def learned_noise(
