@@ -68,6 +68,7 @@ STAGES: dict[str, dict[str, object]] = {
     "learning again": {"scene_changes.SceneChanges._has_stopped_fitting": _no},
     "keeping the earlier light": {"scene_changes.keep_earlier_light": _no},
     "new views": {"scene_changes._shows": lambda *_: True},
+    "pacing": {"separator.must_judge": lambda *_, **__: True},
     "hysteresis": {"step.persisting": _first},
     "confirming tracks": {"tracking.confirming.SURE_MASS": 0},
     "absorbing ghosts": {"update._ghosts": lambda *_: []},

@@ -42,7 +42,7 @@ class Settings:
     """The most learned directions that the basis P keeps."""
     solver_steps: int = 10
     """The most FISTA steps for one frame."""
-    block_seconds: float = 4.0
+    block_seconds: float = 2.0
     """α: the length of one round of projection PCA."""
     rounds: int = 3
     """K: the rounds after which new directions become permanent."""

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from reprocs_video.compiling import kernel
 from reprocs_video.frame import Bytes, Frame
 
 Plane = NDArray[Any]
@@ -128,14 +129,34 @@ def _padded(plane: Plane, height: int, width: int) -> Plane:
 
 
 def shrunk(plane: Plane, factor: int) -> Plane:
-    """The mean of each square of `factor`. Those at the edge are filled with its values."""
+    """The mean of each square of `factor`. Those at the edge are filled with its values.
+
+    Unless `factor` is a power of 2, `plane` must hold bytes.
+    """
     height, width = plane.shape
     plane = _padded(plane, height + -height % factor, width + -width % factor)
-    while factor > 1:
-        step = factor if factor % 2 else 2  # OpenCV halves several times faster than it quarters
-        size = plane.shape[1] // step, plane.shape[0] // step
-        plane, factor = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), factor // step
-    return plane
+    while factor % 2 == 0:  # OpenCV halves several times faster than it does anything else
+        size = plane.shape[1] // 2, plane.shape[0] // 2
+        plane, factor = cv2.resize(plane, size, interpolation=cv2.INTER_AREA), factor // 2
+    return plane if factor == 1 else _means(np.ascontiguousarray(plane), factor)
+
+
+@kernel
+def _means(plane: Bytes, factor: int) -> Bytes:
+    means = np.empty((len(plane) // factor, plane.shape[1] // factor), np.uint8)
+    sums, share = np.empty(plane.shape[1], np.uint32), np.float32(1 / factor**2)
+    for row in range(len(means)):
+        sums[:] = 0
+        for y in range(row * factor, (row + 1) * factor):
+            line = plane[y]
+            for x in range(sums.size):
+                sums[x] += line[x]
+        for column in range(plane.shape[1] // factor):
+            total = 0
+            for x in range(factor):
+                total += sums[np.uint64(column * factor + x)]
+            means[row, column] = np.int32(np.float32(total) * share + np.float32(0.5))
+    return means
 
 
 def above(plane: Plane, level: float) -> Bytes:

@@ -18,6 +18,7 @@ MAX_WAITING = 12.5  # frames in a row that are held for interpolation, at any fr
 # How far a track may go from one judged picture to the next.
 MAX_STEP_SHARE = 0.6  # of its side
 MAX_STEP = 18.0  # cells
+SEEKING = 0.4  # seconds for which a subject that was missed is sought in every picture
 MIN_OCCUPIED = 0.4  # share of its last place that must still hold candidates
 
 
@@ -28,7 +29,9 @@ def must_judge(scene: Scene, split: Split, can_interpolate: bool) -> bool:
     is_due = tick.is_due(scene.period) or next_wait >= MAX_WAITING * tick.elapsed
     if is_due or split.camera.has_left:
         return True
-    if not can_interpolate or scene.watched is None:
+    missing = (track for track in scene.tracks.unseen if track.is_subject)
+    is_seeking = any(tick.time - track.last_seen < SEEKING for track in missing)
+    if not can_interpolate or is_seeking or scene.watched is None:
         return bool(split.busy.any()) or any(track.is_subject for track in tracks)
     sizes = split.support.sizes
     # While a picture is still being judged, the places of the tracks are out of date.

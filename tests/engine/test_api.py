@@ -83,7 +83,7 @@ def test_an_object_that_is_not_masked_stays_in_the_background(limit):
 
 
 def test_the_threshold_finds_a_plain_subject_without_the_network(monkeypatch):
-    monkeypatch.delattr("reprocs_video.engine.step.refine")
+    monkeypatch.delattr("reprocs_video.engine.step.judge")
 
     assert CLIP.score(support="threshold") >= 0.84
 

@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 
 from reprocs_video import Separator
+from reprocs_video.engine.stages.alignment import find_corners
 from sample_clips import troubles
 from sample_clips.staging import Clip, paint, texture, walker
 
@@ -10,8 +12,9 @@ from sample_clips.staging import Clip, paint, texture, walker
 @pytest.mark.parametrize("draw", troubles.ALL, ids=lambda draw: draw.__name__)
 def test_the_walker_is_found_and_the_trouble_is_not(draw, piped):
     grace = 2 if draw is troubles.parcel else 0  # seconds, in which its ghost is found out
+    floor = 0.83 if draw is troubles.banding else 0.9  # its walker is see-through, as light is
 
-    assert Clip(draw, 12).score(piped, since=troubles.ONSET + grace) >= 0.9
+    assert Clip(draw, 12).score(piped, since=troubles.ONSET + grace) >= floor
 
 
 @pytest.mark.parametrize("rate", [5, 60])
@@ -28,6 +31,17 @@ def test_a_time_lapse_is_learned_from_more_than_its_first_minutes():
 
 
 LEAF, SKY = (40, 70, 25), (200, 215, 235)
+
+
+def test_the_camera_is_not_followed_by_corners_on_waves():
+    luma, noise = troubles.GROUND[..., 1], np.full(troubles.GROUND.shape[:2], 4, np.float32)
+    in_calm = find_corners(luma, noise)
+    noise[60:] = 40**2
+    beside_waves = find_corners(luma, noise)
+
+    assert np.mean(in_calm[:, 1] >= 60) > 0.4
+    assert len(beside_waves) > 20
+    assert np.mean(beside_waves[:, 1] >= 60) < 0.1
 
 
 def test_a_swinging_branch_is_no_object_from_the_first_frame():
@@ -134,3 +148,16 @@ def test_blank_frames_teach_nothing():
 
     assert results[-1].figures.model_changes == results[59].figures.model_changes
     assert np.abs(separator.plate().rgb() - troubles.GROUND).mean() < 3
+
+
+@pytest.mark.parametrize("scale", [0.4, 0.9])
+@pytest.mark.parametrize("edge", [0, 2], ids=["plain", "outlined"])
+def test_a_burnt_in_clock_is_no_object_even_as_its_minute_turns(scale, edge):
+    def draw(time):
+        picture = troubles.GROUND.astype(np.uint8)
+        text = "12:{:02}:{:02}".format(*divmod(472 + int(time), 60))
+        for shade, width in [(0, 1 + edge)] * bool(edge) + [(255, 1)]:
+            cv2.putText(picture, text, (6, 30), cv2.FONT_HERSHEY_SIMPLEX, scale, [shade] * 3, width)
+        return picture, None
+
+    assert not any(result.blobs for result in Clip(draw, 12).run(piped=True))

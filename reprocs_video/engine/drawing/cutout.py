@@ -77,9 +77,8 @@ class Cutout:
         if is_home(self.pose):
             return patch
         box = moved_points(patch.box.reshape(2, 2), self.pose).ravel()
-        return patch._replace(
-            region=moved_region(patch.region, self.pose, self.grid.shape), box=box
-        )
+        region = moved_region(patch.region, self.pose, self.grid.shape)
+        return patch._replace(region=region, box=box)
 
     @cached_property
     def background(self) -> Bytes:
@@ -130,12 +129,12 @@ class Undrawn(NamedTuple):
 
 def cut_out(frame: Frame, scene: Scene, split: Split) -> Cutout:
     grid, pose, fit = scene.grid, split.camera.pose, split.fit
-    patches = [patch_of(track) for track in split.tracks.seen]
+    patches = [_patch_of(track) for track in split.tracks.seen]
     planes = fit.picture[0], split.support.sizes, scene.ripples, fit.background, scene.detail
     return Cutout(frame, grid, pose, scene.displacement, {}, patches, *planes)
 
 
-def patch_of(track: Track) -> Patch:
+def _patch_of(track: Track) -> Patch:
     found = track.detection
     facts = found.region, found.box, found.component, found.is_whole
     return Patch(track.number, track.host, *facts, track.moving, track.velocity)

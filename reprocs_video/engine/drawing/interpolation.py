@@ -60,14 +60,14 @@ def interpolated(cutout: Cutout, neighbours: list[Cutout]) -> Cutout:
         return cutout
     free, subjects = np.full(cutout.grid.shape, 255, np.uint8), {}
     for number in numbers:
-        if patch := _patch(cutout, _neighbours(number, judged, cutout.frame.time), free):
+        if patch := _patch(cutout, _seen_in(number, judged, cutout.frame.time), free):
             free[patch.region.box] &= ~patch.region.cells
             subjects[number] = patch
     return replace(cutout, subjects=subjects, others=judged[0].others)
 
 
-def _neighbours(number: int, judged: list[Cutout], time: float) -> list[_Neighbour]:
-    """`judged` has one picture, or two."""
+def _seen_in(number: int, judged: list[Cutout], time: float) -> list[_Neighbour]:
+    """The subject `number` in each of the one or two `judged` pictures, as of `time`."""
     patches = [end.subjects.get(number) for end in judged]
     first, last = patches[0], patches[-1]
     span = judged[-1].frame.time - judged[0].frame.time
@@ -102,9 +102,8 @@ def _patch(cutout: Cutout, neighbours: list[_Neighbour], free: Plane) -> Patch |
         return None
     _, nearest = max(known, key=lambda pair: pair[0].weight)
     moved = region.centre - nearest.region.centre
-    return nearest._replace(
-        region=region, box=nearest.box + np.array([moved.real, moved.imag] * 2, F)
-    )
+    body = nearest.box + np.array([moved.real, moved.imag] * 2, F)
+    return nearest._replace(region=region, box=body)
 
 
 def _box_around(boxes: list[tuple[Box, complex]], shape: tuple[int, ...]) -> Box:

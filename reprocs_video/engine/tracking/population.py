@@ -12,7 +12,7 @@ from reprocs_video.separation import TRACK_PATIENCE
 
 EDGE_PATIENCE = 0.3  # seconds after which one that was lost at the edge has left
 MAX_OVERLAP = 0.1  # seconds for which a newcomer and the subject that it is may both be seen
-MAX_FIXTURE, MIN_DRIFT = 7.0, 3.0  # cells: a speck that drifts less is a clock's digit or a lamp
+MAX_FIXTURE, MIN_DRIFT = 7.0, 3.0  # cells: a speck that drifts less is a status lamp or the like
 MAX_DETOUR = 1.6  # the cost from which a newcomer is not a lost subject
 MAX_SPEEDUP = 2.0  # times its speed, at which it may have gone on unseen
 MIN_SIDE_RATIO = 0.5  # of a subject's side, under which a newcomer is too small to be it

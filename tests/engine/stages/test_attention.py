@@ -40,7 +40,7 @@ def test_in_clutter_a_faint_candidate_waits_and_a_bold_one_does_not():
     assert busy_tiles(bold, clutter, BETWEEN_LOOKS).any()
 
 
-def test_idle_frames_are_not_solved_and_a_newcomer_loses_no_frame():
+def test_quiet_frames_are_not_solved_and_a_newcomer_loses_no_frame():
     ground = texture()
     clip = Clip(lambda time: paint(ground, 80 if time > 3.06 else -50, 60), 3.4, rate=25)
 

@@ -71,6 +71,14 @@ def test_keyframes_alone_are_decoded_where_there_are_enough(long_clip, decoded):
     assert len(decoded) == len(found)
 
 
+def test_keyframes_that_are_a_little_sparser_than_the_samples_do_as_well(tmp_path, decoded):
+    clip = write(tmp_path / "a.mp4", 1000, options={"sc_threshold": "0", "g": "32"})
+    with open_video(clip) as video:
+        found = numbers(video.preview(0, 180, 40))
+    assert_spread(found, 0, 999, 30)
+    assert len(decoded) == len(found)
+
+
 def test_samples_are_evenly_spread_however_few_the_keyframes(tmp_path):
     clip = write(tmp_path / "a.mp4", 1000, options={"sc_threshold": "0", "g": "200"})
     with open_video(clip) as video:
