@@ -31,5 +31,6 @@ def test_the_shipped_weights_fit_what_the_code_draws():
 def test_the_shipped_weights_carry_their_recipe_and_were_fitted_to_the_end():
     recipe = json.loads(_session().get_modelmeta().custom_metadata_map["recipe"])
 
-    assert recipe.keys() >= {"seed", "examples", "steps", "code"}
-    assert recipe["done"] == recipe["steps"]
+    for run in recipe.get("mean_of", [recipe]):
+        assert run.keys() >= {"seed", "examples", "steps", "code"}
+        assert run["done"] == run["steps"]

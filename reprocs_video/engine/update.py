@@ -23,7 +23,7 @@ from reprocs_video.frame import Frame
 from reprocs_video.settings import Settings
 
 GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
-GHOST_OUTLINE = 0.15  # the evidence of an outline, from which the network is asked about one
+GHOST_OUTLINE = 0.2  # the evidence of an outline, from which the network is asked about one
 REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
 DETAIL_PERIOD = 3 * REFRESH_PERIOD
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
