@@ -13,9 +13,9 @@ from benchmarks.peers import peer_masks
 from benchmarks.speed.bench import FULL_HD, LARGE_SCENE, SMALL_SCENES, Bench
 from benchmarks.speed.timing import Cost, Row, consume, on_cores, ratio
 from benchmarks.tools import pictures, use_one_thread
-from reprocs_video import Settings, separate
+from reprocs_video import Separator, Settings, separate
 
-OURS, THRESHOLD = "Masks", "Masks by threshold"
+OURS, THRESHOLD, STEPS = "Masks", "Masks by threshold", "Masks by `Separator.step`"
 SUPPORTS = {OURS: "network", THRESHOLD: "threshold"}
 REDUCED_MOG2 = "MOG2 at our working size"
 PEER_FRAMES = 200  # GSOC would take minutes on whole scenes
@@ -34,6 +34,13 @@ def masks(bench: Bench) -> Iterator[Row]:
         rows = [ratio(f"{method} against MOG2, {s}", c[place], c[0]) for s, c in races.items()]
         yield from rows
         yield Row(against_mog2(method), median(row.value for row in rows), "x", at_most=most)
+
+
+def steps(bench: Bench) -> Iterator[Row]:
+    races = {s: _race(bench.clip(s), ["MOG2", STEPS], bench.rounds) for s in SMALL_SCENES}
+    rows = [ratio(f"{STEPS} against MOG2, {s}", ours, mog2) for s, (mog2, ours) in races.items()]
+    yield from rows
+    yield Row(against_mog2(STEPS), median(row.value for row in rows), "x")
 
 
 def peers(bench: Bench) -> Iterator[Row]:
@@ -92,6 +99,8 @@ def _take_turns(methods: list[str], frames: list[np.ndarray]) -> list[float]:
 
 
 def _masks(method: str, frames: list[np.ndarray]) -> Iterator[np.ndarray]:
+    if method == STEPS:
+        return (separation.mask for separation in map(Separator().step, frames))
     if method in SUPPORTS:
         return _our_masks(frames, Settings(support=SUPPORTS[method]))
     return _reduced_mog2(frames) if method == REDUCED_MOG2 else peer_masks(method, frames)

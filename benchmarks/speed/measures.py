@@ -8,6 +8,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         masks.masks,
+        masks.steps,
         masks.peers,
         masks.reduced,
         masks.crowd,
