@@ -22,8 +22,12 @@ class Tick(NamedTuple):
 
     def is_due(self, period: float) -> bool:
         """Whether this frame begins a new `period`. It paces work that not every frame needs."""
+        return self.periods_begun(period) > 0
+
+    def periods_begun(self, period: float) -> int:
+        """How many have begun since the last frame."""
         now = self.time + _ROUNDING
-        return now // period > (now - self.elapsed) // period
+        return int(now // period - (now - self.elapsed) // period)
 
 
 def rate(elapsed: float, memory: float) -> float:

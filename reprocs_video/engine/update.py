@@ -24,8 +24,8 @@ from reprocs_video.settings import Settings
 
 GHOST_PERIOD = 3 * LEARNING_PERIOD  # seconds between searches for ghosts
 GHOST_OUTLINE = 0.2  # the evidence of an outline, from which the network is asked about one
-REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from them
-DETAIL_PERIOD = 3 * REFRESH_PERIOD
+REFRESH_PERIOD = 1.0  # seconds between rebuilds of what is made from the mean and the noise
+DETAIL_PERIOD = 3 * REFRESH_PERIOD  # the fine texture is costly, and barely changes
 RESTLESS_NOISE = 4.0  # grey levels of noise from which a place has ripples
 LEAF_NOISE = 6.0  # the same for leaves
 MAX_SCENERY_MASS = 3 * SURE_MASS
@@ -65,7 +65,7 @@ def update(
         scene.noise = scene.noise.copy()  # the next picture's network may be reading it
         learn_mean_and_noise(scene.mean, scene.noise, split.fit.residual(), scene.hidden, span)
         if not population.is_closed:
-            scenery += _parked(scene, split, span, settings.hold)
+            scenery += _parked(scene, split, settings.hold)
     if scenery:
         scene.mean += split.fit.residual() * (mask_of(scenery, scene.grid.shape, MARGIN) > 0)
     if scene.subspace.wants_sample(split.tick):
@@ -120,9 +120,10 @@ def _may_be_scenery(track: Track, scene: Scene) -> bool:
     return bool(2 * np.count_nonzero(restless) > restless.size)
 
 
-def _parked(scene: Scene, split: Split, span: float, hold: float) -> list[Region]:
+def _parked(scene: Scene, split: Split, hold: float) -> list[Region]:
     """The subjects that have rested for `hold`."""
     luma, floor = flat(split.fit.luma_residual), change_floor(split.fit)
+    span = LEARNING_PERIOD * split.tick.periods_begun(LEARNING_PERIOD)  # so that they add up
     advance_rest(flat(scene.rest), luma, flat(scene.objects), floor, np.float32(span))
     resting = (t.detection.region for t in split.tracks.seen if t.is_subject and not t.moving)
     return [region for region in resting if has_rested(scene.rest, region, hold)]

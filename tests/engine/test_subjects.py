@@ -44,6 +44,13 @@ def test_moved_scenery_joins_the_background_after_the_hold():
     assert not any(result.blobs for result in results[125:])
 
 
+@pytest.mark.parametrize("rate", [7, 25, 50])
+def test_the_hold_is_as_long_at_any_frame_rate(rate):
+    last = max(r.time for r in Clip(arrives_and_rests, 17, rate).run(hold=12) if r.blobs)
+
+    assert 15.1 < last < 16.3  # it stops at 3.3 s, and a calm scene is judged every 0.32 s
+
+
 def test_passers_by_do_not_keep_moved_scenery_in_the_foreground():
     def draw(time):
         return paint(arrives_and_rests(time)[0], time * 60 % 300 - 20, 60, BLUE)
