@@ -29,18 +29,20 @@ def against_mog2(method: str) -> str:
 
 
 def masks(bench: Bench) -> Iterator[Row]:
-    races = {s: _race(bench.clip(s), ["MOG2", *SUPPORTS], bench.rounds) for s in SMALL_SCENES}
-    for place, (method, most) in enumerate([(OURS, 1.6), (THRESHOLD, 0.9)], start=1):
-        rows = [ratio(f"{method} against MOG2, {s}", c[place], c[0]) for s, c in races.items()]
-        yield from rows
-        yield Row(against_mog2(method), median(row.value for row in rows), "x", at_most=most)
+    return _on_small_scenes(bench, {OURS: 1.6, THRESHOLD: 0.9})
 
 
 def steps(bench: Bench) -> Iterator[Row]:
-    races = {s: _race(bench.clip(s), ["MOG2", STEPS], bench.rounds) for s in SMALL_SCENES}
-    rows = [ratio(f"{STEPS} against MOG2, {s}", ours, mog2) for s, (mog2, ours) in races.items()]
-    yield from rows
-    yield Row(against_mog2(STEPS), median(row.value for row in rows), "x")
+    return _on_small_scenes(bench, {STEPS: None})
+
+
+def _on_small_scenes(bench: Bench, limits: dict[str, float | None]) -> Iterator[Row]:
+    """`limits` has, for each method, the most times MOG2's time that it should take."""
+    races = {s: _race(bench.clip(s), ["MOG2", *limits], bench.rounds) for s in SMALL_SCENES}
+    for place, (method, most) in enumerate(limits.items(), start=1):
+        rows = [ratio(f"{method} against MOG2, {s}", c[place], c[0]) for s, c in races.items()]
+        yield from rows
+        yield Row(against_mog2(method), median(row.value for row in rows), "x", at_most=most)
 
 
 def peers(bench: Bench) -> Iterator[Row]:

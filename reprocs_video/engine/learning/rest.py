@@ -35,7 +35,7 @@ def has_rested(rest: Floats, region: Region, seconds: float) -> bool:
 def move_anchor(anchor: Floats, luma: Floats, floor: F) -> None:
     """Set `anchor` to `luma` only where that has changed, so that slow motion adds up."""
     for i in range(anchor.size):
-        # A conditional store would be several times slower.
+        # A conditional store would be slower.
         anchor[i] += F(has_changed(luma[i], anchor[i], floor)) * (luma[i] - anchor[i])
 
 

@@ -115,13 +115,14 @@ class _Learner:
             background = _brightened(self.model.mean, changes[index], self.pictures[index])
             fit = Fit(self.pictures[index], background, self.noise, self.contrast)
             support = threshold(fit, sensitivity)
-            found = above(support.logits, 0)
             if self.settings.support == "network":
                 busy = busy_tiles(support.sizes) & (tile_peaks(suspect[index].view(np.uint8)) > 0)
                 verdict = judge(fit, support.sizes, busy)
                 support = refined(support, verdict, sensitivity)
                 found = above(support.logits, 0) | above(verdict.shade, 0)
                 ghosts[index] = grown(above(verdict.ghost, 0), MARGIN)
+            else:
+                found = above(support.logits, 0)
             covered[index] = grown(attached(above(support.logits, SURE), found), MARGIN)
 
         share_work(self.executor, mask_sample, len(self.pictures))

@@ -244,9 +244,9 @@ def warped(
     """Move a stack of planes to the picture's view, or back. `beyond` fills what they lack."""
     flags = cv2.INTER_LINEAR | (cv2.WARP_INVERSE_MAP if to_model else 0)
     size = planes.shape[2], planes.shape[1]
-    moved = np.empty_like(planes)
+    moved, is_affine = np.empty_like(planes), np.array_equal(pose[2], HOME[2])
     for plane, target in zip(planes, moved, strict=True):
-        if np.array_equal(pose[2], HOME[2]):
+        if is_affine:
             cv2.warpAffine(plane, pose[:2], size, target, flags, cv2.BORDER_REPLICATE)
         else:
             cv2.warpPerspective(plane, pose, size, target, flags, cv2.BORDER_REPLICATE)

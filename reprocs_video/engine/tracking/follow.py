@@ -70,10 +70,11 @@ def _is_coasting(track: Track, tick: Tick) -> bool:
 
 
 def _may_return(track: Track, tick: Tick, population: Population) -> bool:
-    lasted = track.last_seen - track.first_seen
-    patience = min(max(TENTATIVE_PATIENCE, 1.5 * tick.elapsed), lasted)
     if track.is_subject:
         patience = population.patience(track)
+    else:
+        lasted = track.last_seen - track.first_seen
+        patience = min(max(TENTATIVE_PATIENCE, 1.5 * tick.elapsed), lasted)
     return tick.time - track.last_seen < patience
 
 
